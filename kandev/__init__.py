@@ -1,0 +1,1 @@
+"""A self-hosted kanban board for coding agents."""
