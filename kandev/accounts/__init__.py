@@ -1,0 +1,1 @@
+"""Users and the tokens and links that sign them in."""

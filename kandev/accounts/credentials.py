@@ -1,0 +1,70 @@
+"""API tokens and one-time sign-in links. Only their digests are stored."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from kandev.accounts.models import ApiToken, SignInLink, User
+from kandev.core import records
+
+LINK_LIFETIME = timedelta(minutes=30)
+LAST_USE_PRECISION = timedelta(minutes=5)
+
+
+def new_secret(prefix: str = "") -> str:
+    return prefix + secrets.token_urlsafe(32)
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def bearer_token(authorization: str) -> str:
+    scheme, _, token = authorization.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def issue_token(user: User, name: str) -> tuple[ApiToken, str]:
+    """A new token's record, and its secret, which cannot be read again."""
+    secret = new_secret("kdv_")
+    return records.create(ApiToken(user=user, name=name, digest=digest(secret))), secret
+
+
+def user_for_token(secret: str) -> User | None:
+    token = ApiToken.objects.select_related("user").filter(digest=digest(secret), user__is_active=True).first()
+    if token is None:
+        return None
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
+        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token.user
+
+
+def issue_link(user: User) -> str:
+    """The path of a new one-time sign-in link."""
+    secret, now = new_secret(), timezone.now()
+    SignInLink.objects.filter(expires_at__lt=now).delete()
+    SignInLink.objects.create(user=user, digest=digest(secret), expires_at=now + LINK_LIFETIME)
+    return f"/sign-in/{secret}/"
+
+
+def user_for_link(secret: str) -> User | None:
+    """Who the link would sign in. Does not use it up."""
+    link = _open_links(secret).first()
+    return link.user if link else None
+
+
+@transaction.atomic
+def redeem_link(secret: str) -> User | None:
+    """Use the link up. Of two who try at once, one gets the user."""
+    user = user_for_link(secret)
+    deleted, _ = _open_links(secret).delete()
+    return user if deleted else None
+
+
+def _open_links(secret: str) -> QuerySet[SignInLink]:
+    return SignInLink.objects.filter(digest=digest(secret), expires_at__gt=timezone.now(), user__is_active=True)

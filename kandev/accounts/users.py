@@ -1,0 +1,28 @@
+"""The owner, and who may do what."""
+
+from django.db import transaction
+
+from kandev.accounts.models import User
+from kandev.errors import Forbidden, NotFound
+
+
+@transaction.atomic
+def ensure_owner() -> User:
+    """The first superuser, made on first use. They have no password until they set one."""
+    owner = User.objects.filter(is_superuser=True).order_by("-is_active", "pk").first()
+    return owner or User.objects.create_superuser("owner")
+
+
+def user_named(name: str | None) -> User:
+    """The active user of that name, or the owner."""
+    active = User.objects.filter(is_active=True)
+    user = active.filter(username=name or ensure_owner().username).first()
+    if user is None:
+        known = ", ".join(active.order_by("username").values_list("username", flat=True)[:20]) or "none"
+        raise NotFound(f"There is no active user named “{name or 'owner'}”. The active users are: {known}.")
+    return user
+
+
+def require_admin(user: User) -> None:
+    if not user.is_staff:
+        raise Forbidden("Only an admin can change this. Ask one of your admins.")

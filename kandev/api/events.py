@@ -1,0 +1,117 @@
+"""`GET /api/v1/events`. A plain ASGI route, so that an open stream holds no thread and no database connection."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from urllib.parse import parse_qs
+
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import HttpRequest, parse_cookie
+
+from kandev.accounts.credentials import bearer_token, user_for_token
+from kandev.accounts.models import User
+from kandev.board.models import Workspace
+from kandev.core.http import Receive, Scope, Send, header, send_error, send_unauthorized
+from kandev.core.threads import in_thread
+from kandev.live import hub
+
+RECHECK_SECONDS = 15
+MAX_BACKLOG = 10_000
+HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-store"), (b"x-accel-buffering", b"no")]
+
+
+@dataclass(frozen=True)
+class Audience:
+    user_id: int
+    workspace_ids: frozenset[str] | None  # none for an admin, who sees them all
+
+    def may_see(self, event: hub.Event) -> bool:
+        if event.user_id is not None:
+            return event.user_id == self.user_id
+        return event.workspace_id is None or self.workspace_ids is None or event.workspace_id in self.workspace_ids
+
+
+class EventStreams:
+    def __init__(self) -> None:
+        self._open: set[asyncio.Queue[hub.Event | None]] = set()
+
+    def close(self) -> None:
+        """End every stream, or the server would wait for them for ever."""
+        for queue in self._open:
+            queue.put_nowait(None)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # `?messages=TASK_ID` narrows the frequent `message.updated` to one task; an empty value leaves it out.
+        followed = parse_qs(scope["query_string"].decode("latin-1"), keep_blank_values=True).get("messages")
+        queue: asyncio.Queue[hub.Event | None] = asyncio.Queue()
+
+        def hear(event: hub.Event) -> None:
+            wanted = event.name != "message.updated" or followed is None or event.data["task_id"] in followed
+            if wanted and queue.qsize() <= MAX_BACKLOG:
+                # A reader that far behind is cut off, and looks at everything again when it reconnects.
+                queue.put_nowait(event if queue.qsize() < MAX_BACKLOG else None)
+
+        async def watch() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            queue.put_nowait(None)
+
+        with hub.listening(hear):
+            audience = await in_thread(_audience, scope)
+            if audience is None:
+                return await send_unauthorized(send)
+            if scope["method"] != "GET":
+                return await send_error(send, 405, "method_not_allowed", "Use GET to read the events.")
+            watcher = asyncio.create_task(watch())
+            self._open.add(queue)
+            try:
+                await send({"type": "http.response.start", "status": 200, "headers": HEADERS})
+                await _write(send, "retry: 1000\n\n")
+                await _relay(scope, send, queue, audience)
+                await send({"type": "http.response.body"})
+            finally:
+                self._open.discard(queue)
+                watcher.cancel()
+        return None
+
+
+async def _relay(scope: Scope, send: Send, queue: asyncio.Queue[hub.Event | None], audience: Audience | None) -> None:
+    """Pass events on. Access is checked again now and then, so that a revoked token or membership ends them."""
+    clock = asyncio.get_running_loop().time
+    due = clock() + RECHECK_SECONDS
+    while audience:
+        try:
+            async with asyncio.timeout_at(due):
+                event = await queue.get()
+        except TimeoutError:
+            await _write(send, ": still here\n\n")
+            audience, due = await in_thread(_audience, scope), clock() + RECHECK_SECONDS
+            continue
+        if event is None:
+            return
+        if event.name.startswith("workspace.") and audience.workspace_ids is not None:
+            audience = await in_thread(_audience, scope)
+        if audience and audience.may_see(event):
+            await _write(send, f"event: {event.name}\ndata: {json.dumps(event.data)}\n\n")
+
+
+async def _write(send: Send, text: str) -> None:
+    await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
+
+
+def _audience(scope: Scope) -> Audience | None:
+    authorization = header(scope, "authorization")
+    user = user_for_token(bearer_token(authorization)) if authorization else _signed_in_user(scope)
+    if user is None:
+        return None
+    visible = None if user.is_staff else frozenset(Workspace.objects.visible_to(user).values_list("pk", flat=True))
+    return Audience(user.pk, visible)
+
+
+def _signed_in_user(scope: Scope) -> User | None:
+    request = HttpRequest()
+    request.session = SessionStore(parse_cookie(header(scope, "cookie")).get(settings.SESSION_COOKIE_NAME))
+    user = get_user(request)
+    return user if isinstance(user, User) else None

@@ -1,0 +1,103 @@
+"""The one process: Django's pages and API, the event streams, /mcp, and the runner on the same loop."""
+
+import asyncio
+import gc
+from collections.abc import Awaitable, Callable, MutableMapping
+from importlib import import_module
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from kandev.api.events import EventStreams
+from kandev.core.http import Receive, Scope, Send, header, send_error
+
+App = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+PAGE_THREADS = 32
+# These take a second to import, so they wait until the first page has been served, or until they are needed.
+SLOW_MODULES = ("kandev.runner.runner", "kandev.mcp.server", "kandev.api.urls")
+WARM_UP_SECONDS = 1.0
+
+
+class Application:
+    def __init__(self, local_url: str) -> None:
+        self.streams = EventStreams()
+        self._local_url = local_url
+        # The views are synchronous. Under WSGI a request stays on one thread, which keeps its database connection.
+        self._django: Any = WSGIMiddleware(get_wsgi_application(), workers=PAGE_THREADS)  # type: ignore[arg-type]
+        self._wanted = asyncio.Event()
+        self._loaded = asyncio.Event()
+        self._stopping = asyncio.Event()
+        self._mcp: App | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._live(receive, send)
+        elif scope["path"] == "/api/v1/events":
+            await self.streams(scope, receive, send)
+        elif (body := await _read_body(scope, receive, send)) is not None:
+            app = await self._route(scope)
+            await app(_with_length(scope, len(body)), _replay(body, receive), send)
+
+    async def _route(self, scope: Scope) -> App:
+        if scope["method"] != "GET" or scope["path"].startswith(("/mcp", "/api/")):
+            self._wanted.set()
+        if scope["path"].rstrip("/") != "/mcp":
+            return self._django  # type: ignore[no-any-return]
+        await self._loaded.wait()
+        assert self._mcp
+        return self._mcp
+
+    async def _live(self, receive: Receive, send: Send) -> None:
+        await receive()
+        work = asyncio.create_task(self._work())
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        self._stopping.set()
+        self._wanted.set()
+        await work
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _work(self) -> None:
+        asyncio.get_running_loop().call_later(WARM_UP_SECONDS, self._wanted.set)
+        await self._wanted.wait()
+        if self._stopping.is_set():
+            return
+        runner, mcp, _ = await asyncio.to_thread(lambda: [import_module(name) for name in SLOW_MODULES])
+        gc.freeze()  # or each full collection walks all that was imported, and a page waits for it
+        async with mcp.serving() as self._mcp:
+            self._loaded.set()
+            await runner.Runner(f"{self._local_url}/mcp").run(until=self._stopping)
+
+
+async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | None:
+    """The whole body, read here so that a slow or chunked upload holds no thread. None if there is no more to do."""
+    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    body, more = bytearray(), True
+    too_large = int(header(scope, "content-length") or 0) > limit
+    while more and not too_large:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return None
+        body += message.get("body", b"")
+        more, too_large = message.get("more_body", False), len(body) > limit
+    if too_large:
+        await send_error(send, 413, "too_large", f"This request is larger than {limit // 2**20} MiB. Send less.")
+        return None
+    return bytes(body)
+
+
+def _with_length(scope: Scope, length: int) -> Scope:
+    headers = [pair for pair in scope["headers"] if pair[0] not in (b"content-length", b"transfer-encoding")]
+    return {**scope, "headers": [*headers, (b"content-length", str(length).encode())]}
+
+
+def _replay(body: bytes, receive: Receive) -> Receive:
+    unread: list[MutableMapping[str, Any]] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> MutableMapping[str, Any]:
+        return unread.pop() if unread else await receive()
+
+    return replay

@@ -1,0 +1,142 @@
+from typing import ClassVar, Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+
+from kandev.accounts.models import User
+from kandev.board.models.workflow import WorkflowStep
+from kandev.board.models.workspace import InWorkspaceQuerySet, Repository, Workspace
+from kandev.core.records import Record
+from kandev.live.events import publish
+from kandev.profiles.models import AgentProfile, Executor, ExecutorProfile
+
+
+class TaskState(models.TextChoices):
+    IDLE = "idle", "Idle"
+    BLOCKED = "blocked", "Blocked"
+    AWAITING_APPROVAL = "awaiting_approval", "Needs approval"
+    QUEUED = "queued", "Queued"
+    RUNNING = "running", "Running"
+    NEEDS_INPUT = "needs_input", "Needs you"
+    FAILED = "failed", "Failed"
+
+
+class ProfileSource(models.TextChoices):
+    EXPLICIT = "explicit", "Named profile"
+    CURRENT_TASK = "current_task", "Current task"
+    WORKFLOW_STEP = "workflow_step", "Workflow step"
+    WORKFLOW = "workflow", "Workflow"
+    WORKSPACE = "workspace", "Workspace default"
+
+
+class TaskQuerySet(InWorkspaceQuerySet["Task"]):
+    def on_board(self) -> Self:
+        return self.filter(archived_at=None)
+
+    def unfinished(self) -> Self:
+        """A task is done when it is in the last step of its workflow."""
+        later = WorkflowStep.objects.filter(
+            workflow=OuterRef("workflow_step__workflow"), position__gt=OuterRef("workflow_step__position")
+        )
+        return self.filter(Exists(later))
+
+    def still_needing_profile(self) -> Self:
+        return self.on_board().unfinished()
+
+
+class Task(Record):
+    WORKSPACE = "workspace"
+
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="tasks")
+    workflow_step = models.ForeignKey(WorkflowStep, models.PROTECT, related_name="tasks", db_index=False)
+    position = models.FloatField(default=0, help_text="Lower comes first in its column.")
+    title = models.CharField(max_length=200)
+    description = models.TextField("prompt", blank=True)
+    state = models.CharField(max_length=24, choices=TaskState, default=TaskState.IDLE.value)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="tasks")
+    archived_at = models.DateTimeField(null=True, blank=True)
+
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="subtasks")
+    blockers = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="blocked")
+    external_id = models.CharField(max_length=300, blank=True)
+    # Who made it. Limits count along these, so leaving out the parent resets nothing.
+    agent_made = models.BooleanField(default=False)
+    creator = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="created_tasks")
+    root_id = models.CharField(max_length=64, blank=True, db_index=True, help_text="The task that began this family.")
+    depth = models.PositiveIntegerField(default=0)
+    agent_started = models.BooleanField(default=False)
+    approval_reason = models.TextField(blank=True, help_text="Why a person must agree before this task runs.")
+    automatic_turns = models.PositiveIntegerField(default=0, help_text="Turns since a person last acted on it.")
+
+    agent_profile = models.ForeignKey(AgentProfile, models.PROTECT, null=True, blank=True, related_name="+")
+    profile_source = models.CharField(max_length=16, choices=ProfileSource, blank=True)
+    profile_trace = models.JSONField(default=list, blank=True)
+    profile_policy = models.CharField(
+        max_length=32, blank=True, help_text="The Task Actions choice that applied, if one did."
+    )
+    step_profile = models.ForeignKey(
+        AgentProfile,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Named by the step that the task was moved into. It runs instead of the task's own.",
+    )
+    latest_session = models.ForeignKey(
+        "conversations.Session", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+
+    repository = models.ForeignKey(Repository, models.PROTECT, null=True, blank=True, related_name="tasks")
+    executor = models.ForeignKey(Executor, models.PROTECT, related_name="+")
+    executor_profile = models.ForeignKey(ExecutorProfile, models.PROTECT, null=True, blank=True, related_name="+")
+    base_branch = models.CharField(max_length=250, blank=True)
+    branch = models.CharField(max_length=250, blank=True)
+    worktree_path = models.CharField(max_length=4000, blank=True)
+    prepared = models.BooleanField(default=False, help_text="Whether its folder has been set up.")
+
+    objects: ClassVar = TaskQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["created_at"]
+        indexes = [
+            models.Index(fields=["workflow_step", "archived_at", "position"], name="task_column"),
+            models.Index(fields=["workspace", "archived_at", "created_at"], name="task_list"),
+        ]
+        constraints = [
+            models.CheckConstraint(name="task_state_is_known", condition=Q(state__in=TaskState.values)),
+            models.CheckConstraint(
+                name="task_profile_has_a_source",
+                condition=Q(agent_profile=None, profile_source="")
+                | Q(agent_profile__isnull=False, profile_source__in=ProfileSource.values),
+            ),
+            models.UniqueConstraint(
+                fields=["workspace", "external_id"], condition=~Q(external_id=""), name="external_id_once"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/tasks/{self.pk}/"
+
+    def announce(self, change: str) -> None:
+        data = {"id": self.pk, "task_id": self.pk, "workspace_id": self.workspace_id, "state": self.state}
+        publish(f"task.{change}", data, workspace_id=self.workspace_id)
+
+    @property
+    def active_profile(self) -> AgentProfile | None:
+        """The profile that the next turn runs on."""
+        return self.step_profile or self.agent_profile
+
+    @property
+    def archived(self) -> bool:
+        return self.archived_at is not None
+
+    @property
+    def busy(self) -> bool:
+        return self.state in (TaskState.QUEUED, TaskState.RUNNING, TaskState.NEEDS_INPUT)
+
+    @property
+    def family_id(self) -> str:
+        return self.root_id or self.pk

@@ -1,0 +1,108 @@
+from typing import Any, ClassVar
+
+from django.db import models
+
+from kandev.board.models.workspace import InWorkspaceQuerySet, Workspace
+from kandev.board.step_events import validate_events
+from kandev.core.records import Record
+from kandev.errors import Conflict
+from kandev.live.events import publish
+from kandev.profiles.fields import profile_reference
+
+
+class Workflow(Record):
+    WORKSPACE = "workspace"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="workflows")
+    name = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    agent_profile = profile_reference(verbose_name="profile")
+
+    objects: ClassVar = InWorkspaceQuerySet["Workflow"].as_manager()
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", "name"],
+                name="workflow_name_once_per_workspace",
+                violation_error_message="This workspace has a workflow of that name. Choose another name.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def announce(self, change: str) -> None:
+        data = {"id": self.pk, "workspace_id": self.workspace_id}
+        publish(f"workflow.{change}", data, workspace_id=self.workspace_id)
+
+    def start_step(self) -> "WorkflowStep":
+        """The last step marked as the start, or else the first."""
+        steps = list(self.steps.all())
+        if not steps:
+            raise Conflict(f"The workflow “{self.name}” has no steps. Add one first.")
+        return next((step for step in reversed(steps) if step.is_start_step), steps[0])
+
+
+class StepColor(models.TextChoices):
+    NEUTRAL = "bg-neutral-400", "Grey"
+    BLUE = "bg-blue-500", "Blue"
+    CYAN = "bg-cyan-500", "Cyan"
+    GREEN = "bg-green-500", "Green"
+    YELLOW = "bg-yellow-500", "Yellow"
+    ORANGE = "bg-orange-500", "Orange"
+    RED = "bg-red-500", "Red"
+    PURPLE = "bg-purple-500", "Purple"
+
+
+class WorkflowStep(Record):
+    WORKSPACE = "workflow__workspace"
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="steps")
+    name = models.CharField(max_length=200)
+    position = models.IntegerField()
+    color = models.CharField("colour", max_length=32, choices=StepColor, default=StepColor.NEUTRAL.value)
+    is_start_step = models.BooleanField("start step", default=False)
+    events = models.JSONField(default=dict, blank=True, validators=[validate_events])
+    agent_profile = profile_reference(verbose_name="profile")
+
+    objects: ClassVar = InWorkspaceQuerySet["WorkflowStep"].as_manager()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workflow", "position"],
+                name="one_step_per_position",
+                violation_error_message="Another step of this workflow has that position.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def announce(self, change: str) -> None:
+        self.workflow.announce("updated")
+
+    @property
+    def hue(self) -> str:
+        """The colour's name in the style sheet."""
+        return self.color.split("-")[1]
+
+    def actions(self, event: str) -> dict[str, dict[str, Any]]:
+        """The configuration of each action that this event sets off, by type."""
+        return {action["type"]: action.get("config") or {} for action in self.events.get(event, [])}
+
+    def destination(self, event: str) -> "WorkflowStep | None":
+        """The step that this event moves a task to."""
+        siblings = WorkflowStep.objects.filter(workflow_id=self.workflow_id)
+        for kind, config in self.actions(event).items():
+            match kind:
+                case "move_to_next":
+                    return siblings.filter(position__gt=self.position).first()
+                case "move_to_previous":
+                    return siblings.filter(position__lt=self.position).last()
+                case "move_to_step":
+                    return siblings.filter(pk=config["step_id"]).first()
+        return None

@@ -1,0 +1,26 @@
+"""What a workflow step does when something happens to a task in it."""
+
+from django.core.exceptions import ValidationError
+
+MOVES = ("move_to_next", "move_to_previous", "move_to_step")
+ACTIONS = {
+    "on_enter": ("auto_start_agent",),
+    "on_turn_start": MOVES,
+    "on_turn_complete": MOVES,
+}
+
+
+def validate_events(events: object) -> None:
+    if not isinstance(events, dict):
+        raise ValidationError('Give an object of events, such as {"on_enter": [{"type": "auto_start_agent"}]}.')
+    for event, actions in events.items():
+        if event not in ACTIONS:
+            raise ValidationError(f"{event!r} is not an event. Use {', '.join(ACTIONS)}.")
+        if not isinstance(actions, list) or not all(isinstance(action, dict) for action in actions):
+            raise ValidationError(f"{event} takes a list of actions, each an object with a type.")
+        for action in actions:
+            if action.get("type") not in ACTIONS[event]:
+                raise ValidationError(f"{event} has no action {action.get('type')!r}. Use {', '.join(ACTIONS[event])}.")
+            config = action.get("config")
+            if action["type"] == "move_to_step" and not (isinstance(config, dict) and config.get("step_id")):
+                raise ValidationError("move_to_step needs the step to move to, as config.step_id.")

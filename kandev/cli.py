@@ -1,0 +1,77 @@
+"""The `kandev` command. Django is set up only once the arguments are understood."""
+
+import argparse
+import os
+import sys
+from importlib.metadata import version
+
+import django
+
+from kandev.core import address
+from kandev.errors import Refusal
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words = ["serve", *words]
+    options = _parser().parse_args(words)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "kandev.settings"
+    try:
+        django.setup()
+        options.run(options)
+    except Refusal as refusal:
+        sys.exit(refusal.message)
+    except KeyboardInterrupt:
+        pass
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="kandev", description="A kanban board for coding agents.")
+    parser.add_argument("--version", action="version", version=version("kandev"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    serve = commands.add_parser("serve", help="start Kandev and open the board (the default)")
+    serve.add_argument("--host", default=address.DEFAULT_HOST, help="the address to listen on (default: %(default)s)")
+    serve.add_argument("--port", default=address.DEFAULT_PORT, type=int, help="(default: %(default)s)")
+    serve.add_argument("--no-browser", action="store_true", help="print the sign-in link without opening it")
+    serve.set_defaults(run=_serve)
+
+    for name, run, about in [
+        ("login", _login, "print a one-time sign-in link"),
+        ("token", _token, "print a new API token"),
+    ]:
+        command = commands.add_parser(name, help=about)
+        command.add_argument("--user", metavar="NAME", help="for this user (default: the owner)")
+        command.set_defaults(run=run)
+    return parser
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from kandev.server import serve
+
+    serve(options.host, options.port, open_browser=not options.no_browser)
+
+
+def _login(options: argparse.Namespace) -> None:
+    from kandev.accounts.credentials import issue_link
+    from kandev.accounts.users import user_named
+
+    _open_data()
+    print(address.public_url() + issue_link(user_named(options.user)))
+
+
+def _token(options: argparse.Namespace) -> None:
+    from kandev.accounts.credentials import issue_token
+    from kandev.accounts.users import user_named
+
+    _open_data()
+    print(issue_token(user_named(options.user), "Made with “kandev token”")[1])
+
+
+def _open_data() -> None:
+    from kandev.accounts.users import ensure_owner
+    from kandev.core.migrating import migrate
+
+    migrate()
+    ensure_owner()

@@ -1,0 +1,62 @@
+"""Writes to messages. Each stamps them with a new revision and says that the conversation changed."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from kandev.conversations.models import Clock, Message, MessageType, Session, Status
+from kandev.live.events import publish_all
+from kandev.live.hub import Event
+
+REQUESTS = (MessageType.PERMISSION, MessageType.QUESTION)
+
+
+def tick() -> int:
+    """The next revision. The row stays locked until commit, so revisions become visible in order."""
+    if not Clock.objects.filter(pk=1).update(revision=F("revision") + 1):
+        Clock.objects.create(pk=1, revision=1)
+    return current_revision()
+
+
+def current_revision() -> int:
+    return Clock.objects.filter(pk=1).values_list("revision", flat=True).first() or 0
+
+
+def announce(sessions: Iterable[Session]) -> None:
+    publish_all(
+        *(
+            Event("message.updated", {"session_id": one.pk, "task_id": one.task_id}, None, one.task.workspace_id)
+            for one in sessions
+        )
+    )
+
+
+@transaction.atomic
+def add_message(session: Session, type: str, text: str, **fields: Any) -> Message:
+    message = Message.objects.create(
+        session=session, task_id=session.task_id, type=type, text=text, revision=tick(), **fields
+    )
+    announce([session])
+    return message
+
+
+@transaction.atomic
+def change_messages(session: Session, messages: QuerySet[Message], **fields: Any) -> int:
+    changed = messages.update(revision=tick(), **fields)
+    if changed:
+        announce([session])
+    return changed
+
+
+def queued_prompts(session: Session) -> QuerySet[Message]:
+    return session.messages.filter(type=MessageType.USER, status=Status.QUEUED)
+
+
+def open_requests(session: Session) -> QuerySet[Message]:
+    return session.messages.filter(type__in=REQUESTS, status=Status.OPEN)
+
+
+def running_calls(session: Session) -> QuerySet[Message]:
+    return session.messages.filter(status__in=("pending", "in_progress"))

@@ -1,0 +1,161 @@
+from typing import ClassVar, Self
+
+from django.db import models
+from django.db.models import Q
+
+from kandev.board.models import Task
+from kandev.board.models.workspace import InWorkspaceQuerySet
+from kandev.core.records import Record
+from kandev.live.events import publish
+from kandev.profiles.models import AgentProfile
+
+
+class SessionState(models.TextChoices):
+    QUEUED = "queued", "Queued"
+    STARTING = "starting", "Starting"
+    RUNNING = "running", "Running"
+    NEEDS_INPUT = "needs_input", "Needs you"
+    IDLE = "idle", "Idle"
+    STOPPED = "stopped", "Stopped"
+    INTERRUPTED = "interrupted", "Interrupted"
+    FAILED = "failed", "Failed"
+
+
+WORKING = (SessionState.STARTING, SessionState.RUNNING)
+IN_TURN = (*WORKING, SessionState.NEEDS_INPUT)
+BUSY = (SessionState.QUEUED, *IN_TURN)
+
+
+class ModelOutcome(models.TextChoices):
+    AS_REQUESTED = "as_requested", "As requested"
+    AGENT_DEFAULT = "agent_default", "The agent's default"
+    FALLBACK = "fallback", "Fallback"
+    AUTO_FALLBACK = "auto_fallback", "Automatic fallback"
+    REFUSED = "refused", "Refused"
+
+
+FALLBACKS = (ModelOutcome.FALLBACK, ModelOutcome.AUTO_FALLBACK)
+
+
+class SessionQuerySet(InWorkspaceQuerySet["Session"]):
+    def still_needing_profile(self) -> Self:
+        """None: a session is a record of what ran, and it is its task that needs the profile."""
+        return self.none()
+
+
+class Session(Record):
+    """One conversation between a task and one profile."""
+
+    WORKSPACE = "task__workspace"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="sessions")
+    agent_profile = models.ForeignKey(AgentProfile, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=16, choices=SessionState, default=SessionState.IDLE.value, db_index=True)
+    queued_at = models.DateTimeField(null=True, blank=True)
+    error = models.TextField(blank=True)
+    error_code = models.CharField(max_length=32, blank=True)
+
+    # The profile as it was. A profile that has changed since gets a new session.
+    profile_name = models.CharField(max_length=200)
+    profile_reason = models.TextField(blank=True, help_text="Why this is not the task's own profile.")
+    profile_digest = models.CharField(max_length=64, editable=False)
+    agent_name = models.CharField(max_length=200)
+    mode = models.CharField(max_length=200, blank=True)
+    auto_approve = models.BooleanField(default=False)
+    requested_model = models.CharField(max_length=300, blank=True)
+
+    effective_model = models.TextField(blank=True)
+    model_outcome = models.CharField(max_length=16, choices=ModelOutcome, blank=True)
+    effective_mode = models.TextField(blank=True)
+    models_used = models.JSONField(default=list, blank=True, help_text="As the agent reported them.")
+    cost_usd = models.FloatField(null=True, blank=True, help_text="Empty when the agent reports none.")
+    reported_cost_usd = models.FloatField(default=0, help_text="The agent's running total, which survives a resume.")
+    context_used = models.BigIntegerField(null=True, blank=True)
+    context_size = models.BigIntegerField(null=True, blank=True)
+
+    # The agent process. Stopping raises `epoch`, which takes the session away from whoever drives it.
+    epoch = models.PositiveIntegerField(default=0)
+    acp_session_id = models.TextField(blank=True)
+    token_digest = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
+    process_marker = models.CharField(max_length=64, blank=True)
+    process_group = models.IntegerField(null=True, blank=True)
+
+    objects: ClassVar = SessionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [
+            models.CheckConstraint(name="session_state_is_known", condition=Q(state__in=SessionState.values)),
+            models.UniqueConstraint(fields=["task"], condition=Q(state__in=BUSY), name="one_busy_session_per_task"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.profile_name} on {self.task}"
+
+    def announce(self, change: str) -> None:
+        workspace_id = self.task.workspace_id
+        data = {"id": self.pk, "task_id": self.task_id, "workspace_id": workspace_id, "state": self.state}
+        publish("session.updated", data, workspace_id=workspace_id)
+
+    @property
+    def fell_back(self) -> bool:
+        return self.model_outcome in FALLBACKS
+
+
+class MessageType(models.TextChoices):
+    USER = "user"
+    AGENT = "agent"
+    THOUGHT = "thought"
+    TOOL_CALL = "tool_call"
+    SUBAGENT = "subagent"
+    PLAN = "plan"
+    PERMISSION = "permission"
+    QUESTION = "question"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+class Status(models.TextChoices):
+    """Of a prompt, and of a request to a person. A tool call has its agent's own status instead."""
+
+    QUEUED = "queued"
+    SENT = "sent"
+    UNSENT = "unsent"
+    OPEN = "open"
+    ANSWERED = "answered"
+    CANCELLED = "cancelled"
+
+
+class Message(models.Model):
+    WORKSPACE = "task__workspace"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="messages")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="messages")
+    type = models.CharField(max_length=16, choices=MessageType)
+    text = models.TextField(blank=True)
+    status = models.CharField(max_length=32, blank=True)
+    data = models.JSONField(default=dict, blank=True)
+    detail = models.JSONField(default=dict, blank=True, help_text="What may be large, and is loaded on demand.")
+    revision = models.BigIntegerField(default=0, help_text="When it last changed, by the clock below.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects: ClassVar = InWorkspaceQuerySet["Message"].as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["task", "revision"], name="message_changes"),
+            models.Index(fields=["session", "status"], name="message_status"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_type_display()}: {self.text[:60]}"
+
+
+class Clock(models.Model):
+    """One row that counts writes to messages, in commit order, so a page can ask what changed since it looked."""
+
+    revision = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Revision {self.revision}"

@@ -1,0 +1,46 @@
+"""Every change of a session's state, and with it its task's."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from kandev.board.models import Task, TaskState
+from kandev.conversations import messages
+from kandev.conversations.models import MessageType, Session, SessionState, Status
+
+TASK_STATES: dict[str, TaskState] = {
+    SessionState.QUEUED: TaskState.QUEUED,
+    SessionState.STARTING: TaskState.RUNNING,
+    SessionState.RUNNING: TaskState.RUNNING,
+    SessionState.NEEDS_INPUT: TaskState.NEEDS_INPUT,
+    SessionState.FAILED: TaskState.FAILED,
+    SessionState.INTERRUPTED: TaskState.FAILED,
+}
+
+
+def store(record: Session | Task, **fields: Any) -> None:
+    """Save fields that Kandev computed itself. What people and agents submit goes through `records.update`."""
+    for name, value in fields.items():
+        setattr(record, name, value)
+    record.save(update_fields=list(fields))
+
+
+@transaction.atomic
+def set_state(session: Session, state: SessionState, **fields: Any) -> None:
+    if state == SessionState.QUEUED and session.state != state:
+        fields = {"queued_at": timezone.now()} | fields
+    store(session, state=state.value, **fields)
+    store(session.task, state=TASK_STATES.get(state, TaskState.IDLE).value)
+
+
+@transaction.atomic
+def end_session(session: Session, state: SessionState, *, error: str = "", code: str = "") -> None:
+    """Take the session from its agent: the token dies now, and the runner ends the process when it next looks."""
+    messages.change_messages(session, messages.queued_prompts(session), status=Status.UNSENT)
+    messages.change_messages(
+        session, messages.open_requests(session) | messages.running_calls(session), status=Status.CANCELLED
+    )
+    if error:
+        messages.add_message(session, MessageType.ERROR, error, data={"code": code})
+    set_state(session, state, epoch=session.epoch + 1, token_digest="", error=error, error_code=code)

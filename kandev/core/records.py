@@ -1,0 +1,108 @@
+"""The base of every record, and the two writes that validate one. All doors go through them."""
+
+import secrets
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db import models, transaction
+
+from kandev.errors import Invalid, NotFound
+
+M = TypeVar("M", bound=models.Model)
+
+MAX_TEXT = 200_000
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Record(models.Model):
+    id = models.CharField(primary_key=True, max_length=64, default=new_id, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        adding = self._state.adding
+        super().save(*args, **kwargs)
+        self.announce("created" if adding else "updated")
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        with transaction.atomic():
+            self.announce("deleted")
+            return super().delete(*args, **kwargs)
+
+    def announce(self, change: str) -> None:
+        """Publish that this record was `created`, `updated` or `deleted`."""
+
+    def clean_fields(self, exclude: Iterable[str] | None = None) -> None:
+        skipped = set(exclude or ())
+        errors = {}
+        for field in self._meta.concrete_fields:
+            text = getattr(self, field.attname)
+            if field.name in skipped or not isinstance(text, str):
+                continue
+            if isinstance(field, models.CharField):
+                setattr(self, field.attname, text.strip())
+            if problem := text_problem(text):
+                errors[field.name] = problem
+        if errors:
+            raise ValidationError(errors)
+        super().clean_fields(skipped)
+
+
+def text_problem(text: str) -> str:
+    """Why the database cannot hold this text, or nothing."""
+    if len(text) > MAX_TEXT:
+        return f"This is {len(text):,} characters long. Shorten it to {MAX_TEXT:,}."
+    if "\0" in text or text.encode(errors="replace").decode() != text:
+        return "This holds a NUL or a broken character. Remove it."
+    return ""
+
+
+@transaction.atomic
+def create(record: M) -> M:
+    """Validate and store a new record."""
+    _validate(record, exclude=set())
+    record.save(force_insert=True)
+    return record
+
+
+@transaction.atomic
+def update(record: M, **changes: Any) -> M:
+    """Validate and store the named fields, and leave the others as they now are in the database.
+
+    Fields that are not named are not judged either: a stale value in one never blocks a change to another.
+    """
+    record.refresh_from_db(from_queryset=type(record)._base_manager.select_for_update())
+    if not changes:
+        return record
+    for name, value in changes.items():
+        setattr(record, name, value)
+    named = {record._meta.get_field(name).name for name in changes}
+    try:
+        _validate(record, exclude={field.name for field in record._meta.concrete_fields} - named)
+    except Invalid:
+        record.refresh_from_db()
+        raise
+    record.save(update_fields=named)
+    return record
+
+
+def find(records: models.QuerySet[M], pk: object) -> M:
+    """The record with this id, among those that the caller may see."""
+    found = None if text_problem(str(pk)) else records.filter(pk=pk).first()
+    if found is None:
+        raise NotFound(f"There is no {records.model._meta.verbose_name} with the id {pk!r}.")
+    return found
+
+
+def _validate(record: models.Model, exclude: set[str]) -> None:
+    try:
+        record.full_clean(exclude=exclude)
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        raise Invalid(" ".join(messages), field="" if field == NON_FIELD_ERRORS else field) from error

@@ -1,0 +1,46 @@
+"""Runs a command to its end, away from the server's terminal."""
+
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Event, Timer
+from typing import IO
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    output: str
+    errors: str
+    timed_out: bool
+
+
+def run_process(argv: Sequence[str], *, env: Mapping[str, str], time_limit: float, cwd: str | None = None) -> Finished:
+    # Files, not pipes: a daemon that the command leaves behind would hold a pipe open.
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, start_new_session=True
+        )
+        timed_out = Event()
+
+        def give_up() -> None:
+            timed_out.set()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        # A timer, since `wait(timeout)` polls and so adds up to 50 ms to every command.
+        timer = Timer(time_limit, give_up)
+        timer.daemon = True
+        timer.start()
+        code = process.wait()
+        timer.cancel()
+        return Finished(code, _read(output), _read(errors), timed_out.is_set())
+
+
+def _read(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="replace")

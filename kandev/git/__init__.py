@@ -1,0 +1,1 @@
+"""The git command, run without a shell or a prompt."""

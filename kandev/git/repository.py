@@ -1,0 +1,76 @@
+"""Facts about a repository."""
+
+import os
+import shlex
+from pathlib import Path
+
+from kandev.errors import Invalid
+from kandev.git.command import git, try_git
+
+
+def find_root(typed: str) -> Path:
+    """The top folder of the repository at a path that a person typed or pasted. It must have a commit."""
+    path = Path(os.path.expanduser(typed.strip().strip("\"'")))  # noqa: PTH111 (`Path` raises on an unknown user)
+    if not path.is_absolute():
+        raise Invalid(f"“{typed}” is not a full path. Start it with / or ~, as in ~/code/my-project.")
+    if not os.path.isdir(path):  # noqa: PTH112 (`Path` raises on a name that is too long)
+        raise Invalid(f"There is no folder {path} on the machine that runs Kandev. Check the path.")
+    found = try_git(path, "rev-parse", "--show-toplevel")
+    if "not a git repository" in found.errors:
+        raise Invalid(f"{path} is not a git repository. Choose one, or run “git init” there and make a first commit.")
+    if found.code:
+        raise Invalid(f"Git cannot use {path} as a checkout: {found.errors.strip()}")
+    root = Path(found.output.removesuffix("\n"))
+    if root != path.resolve():
+        raise Invalid(f"{path} is not a git repository itself, but a folder inside {root}. Add that folder instead.")
+    if not git(root, "rev-list", "-n", "1", "--all"):
+        raise Invalid(
+            f"The repository {root} has no commit yet, so tasks have nothing to branch from. Make one first: "
+            f"git -C {shlex.quote(str(root))} commit --allow-empty -m Start"
+        )
+    return root
+
+
+def current_branch(folder: Path) -> str:
+    """The branch that is checked out, or nothing on a detached head."""
+    return try_git(folder, "symbolic-ref", "--quiet", "HEAD").output.strip().removeprefix("refs/heads/")
+
+
+def default_branch(root: Path) -> str:
+    """The remote's default branch, else the one that is checked out, else a usual name."""
+    remote = try_git(root, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD").output.strip()
+    for name in (remote.removeprefix("refs/remotes/origin/"), current_branch(root), "main", "master"):
+        if find_branch(root, name):
+            return name
+    raise Invalid(f"{root} is not on a branch. Name the branch that tasks start from.", code="no_branch")
+
+
+def find_branch(root: Path, name: str) -> str:
+    """The full ref of a local branch, or of the remote's where there is no local one, or nothing."""
+    for ref in (f"refs/heads/{name}", f"refs/remotes/origin/{name}") if name else ():
+        if try_git(root, "show-ref", "--verify", "--quiet", ref).code == 0:
+            return ref
+    return ""
+
+
+def resolve_branch(root: Path, name: str) -> str:
+    if ref := find_branch(root, name):
+        return ref
+    find_root(str(root))
+    known = git(root, "for-each-ref", "--count=10", "--sort=-committerdate", "--format=%(refname:short)", "refs/heads")
+    raise Invalid(
+        f"{root} has no branch “{name}”. Its latest branches are: {', '.join(known.split())}.",
+        code="no_branch",
+        field="base_branch",
+    )
+
+
+def create_repository(root: Path, files: dict[str, str]) -> None:
+    """Make a repository on `main` whose first commit holds these files."""
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8")
+    git(root, "init", "--initial-branch=main")
+    git(root, "add", "--all")
+    identity = ("-c", "user.name=Kandev", "-c", "user.email=kandev@localhost", "-c", "commit.gpgsign=false")
+    git(root, *identity, "commit", "--no-verify", "--allow-empty", "--message=Start the project")

@@ -1,0 +1,38 @@
+"""A task's own branch and checkout."""
+
+import re
+import shutil
+import unicodedata
+from pathlib import Path
+
+from filelock import FileLock
+
+from kandev.git.command import GitError, git, try_git
+from kandev.git.repository import find_branch, resolve_branch
+
+
+def branch_name(title: str, task_id: str) -> str:
+    """A legal ref that no other task has, whatever the title."""
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    slug = "-".join(re.findall("[a-z0-9]+", plain))[:40].strip("-") or "task"
+    return f"kandev/{slug}-{re.sub('[^A-Za-z0-9]', '', task_id)[-12:]}"
+
+
+def add_worktree(root: Path, folder: Path, *, branch: str, base: str, lock: Path) -> None:
+    """Check `branch` out in `folder`, starting it from `base` if it is new. A failure leaves nothing behind."""
+    is_new = not find_branch(root, branch).startswith("refs/heads/")
+    source = ["--no-track", "-b", branch, "--", str(folder), resolve_branch(root, base)] if is_new else []
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    if folder.exists() and any(folder.iterdir()):
+        raise GitError(f"{folder} holds files but is no longer a git worktree. Move them away, then retry.")
+    # Git reads every worktree's half-written files while it adds one, so adds to one repository take turns.
+    with FileLock(lock):
+        try:
+            # --force: the folder may have been deleted by hand while git still lists it.
+            git(root, "worktree", "add", "--quiet", *(source or ["--force", "--", str(folder), branch]))
+        except GitError:
+            shutil.rmtree(folder, ignore_errors=True)
+            try_git(root, "worktree", "remove", "--force", "--force", "--", str(folder))
+            if is_new:
+                try_git(root, "branch", "-D", "--", branch)
+            raise

@@ -1,0 +1,1 @@
+"""Publishes events after commit, and fans them out."""

@@ -1,0 +1,15 @@
+"""Publishing. Nobody hears of a write until it is committed."""
+
+from typing import Any
+
+from django.db import transaction
+
+from kandev.live import hub
+
+
+def publish(name: str, data: dict[str, Any], *, user_id: int | None = None, workspace_id: str | None = None) -> None:
+    publish_all(hub.Event(name, data, user_id, workspace_id))
+
+
+def publish_all(*events: hub.Event) -> None:
+    transaction.on_commit(lambda: hub.deliver(*events), robust=True)

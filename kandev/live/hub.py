@@ -1,0 +1,45 @@
+"""Fans events out to the listeners of this process."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Event:
+    """Says "look again". It is for one user, for a workspace's members, or with neither for everyone signed in."""
+
+    name: str
+    data: dict[str, Any]
+    user_id: int | None = None
+    workspace_id: str | None = None
+
+
+Listener = Callable[[Event], None]
+
+_listeners: dict[Listener, asyncio.AbstractEventLoop] = {}
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Call `listener` on the running loop with each event."""
+    _listeners[listener] = asyncio.get_running_loop()
+    try:
+        yield
+    finally:
+        del _listeners[listener]
+
+
+def deliver(*events: Event) -> None:
+    """Hand events to every listener. Safe from any thread, and wakes each loop once."""
+    for loop in set(_listeners.copy().values()):
+        loop.call_soon_threadsafe(_fan_out, loop, events)
+
+
+def _fan_out(loop: asyncio.AbstractEventLoop, events: tuple[Event, ...]) -> None:
+    for listener, home in _listeners.copy().items():
+        if home is loop:
+            for event in events:
+                listener(event)

@@ -1,0 +1,65 @@
+from typing import Any
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from kandev.accounts.models import User
+from kandev.core.records import Record
+from kandev.live.events import publish
+from kandev.profiles.fields import profile_reference
+
+
+class ProfileDefault(models.TextChoices):
+    CURRENT_TASK = "current_task", "Current task profile"
+    WORKSPACE_DEFAULT = "workspace_default", "Workspace default profile"
+
+
+class ProfileDefaultField(models.CharField):
+    """Reads an unknown stored value as the default, for every door alike. A submitted one is still refused."""
+
+    def from_db_value(self, value: str | None, *_: Any) -> str:
+        return value if value and value in ProfileDefault.values else ProfileDefault.CURRENT_TASK.value
+
+
+def limit(name: str, default: int, least: int, most: int) -> "models.PositiveIntegerField[int, int]":
+    return models.PositiveIntegerField(
+        name, default=default, validators=[MinValueValidator(least), MaxValueValidator(most)]
+    )
+
+
+class UserSettings(Record):
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    mcp_task_agent_profile_default = ProfileDefaultField(
+        "profile for tasks that agents create",
+        max_length=32,
+        choices=ProfileDefault,
+        default=ProfileDefault.CURRENT_TASK.value,
+        error_messages=dict.fromkeys(
+            ["invalid_choice", "blank", "null"],
+            "That is not one of the choices. Use current_task or workspace_default.",
+        ),
+    )
+    confirm_task_archive = models.BooleanField("confirm before archiving", default=True)
+    default_utility_agent_profile = profile_reference(verbose_name="default utility profile")
+    max_running_agents = limit("agents working at once", 4, 1, 500)
+    max_spawn_depth = limit("depth of tasks created by agents", 3, 0, 100)
+    max_auto_started_tasks = limit("tasks that agents start under one of yours", 10, 0, 10_000)
+    max_spawned_tasks = limit("tasks that agents create under one of yours", 100, 0, 10_000)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "user settings"
+
+    def __str__(self) -> str:
+        return f"Settings of {self.user}"
+
+    def announce(self, change: str) -> None:
+        saved = UserSettings() if change == "deleted" else UserSettings.objects.get(pk=self.pk)
+        publish("user.settings.updated", {"settings": saved.as_dict()}, user_id=self.user_id)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SETTING_NAMES}
+
+
+SETTING_NAMES = [
+    field.attname for field in UserSettings._meta.concrete_fields if field.name not in ("id", "created_at", "user")
+]

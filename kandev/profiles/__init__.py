@@ -1,0 +1,1 @@
+"""Agents, the profiles that run them, and executors."""

@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+from kandev.core.migrating import pending_migrations
+
+
+class ProfilesConfig(AppConfig):
+    name = "kandev.profiles"
+    verbose_name = "Agents and profiles"
+
+    def ready(self) -> None:
+        post_migrate.connect(_add_builtins, sender=self)
+
+
+def _add_builtins(**_: Any) -> None:
+    from kandev.profiles.services import ensure_builtins
+
+    if not pending_migrations():
+        ensure_builtins()

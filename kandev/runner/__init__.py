@@ -1,0 +1,1 @@
+"""Takes queued sessions and drives their agents."""

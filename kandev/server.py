@@ -1,0 +1,91 @@
+"""`kandev serve`."""
+
+import ipaddress
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+
+import psutil
+import uvicorn
+from django.conf import settings
+from filelock import FileLock, Timeout
+
+from kandev.accounts.credentials import issue_link
+from kandev.accounts.users import ensure_owner
+from kandev.asgi import Application
+from kandev.core import address
+from kandev.core.migrating import migrate
+from kandev.errors import Conflict
+from kandev.runner.recovery import recover
+
+
+class Server(uvicorn.Server):
+    def __init__(self, application: Application, announce: Callable[[], None]) -> None:
+        config = uvicorn.Config(
+            application,
+            interface="asgi3",
+            lifespan="on",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=3,
+        )
+        super().__init__(config)
+        self._application = application
+        self._announce = announce
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._announce()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._application.streams.close()
+        await super().shutdown(sockets)
+
+
+def serve(host: str, port: int, *, open_browser: bool) -> None:
+    try:
+        lock = FileLock(settings.DATA_DIR / "server.lock").acquire(blocking=False)
+    except Timeout:
+        raise Conflict(
+            f"Kandev is already running on the data folder {settings.DATA_DIR}, at {address.public_url()}. "
+            "Run “kandev login” for a sign-in link, or set KANDEV_DATA_DIR to start another."
+        ) from None
+    with lock, _listen(host, port) as listener:
+        migrate()
+        recover()
+        bound, port = listener.getsockname()[:2]
+        everywhere = ipaddress.ip_address(bound).is_unspecified
+        local_host = _in_url(("::1" if ":" in bound else "127.0.0.1") if everywhere else bound)
+        settings.ALLOWED_HOSTS += _own_names() if everywhere else [_in_url(host), local_host]
+        address.remember(local_url := f"http://{local_host}:{port}")
+        link = address.public_url() + issue_link(ensure_owner())
+
+        def announce() -> None:
+            print(f"Kandev is running at {address.public_url()}\nSign in with this link, which works once:")
+            print(link, flush=True)
+            if open_browser:
+                threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+        Server(Application(local_url), announce).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise Conflict(f"Kandev cannot listen on {host}:{port}: {error}. Choose another --port or --host.") from error
+
+
+def _own_names() -> list[str]:
+    name = socket.gethostname()
+    addresses = [entry for entries in psutil.net_if_addrs().values() for entry in entries]
+    numbers = [entry.address for entry in addresses if entry.family in (socket.AF_INET, socket.AF_INET6)]
+    return [name, f"{name}.local", *map(_in_url, numbers)]
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

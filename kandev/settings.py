@@ -1,0 +1,127 @@
+"""Django's settings. What a user can change comes from KANDEV_* variables, listed in docs/configuration.md."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from kandev.core.data_folder import open_data_folder, stored_key
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+# A wheel holds the templates and static files inside the package; a checkout has them beside it.
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+DATA_DIR = open_data_folder()
+
+SECRET_KEY = stored_key(DATA_DIR / "session.key")
+SECRETS_KEY = stored_key(DATA_DIR / "secrets.key")
+DEBUG = False
+
+AGENT_START_SECONDS = float(os.environ.get("KANDEV_AGENT_START_SECONDS", 60))
+AGENT_IDLE_SECONDS = float(os.environ.get("KANDEV_AGENT_IDLE_SECONDS", 600))
+PREPARE_SECONDS = 1800.0
+DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+
+PUBLIC_URL = os.environ.get("KANDEV_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).netloc.rpartition(":")[0] or urlsplit(PUBLIC_URL).netloc)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+INSTALLED_APPS = [
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "template_partials",
+    "kandev.accounts",
+    "kandev.profiles",
+    "kandev.preferences",
+    "kandev.board",
+    "kandev.conversations",
+    "kandev.web",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "kandev.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["template_partials.templatetags.partials", "django.templatetags.static"],
+        },
+    }
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "kandev.sqlite3",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "/sign-in/"
+LOGIN_REDIRECT_URL = "/"
+# Cookies ignore ports, so Django's usual names would clash with a project that the user runs on this machine.
+SESSION_COOKIE_NAME = "kandev_session"
+CSRF_COOKIE_NAME = "kandev_csrf"
+SESSION_COOKIE_AGE = 30 * 24 * 3600
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+# The API's documentation page is served from django-ninja's own files. It is no installed app, to start sooner.
+if (ninja := find_spec("ninja")) and ninja.origin:
+    STATICFILES_DIRS.append(Path(ninja.origin).parent / "static")
+# Files are served from where they lie, under a prefix that changes when any does, so they are cached for good.
+_installed = [Path(spec.origin) for name in ("django", "django_htmx") if (spec := find_spec(name)) and spec.origin]
+_changed = max(path.stat().st_ctime_ns for path in [*_installed, *STATICFILES_DIRS, *STATICFILES_DIRS[0].rglob("*")])
+STATIC_URL = f"/static/{_changed // 10**6:x}/"
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_IMMUTABLE_FILE_TEST = "."
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    # A refused request is the caller's business, and its path may hold a sign-in link.
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

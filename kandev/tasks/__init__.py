@@ -1,0 +1,1 @@
+"""Create, start, move, stop and archive tasks."""

@@ -1,0 +1,54 @@
+"""Who is calling over MCP. It comes from the token and never from an argument."""
+
+from dataclasses import dataclass
+
+from kandev.accounts.credentials import digest, user_for_token
+from kandev.accounts.models import User
+from kandev.board.models import Task
+from kandev.conversations.models import Session
+from kandev.core import records
+from kandev.errors import Forbidden, Invalid
+
+
+@dataclass(frozen=True)
+class Caller:
+    user: User
+    session: Session | None = None  # none for an outside client
+
+    @property
+    def task(self) -> Task | None:
+        return self.session.task if self.session else None
+
+    def find_task(self, task_id: str) -> Task:
+        if task_id != "self":
+            return records.find(Task.objects.visible_to(self.user), task_id)
+        if self.task is None:
+            raise Invalid("“self” means the calling task, and an outside client has none. Give a task's id.")
+        return self.task
+
+    def find_own_task(self, task_id: str) -> Task:
+        """A task that the caller may change or name as a parent: for an agent, its own or one that descends from it."""
+        task = self.find_task(task_id)
+        if self.task and not _descends(task, self.task):
+            raise Forbidden(
+                f"“{task.title}” is not your task or one that descends from it, so it is out of your reach."
+            )
+        return task
+
+
+def caller_for_token(secret: str) -> Caller | None:
+    sessions = Session.objects.select_related("task__owner", "agent_profile__agent")
+    if session := sessions.filter(token_digest=digest(secret), task__owner__is_active=True).first():
+        return Caller(session.task.owner, session)
+    user = user_for_token(secret)
+    return Caller(user) if user else None
+
+
+def _descends(task: Task, ancestor: Task) -> bool:
+    seen: set[str] = set()
+    generation = {task.pk}
+    while generation and ancestor.pk not in generation:
+        seen |= generation
+        links = Task.objects.filter(pk__in=generation).values_list("parent_id", "creator_id")
+        generation = {pk for pair in links for pk in pair if pk} - seen
+    return bool(generation)

@@ -1,0 +1,121 @@
+"""New tasks, from a person and from an agent."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from kandev.accounts.models import User
+from kandev.board.models import Task
+from kandev.conversations.models import Session
+from kandev.core import records
+from kandev.profiles.models import AgentProfile, ExecutorProfile
+from kandev.tasks import limits, profile_choice
+from kandev.tasks.caller import Caller
+from kandev.tasks.executor_choice import choose_executor
+from kandev.tasks.placement import Placement, place
+from kandev.tasks.profile_rule import Choice
+from kandev.tasks.running import start_task, start_unattended
+from kandev.tasks.steps import top_of
+
+
+def create_task(
+    user: User,
+    *,
+    title: str,
+    description: str = "",
+    agent_profile_id: str | None = None,
+    executor_profile_id: str | None = None,
+    start_agent: bool = False,
+    **where: Any,
+) -> Task:
+    """A person's task. `where` holds the arguments of `place`. One that does not start yet may lack a profile."""
+    placement = place(user, **where)
+    with transaction.atomic():
+        choice = profile_choice.choose_for_person(placement.step, _agent_profile(agent_profile_id))
+        if start_agent or agent_profile_id:
+            profile_choice.require_for_person(choice)
+        executor = choose_executor(_executor_profile(executor_profile_id), None, placement.workspace)
+        task = _store(user, placement, choice, title=title, description=description, **executor._asdict())
+        return start_task(task, stay=True) if start_agent else task
+
+
+def create_task_for_agent(
+    caller: Caller,
+    *,
+    title: str,
+    prompt: str = "",
+    parent_id: str = "",
+    agent_profile_id: str = "",
+    executor_profile_id: str = "",
+    start_agent: bool = True,
+    external_id: str = "",
+    blocked_by: Sequence[str] = (),
+    **where: Any,
+) -> Task:
+    """A task asked for over MCP. Everything is decided and stored now, whenever it starts."""
+    parent = caller.find_own_task(parent_id) if parent_id else None
+    current = parent or caller.task
+    placement = place(caller.user, current=current, **where)
+    with transaction.atomic():
+        if external_id and (first := placement.workspace.tasks.filter(external_id=external_id).first()):
+            return first
+        choice = profile_choice.choose_for_agent(caller, placement.step, parent, _agent_profile(agent_profile_id))
+        profile_choice.require_for_agent(choice)
+        executor = choose_executor(_executor_profile(executor_profile_id), current, placement.workspace)
+        lineage: dict[str, Any] = {}
+        if session := caller.session:
+            limits.require_room_under(session.task)
+            holds = [_profile_hold(caller, session, choice), limits.executor_hold(session, executor.executor_id)]
+            lineage = {"creator": session.task, "root_id": session.task.family_id, "depth": session.task.depth + 1}
+            lineage["approval_reason"] = " ".join(filter(None, holds))
+        task = _store(
+            caller.user,
+            placement,
+            choice,
+            title=title,
+            description=prompt,
+            parent=parent,
+            external_id=external_id,
+            agent_made=True,
+            **executor._asdict(),
+            **lineage,
+        )
+        task.blockers.set([caller.find_task(blocker_id) for blocker_id in blocked_by])
+        return start_unattended(task) if start_agent else task
+
+
+def _store(owner: User, placement: Placement, choice: Choice, *, parent: Task | None = None, **fields: Any) -> Task:
+    repository = placement.repository
+    inherited = (parent.branch or parent.base_branch) if parent and parent.repository == repository else ""
+    task = Task(
+        owner=owner,
+        parent=parent,
+        workspace=placement.workspace,
+        workflow_step=placement.step,
+        position=top_of(placement.step),
+        repository=repository,
+        base_branch=placement.base_branch or inherited or (repository.default_branch if repository else ""),
+        **profile_choice.as_task_fields(choice),
+        **fields,
+    )
+    return records.create(task)
+
+
+def _profile_hold(caller: Caller, session: Session, choice: Choice) -> str:
+    """A gain in rights needs approval when the arguments led to it, not when a bare call gets the same profile."""
+    assert choice.winner
+    if choice.source != "explicit":
+        usual_step = session.task.workflow_step.workflow.start_step()
+        bare = profile_choice.choose_for_agent(caller, usual_step, None, None).winner
+        if bare and bare.profile_id == choice.winner.profile_id:
+            return ""
+    return limits.profile_hold(session, records.find(AgentProfile.objects.all(), choice.winner.profile_id))
+
+
+def _agent_profile(pk: str | None) -> AgentProfile | None:
+    return records.find(AgentProfile.objects.all(), pk) if pk else None
+
+
+def _executor_profile(pk: str | None) -> ExecutorProfile | None:
+    return records.find(ExecutorProfile.objects.all(), pk) if pk else None

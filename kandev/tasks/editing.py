@@ -1,0 +1,46 @@
+"""Changes to a task's own fields, and its place in or out of the archive."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from kandev.board.models import Task
+from kandev.conversations.states import store
+from kandev.core import records
+from kandev.profiles.models import AgentProfile
+from kandev.tasks import profile_choice, running
+
+
+@transaction.atomic
+def update_task(task: Task, **changes: Any) -> Task:
+    """Change `title`, `description` or `agent_profile_id`. A new profile applies from the next turn."""
+    task = running.locked(task)
+    if "agent_profile_id" in changes:
+        profile_id = changes.pop("agent_profile_id") or None
+        if profile_id != task.agent_profile_id or task.step_profile:
+            changes |= _profile_fields(task, profile_id)
+    return records.update(task, **changes)
+
+
+@transaction.atomic
+def archive_task(task: Task) -> Task:
+    """Stop the agent and take the card off the board. Its branch and its folder stay as they are."""
+    task = running.stop_task(task)
+    store(task, archived_at=task.archived_at or timezone.now())
+    return task
+
+
+@transaction.atomic
+def unarchive_task(task: Task) -> Task:
+    task = running.locked(task)
+    store(task, archived_at=None)
+    return task
+
+
+def _profile_fields(task: Task, profile_id: str | None) -> dict[str, Any]:
+    picked = records.find(AgentProfile.objects.all(), profile_id) if profile_id else None
+    choice = profile_choice.choose_for_person(task.workflow_step, picked)
+    if picked or task.latest_session_id:
+        profile_choice.require_for_person(choice)
+    return profile_choice.as_task_fields(choice) | {"step_profile": None}

@@ -1,0 +1,19 @@
+"""Where a new task runs. A decision of its own: neither Task Actions nor the agent profile has a say."""
+
+from typing import NamedTuple
+
+from kandev.board.models import Task, Workspace
+from kandev.profiles.models import ExecutorProfile, ExecutorType
+
+
+class ExecutorChoice(NamedTuple):
+    executor_id: str
+    executor_profile_id: str | None
+
+
+def choose_executor(named: ExecutorProfile | None, current: Task | None, workspace: Workspace) -> ExecutorChoice:
+    if current and not named:
+        return ExecutorChoice(current.executor_id, current.executor_profile_id)
+    if profile := named or workspace.default_executor_profile:
+        return ExecutorChoice(profile.executor_id, profile.pk)
+    return ExecutorChoice(ExecutorType.WORKTREE.value, None)

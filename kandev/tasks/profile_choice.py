@@ -1,0 +1,122 @@
+"""Reads what the profile rule needs, for a real task and for the preview alike."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import DatabaseError
+
+from kandev.accounts.models import User
+from kandev.board.models import Task, WorkflowStep, Workspace
+from kandev.errors import Conflict, Invalid
+from kandev.preferences import services as preferences
+from kandev.profiles.models import AgentProfile
+from kandev.tasks.caller import Caller
+from kandev.tasks.profile_rule import PERSON, Choice, Holding, choose, choose_named, obstacle
+
+logger = logging.getLogger(__name__)
+
+
+def holding(holder: str, profile: AgentProfile | None) -> Holding:
+    if profile is None:
+        return Holding(holder)
+    return Holding(holder, profile.pk, profile.name, profile.model, profile.problem)
+
+
+def choose_at(step: WorkflowStep, policy: str, current: Holding | None = None) -> Choice:
+    """The profile of a new task in `step` for which none is named."""
+    workflow, workspace = step.workflow, step.workflow.workspace
+    holdings = {
+        "current_task": current or Holding(),
+        "workflow_step": holding(step.name, step.agent_profile),
+        "workflow": holding(workflow.name, workflow.agent_profile),
+        "workspace": holding(workspace.name, workspace.default_agent_profile),
+    }
+    return choose(policy, holdings)
+
+
+def choose_for_person(step: WorkflowStep, picked: AgentProfile | None) -> Choice:
+    return choose_named(holding("", picked)) if picked else choose_at(step, PERSON)
+
+
+def choose_for_agent(caller: Caller, step: WorkflowStep, parent: Task | None, named: AgentProfile | None) -> Choice:
+    if named:
+        return choose_named(holding("", named))
+    return choose_at(step, _read_policy(caller.user), _current_task(caller, parent))
+
+
+def require_for_person(choice: Choice) -> None:
+    if not choice.usable:
+        way_out = "Pick a profile for the task, or set a default profile under Settings → Workspaces."
+        raise Invalid(f"{obstacle(choice)} {way_out}", code=_code(choice), field="agent_profile")
+
+
+def require_for_agent(choice: Choice) -> None:
+    if not choice.usable:
+        setting = "repair that profile choice" if choice.winner else "set a default profile for the workspace"
+        raise Invalid(
+            f"No task was created. {obstacle(choice)} Either call again with an agent_profile_id from "
+            f"list_agent_profiles_kandev, or ask the user to {setting} in Kandev's settings.",
+            code=_code(choice),
+        )
+
+
+def as_task_fields(choice: Choice) -> dict[str, Any]:
+    return {
+        "agent_profile_id": choice.winner.profile_id if choice.winner else None,
+        "profile_source": choice.source,
+        "profile_trace": choice.trace,
+        "profile_policy": choice.policy,
+    }
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a task that an agent creates in a workspace's first workflow would get."""
+
+    workspace: Workspace
+    step: WorkflowStep
+    choice: Choice
+    # The profile when the call has no current task, as from an outside client.
+    without_current_task: Choice
+
+
+def preview(user: User, policy: str) -> list[Preview]:
+    """One row for each workspace. The current task stands in as a task with some working profile."""
+    some_task = Holding(profile_id="current")
+    workspaces = (
+        Workspace.objects.visible_to(user)
+        .select_related("default_agent_profile")
+        .prefetch_related("workflows__agent_profile", "workflows__steps__agent_profile")
+    )
+    rows = []
+    for workspace in workspaces:
+        workflow = next(iter(workspace.workflows.all()), None)
+        if workflow and workflow.steps.all():
+            step = workflow.start_step()
+            rows.append(Preview(workspace, step, choose_at(step, policy, some_task), choose_at(step, policy)))
+    return rows
+
+
+def _current_task(caller: Caller, parent: Task | None) -> Holding | None:
+    current = parent or caller.task
+    if current is None:
+        return None
+    runs = caller.session.agent_profile if caller.session and current == caller.task else current.agent_profile
+    return holding(current.title, runs)
+
+
+def _read_policy(user: User) -> str:
+    try:
+        return preferences.profile_default_of(user).value
+    except DatabaseError as error:
+        logger.exception("Could not read the Task Actions choice of %s", user)
+        raise Conflict(
+            "No task was created: Kandev could not read the user's Task Actions setting, and does not guess. "
+            "Try again, or call with an agent_profile_id.",
+            code="setting_unreadable",
+        ) from error
+
+
+def _code(choice: Choice) -> str:
+    return "profile_unavailable" if choice.winner else "no_profile"

@@ -1,0 +1,138 @@
+"""Start, approve and stop. These only write the database; the runner acts on what it finds there."""
+
+from typing import Any
+
+from django.db import transaction
+
+from kandev.board.models import Task, TaskState
+from kandev.conversations import messages
+from kandev.conversations.models import BUSY, Message, MessageType, SessionState, Status
+from kandev.conversations.states import end_session, set_state, store
+from kandev.errors import Conflict, Refusal
+from kandev.tasks import limits, profile_choice
+from kandev.tasks.sessions import session_for
+from kandev.tasks.steps import put_in
+
+CONTINUE = "Continue where you left off."
+
+
+def locked(task: Task) -> Task:
+    """The task as it is now, held until the transaction ends."""
+    return Task.objects.select_for_update().get(pk=task.pk)
+
+
+def require_on_board(task: Task) -> None:
+    if task.archived:
+        raise Conflict("This task is archived. Unarchive it first.", code="archived")
+
+
+def attend(task: Task) -> None:
+    """A person acts on the task, which is all the approval that it needs."""
+    require_on_board(task)
+    store(task, approval_reason="", automatic_turns=0)
+
+
+@transaction.atomic
+def start_task(task: Task, *, stay: bool = False) -> Task:
+    """A person starts, retries or resumes the task. Unless it is to `stay`, one from an earlier step moves up."""
+    task = locked(task)
+    if task.busy:
+        raise Conflict("This task is already running. Send it a message, or stop it first.", code="already_running")
+    attend(task)
+    start = task.workflow_step.workflow.start_step()
+    if not stay and task.workflow_step.position < start.position:
+        put_in(task, start, keep_profile=True)
+    begin(task)
+    return task
+
+
+@transaction.atomic
+def approve_task(task: Task) -> Task:
+    task = locked(task)
+    if task.state != TaskState.AWAITING_APPROVAL:
+        raise Conflict("This task is not waiting for approval.", code="not_waiting")
+    return start_task(task, stay=True)
+
+
+def start_unattended(task: Task) -> Task:
+    """An agent starts the task, so the limits apply."""
+    if reason := task.approval_reason or limits.auto_start_hold(task):
+        hold(task, reason)
+    else:
+        store(task, agent_started=True)
+        begin(task)
+    return task
+
+
+def hold(task: Task, reason: str) -> None:
+    store(task, state=TaskState.AWAITING_APPROVAL.value, approval_reason=reason)
+
+
+def begin(task: Task, prompts: list[str] | None = None) -> None:
+    """Queue the task's next prompts, unless it has to wait for other tasks."""
+    require_profile(task)
+    if task.blockers.unfinished().exists():  # type: ignore[attr-defined]
+        store(task, state=TaskState.BLOCKED.value)
+        return
+    for prompt in prompts or _next_prompts(task):
+        queue_prompt(task, prompt)
+
+
+def begin_or_hold(task: Task, prompts: list[str] | None = None) -> None:
+    """As `begin`, where nobody is there to be told of a refusal: the task then waits for a person, and says why."""
+    try:
+        with transaction.atomic():
+            begin(task, prompts)
+    except Refusal as refusal:
+        task.refresh_from_db()
+        hold(task, refusal.message)
+
+
+def require_profile(task: Task) -> None:
+    if task.active_profile is None:
+        choice = profile_choice.choose_for_person(task.workflow_step, None)
+        profile_choice.require_for_person(choice)
+        store(task, **profile_choice.as_task_fields(choice))
+    assert task.active_profile
+    task.active_profile.require_usable()
+
+
+def queue_prompt(task: Task, text: str, **data: Any) -> Message:
+    """During a turn the prompt waits for the next one, and which session takes it is settled then."""
+    session = task.latest_session
+    if session is None or session.state not in BUSY:
+        session = session_for(task)
+        set_state(session, SessionState.QUEUED, error="", error_code="")
+    return messages.add_message(session, MessageType.USER, text, status=Status.QUEUED, data=data)
+
+
+@transaction.atomic
+def stop_task(task: Task) -> Task:
+    """End the agent's turn and its process, and call off a start that waits. Safe to repeat."""
+    task = locked(task)
+    session = task.latest_session
+    if session and session.state in (*BUSY, SessionState.IDLE):
+        session.task = task
+        end_session(session, SessionState.STOPPED)
+    elif task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL):
+        store(task, state=TaskState.IDLE.value)
+    return task
+
+
+def task_prompt(task: Task) -> str:
+    return task.description.strip() or task.title
+
+
+def _next_prompts(task: Task) -> list[str]:
+    """What never reached the agent, else the prompt that failed, else a nudge to go on."""
+    session = task.latest_session
+    if session is None:
+        return [task_prompt(task)]
+    prompts = session.messages.filter(type=MessageType.USER)
+    last_sent = prompts.filter(status=Status.SENT).last()
+    unsent = prompts.filter(status=Status.UNSENT, pk__gt=last_sent.pk if last_sent else 0)
+    if texts := list(dict.fromkeys(unsent.values_list("text", flat=True))):
+        return texts
+    if last_sent is None:
+        return [task_prompt(task)]
+    return [last_sent.text if session.state == SessionState.FAILED else CONTINUE]

@@ -1,0 +1,55 @@
+"""The sample project: the whole story on a small repository, with a scripted agent and no account."""
+
+import shutil
+
+from django.conf import settings
+from django.db import transaction
+
+from kandev.accounts.models import User
+from kandev.accounts.users import require_admin
+from kandev.board import services as board
+from kandev.board.models import Task, Workspace
+from kandev.core.records import new_id
+from kandev.demo.story import SAMPLE_FILES, SAMPLE_PROMPT, SAMPLE_TITLE
+from kandev.git.repository import create_repository
+from kandev.profiles import services as profiles
+from kandev.profiles.models import AgentProfile
+from kandev.tasks.create import create_task
+
+WORKSPACE = "Sample project"
+
+
+def play_sample(user: User) -> Task:
+    """Start the sample card on the costly profile, in a workspace whose default is the cheap one.
+
+    So the card that its agent creates shows which way the user's Task Actions choice goes. Playing it again
+    adds a card to the same workspace.
+    """
+    require_admin(user)
+    samples = settings.DATA_DIR / "samples"
+    workspace = Workspace.objects.filter(repositories__local_path__startswith=f"{samples}/").first()
+    if workspace is None:
+        root = samples / new_id() / "sample-project"
+        try:
+            create_repository(root, SAMPLE_FILES)
+            with transaction.atomic():
+                cheap = _demo_profile(user, "Cheap demo", "demo-cheap")
+                workspace = board.create_workspace(user, name=WORKSPACE, default_agent_profile=cheap)
+                board.add_repository(workspace, local_path=str(root))
+        except Exception:
+            shutil.rmtree(root.parent, ignore_errors=True)
+            raise
+    return create_task(
+        user,
+        workspace_id=workspace.pk,
+        title=SAMPLE_TITLE,
+        description=SAMPLE_PROMPT,
+        agent_profile_id=_demo_profile(user, "Costly demo", "demo-costly").pk,
+        start_agent=True,
+    )
+
+
+def _demo_profile(user: User, name: str, model: str) -> AgentProfile:
+    agent = profiles.catalogue_agent("demo")
+    existing = AgentProfile.objects.usable().filter(agent=agent, model=model).first()
+    return existing or profiles.create_profile(user, agent, name=name, model=model)

@@ -1,0 +1,69 @@
+"""Which session a task's next turn belongs to."""
+
+import hashlib
+import json
+from typing import Any
+
+from kandev.board.models import Task
+from kandev.conversations import messages
+from kandev.conversations.models import BUSY, Session, SessionState
+from kandev.conversations.states import end_session, set_state, store
+from kandev.profiles.models import AgentProfile
+
+LAUNCH_FIELDS = (
+    *("model", "fallback_model", "auto_fallback", "mode", "auto_approve"),
+    *("config_options", "cli_flags", "command_prefix", "env_vars"),
+)
+
+
+def session_for(task: Task) -> Session:
+    """The latest session if the task's profile is still the one that it recorded, else a new one.
+
+    So a session's record is never rewritten. A new session takes over the prompts that wait in the old one.
+    """
+    profile = task.active_profile
+    assert profile
+    profile.require_usable()
+    snapshot, latest = _snapshot(profile), task.latest_session
+    if latest:
+        latest.task = task
+        unchanged = latest.agent_profile_id == profile.pk and latest.profile_digest == snapshot["profile_digest"]
+        if unchanged and latest.state != SessionState.FAILED:
+            return latest
+
+    session = Session(task=task, agent_profile=profile, profile_reason=_reason(task), **snapshot)
+    if latest and latest.agent_profile_id == profile.pk and latest.mode == profile.mode:
+        # The same agent can load its own history. Not after a change of mode, which some agents would keep.
+        session.acp_session_id, session.reported_cost_usd = latest.acp_session_id, latest.reported_cost_usd
+    session.save()
+    if latest:
+        _hand_over(latest, session)
+    store(task, latest_session=session)
+    return session
+
+
+def _hand_over(old: Session, new: Session) -> None:
+    was_queued = old.state == SessionState.QUEUED
+    messages.change_messages(new, messages.queued_prompts(old), session_id=new.pk)
+    if old.state in (*BUSY, SessionState.IDLE):
+        end_session(old, SessionState.IDLE if old.model_outcome else SessionState.STOPPED)
+    if was_queued:
+        set_state(new, SessionState.QUEUED, queued_at=old.queued_at)
+
+
+def _snapshot(profile: AgentProfile) -> dict[str, Any]:
+    launch = [profile.agent.command, *(getattr(profile, name) for name in LAUNCH_FIELDS)]
+    return {
+        "profile_name": profile.name,
+        "profile_digest": hashlib.sha256(json.dumps(launch, sort_keys=True).encode()).hexdigest(),
+        "agent_name": profile.agent.name,
+        "requested_model": profile.model,
+        "mode": profile.mode,
+        "auto_approve": profile.auto_approve,
+    }
+
+
+def _reason(task: Task) -> str:
+    if task.step_profile is None:
+        return ""
+    return f"The task was moved into the step “{task.workflow_step.name}”, which names this profile."

@@ -1,0 +1,60 @@
+"""A task as the API and the MCP tools show it."""
+
+from datetime import datetime
+from typing import Annotated
+
+from django.db.models import QuerySet
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+
+from kandev.board.models import ProfileSource, Task, TaskState
+
+EmptyAsNull = BeforeValidator(lambda value: value or None)
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(from_attributes=True, populate_by_name=True, use_enum_values=True)
+
+
+class TraceEntry(Shape):
+    source: ProfileSource
+    holder: str = Field(description="The name of the task, step, workflow or workspace that was asked.")
+    profile_id: str | None
+    profile_name: str
+    model: str
+    won: bool
+
+
+class TaskShape(Shape):
+    id: str
+    title: str
+    description: str
+    state: TaskState
+    workspace_id: str
+    workflow_id: str = Field(validation_alias=AliasPath("workflow_step", "workflow_id"))
+    workflow_step_id: str
+    parent_id: str | None
+    creator_id: str | None = Field(description="The task whose agent created this one.")
+    agent_profile_id: str | None
+    agent_profile_name: str | None = Field(None, validation_alias=AliasPath("agent_profile", "name"))
+    model: str | None = Field(
+        None,
+        validation_alias=AliasPath("agent_profile", "model"),
+        description="The model that the profile asks for; empty for the agent's default. Sessions say what ran.",
+    )
+    profile_source: Annotated[ProfileSource | None, EmptyAsNull]
+    profile_trace: list[TraceEntry]
+    executor_id: str
+    executor_profile_id: str | None
+    repository_id: str | None
+    base_branch: str
+    branch: str
+    worktree_path: str
+    external_id: str
+    approval_reason: str
+    archived: bool
+    created_at: datetime
+
+
+def with_shape(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    """Fetch what `TaskShape` reads along with the tasks."""
+    return tasks.select_related("workflow_step", "agent_profile")

@@ -1,0 +1,178 @@
+"""A real `kandev serve` in a scratch folder, and clients for it. `tests/` and `e2e/` share it."""
+
+import json
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+from kandev.git.repository import create_repository
+
+DEMO = [sys.executable, "-m", "kandev.demo"]
+AT_REST = ("idle", "failed", "needs_input", "awaiting_approval", "blocked")
+
+
+def eventually(look, seconds=30):
+    """The first truthy answer of `look`."""
+    deadline = time.monotonic() + seconds
+    while not (answer := look()):
+        assert time.monotonic() < deadline, f"still {answer!r} after {seconds} s"
+        time.sleep(0.02)
+    return answer
+
+
+def script(*lines):
+    return "\n".join(lines)
+
+
+def tool(name, **arguments):
+    """A line of the demo agent's script that calls one of Kandev's tools."""
+    return f"@tool {name}_kandev {json.dumps(arguments)}"
+
+
+class Kandev:
+    def __init__(self, folder, command=(sys.executable, "-m", "kandev"), **env):
+        self.folder = Path(folder)
+        self.data = self.folder / "data"
+        self.command = list(command)
+        (self.folder / "home").mkdir(parents=True, exist_ok=True)
+        self.env = {
+            "PATH": f"{Path(shutil.which('git')).parent}:/usr/bin:/bin",
+            "HOME": str(self.folder / "home"),
+            "LANG": "C.UTF-8",
+            "KANDEV_DATA_DIR": str(self.data),
+            "DEMO_PACE": "0",
+        } | env
+        self.port = 0
+        self.process = None
+
+    def start(self):
+        """Start, or start again on the same port and data."""
+        argv = [*self.command, "serve", "--port", str(self.port), "--no-browser"]
+        with (self.folder / "server.log").open("a") as log:
+            self.process = subprocess.Popen(
+                argv, env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True
+            )
+        self.link = next((line.strip() for line in self.process.stdout if line.startswith("http")), None)
+        assert self.link, self.log
+        self.url = self.link.partition("/sign-in/")[0]
+        self.port = int(self.url.rpartition(":")[2])
+        return self
+
+    def stop(self, how=signal.SIGINT):
+        self.process.send_signal(how)
+        self.process.communicate(timeout=30)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+    def run(self, *arguments):
+        return subprocess.run(
+            [*self.command, *arguments], env=self.env, cwd=self.folder, capture_output=True, text=True
+        )
+
+    def python(self, code):
+        """Run code on this server's data, with Django set up, and return what it prints."""
+        env = self.env | {"DJANGO_SETTINGS_MODULE": "kandev.settings"}
+        argv = [sys.executable, "-c", f"import django; django.setup()\n{code}"]
+        return subprocess.run(argv, env=env, cwd=self.folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    def client(self, user=None):
+        return Client(self, self.run("token", *(["--user", user] if user else [])).stdout.strip())
+
+
+class Client:
+    def __init__(self, server, token):
+        self.server = server
+        self.token = token
+
+    def send(self, method, path, body=None, **headers):
+        """The status and the JSON of a request to any path."""
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"} | headers
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(self.server.url + path, data, headers, method=method)
+        try:
+            response = urllib.request.urlopen(request, timeout=60)
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            return response.status, json.loads(response.read() or "null")
+
+    def call(self, method, path, body=None):
+        status, answer = self.send(method, f"/api/v1{path}", body)
+        assert status < 300, (status, answer)
+        return answer
+
+    def get(self, path):
+        return self.call("GET", path)
+
+    def post(self, path, **body):
+        return self.call("POST", path, body)
+
+    def patch(self, path, **body):
+        return self.call("PATCH", path, body)
+
+    def mcp(self, name, **arguments):
+        """The result of a tool, called as an outside client."""
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+        call["params"] = {"name": f"{name}_kandev", "arguments": arguments}
+        status, answer = self.send("POST", "/mcp", call, Accept="application/json, text/event-stream")
+        assert status == 200, answer
+        return answer["result"]
+
+    def profile(self, name, *flags, **fields):
+        """A profile of a new demo agent that is started with these flags."""
+        agent = self.post("/agents", name=f"{name} agent", command=[*DEMO, *map(os.fspath, flags)])
+        return self.post(f"/agents/{agent['id']}/profiles", name=name, **fields)
+
+    def workspace(self, name="Shop", **fields):
+        """A workspace with a new repository. `steps` has its steps' ids by name."""
+        workspace = self.post("/workspaces", name=name, **fields)
+        root = self.server.folder / "code" / secrets.token_hex(4) / "shop"
+        create_repository(root, {"README.md": "# Shop\n"})
+        workspace["repository"] = self.post(f"/workspaces/{workspace['id']}/repositories", local_path=str(root))
+        workspace["workflow"] = self.get(f"/workspaces/{workspace['id']}/workflows")["workflows"][0]
+        workspace["steps"] = {step["name"]: step["id"] for step in workspace["workflow"]["steps"]}
+        return workspace
+
+    def start(self, workspace, profile, *lines, title="A task", **fields):
+        fields = {"workspace_id": workspace["id"], "agent_profile_id": profile["id"], "start_agent": True} | fields
+        return self.post("/tasks", title=title, description=script(*lines), **fields)
+
+    def wait(self, task, *states):
+        """The task, once it is in one of these states, or at rest."""
+
+        def look():
+            now = self.get(f"/tasks/{task['id']}")
+            return now if now["state"] in (states or AT_REST) else None
+
+        return eventually(look)
+
+    def run(self, workspace, profile, *lines, **fields):
+        return self.wait(self.start(workspace, profile, *lines, **fields))
+
+    def tasks(self, workspace):
+        return self.get(f"/workspaces/{workspace['id']}/tasks")["tasks"]
+
+    def sessions(self, task):
+        return self.get(f"/tasks/{task['id']}/sessions")["sessions"]
+
+    def messages(self, task, *types):
+        pages = [self.get(f"/task-sessions/{session['id']}/messages?limit=1000") for session in self.sessions(task)]
+        return [message for page in pages for message in page["messages"] if not types or message["type"] in types]
+
+    def said(self, task):
+        return "\n".join(message["text"] for message in self.messages(task, "agent"))

@@ -1,0 +1,20 @@
+import atexit
+import os
+import shutil
+import tempfile
+
+# Before Kandev's settings load, so that no test sees the user's data, agents or git configuration.
+SCRATCH = tempfile.mkdtemp(prefix="kandev-tests-")
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+KEPT = {
+    key: value for key, value in os.environ.items() if key.startswith(("PYTEST_", "PYTHON")) or key in ("CI", "TERM")
+}
+GIT_FOLDER = os.path.dirname(shutil.which("git"))  # noqa: PTH120
+os.environ.clear()
+os.environ.update(KEPT, KANDEV_DATA_DIR=f"{SCRATCH}/data", HOME=SCRATCH, LANG="C.UTF-8", DEMO_PACE="0")
+os.environ.update(PATH=f"{GIT_FOLDER}:/usr/bin:/bin", DJANGO_SETTINGS_MODULE="tests.settings")
+
+from kandev.settings import *  # noqa: E402, F403
+
+DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH}/test.sqlite3"}  # noqa: F405
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
