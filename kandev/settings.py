@@ -57,6 +57,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "kandev.web.middleware.PageMiddleware",
 ]
 ROOT_URLCONF = "kandev.urls"
 TEMPLATES = [
@@ -70,10 +71,15 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["template_partials.templatetags.partials", "django.templatetags.static"],
+            "builtins": [
+                "template_partials.templatetags.partials",
+                "django.templatetags.static",
+                "kandev.web.templatetags.ui",
+            ],
         },
     }
 ]
+FORM_RENDERER = "kandev.web.rendering.FormRenderer"
 
 DATABASES = {
     "default": {

@@ -44,7 +44,8 @@ class EventStreams:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # `?messages=TASK_ID` narrows the frequent `message.updated` to one task; an empty value leaves it out.
-        followed = parse_qs(scope["query_string"].decode("latin-1"), keep_blank_values=True).get("messages")
+        query = parse_qs(scope["query_string"].decode("latin-1"), keep_blank_values=True)
+        followed = query.get("messages")
         queue: asyncio.Queue[hub.Event | None] = asyncio.Queue()
 
         def hear(event: hub.Event) -> None:
@@ -59,6 +60,9 @@ class EventStreams:
             queue.put_nowait(None)
 
         with hub.listening(hear):
+            # A page says when it was drawn, and hears at once if it has missed anything.
+            if "since" in query and query["since"] != [str(hub.position())]:
+                hear(hub.Event("stale", {}))
             audience = await in_thread(_audience, scope)
             if audience is None:
                 return await send_unauthorized(send)

@@ -1,9 +1,11 @@
 """Fans events out to the listeners of this process."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 
@@ -20,6 +22,13 @@ class Event:
 Listener = Callable[[Event], None]
 
 _listeners: dict[Listener, asyncio.AbstractEventLoop] = {}
+_positions = count(time.time_ns())
+_position = next(_positions)
+
+
+def position() -> int:
+    """Changes with every event, and with every start of the process."""
+    return _position
 
 
 @contextmanager
@@ -34,6 +43,8 @@ def listening(listener: Listener) -> Iterator[None]:
 
 def deliver(*events: Event) -> None:
     """Hand events to every listener. Safe from any thread, and wakes each loop once."""
+    global _position
+    _position = next(_positions)
     for loop in set(_listeners.copy().values()):
         loop.call_soon_threadsafe(_fan_out, loop, events)
 

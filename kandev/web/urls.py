@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from kandev.web import health
+
+urlpatterns = [
+    path("health", health.health),
+    path("settings/", include("kandev.web.settings.urls")),
+]

@@ -1,0 +1,40 @@
+"""Small pieces that views share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from kandev.accounts.models import User
+from kandev.errors import Refusal
+
+
+class Request(HttpRequest):
+    """A request that has passed the sign-in check."""
+
+    user: User
+    htmx: HtmxDetails
+
+
+def page(request: Request, template: str, context: dict[str, Any], fragment: str = "") -> HttpResponse:
+    """The whole page, or for htmx only its partial named `fragment`."""
+    return render(request, f"{template}#{fragment}" if fragment and request.htmx else template, context)
+
+
+def go(request: Request, url: str) -> HttpResponse:
+    """Take the whole window to another page."""
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+@contextmanager
+def refusals_on(form: BaseForm) -> Iterator[None]:
+    """Show a service's refusal on the form, at its field if the form has it."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)

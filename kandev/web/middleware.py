@@ -1,0 +1,59 @@
+"""What every page shares: its security policy, and how a refusal reaches the user."""
+
+from collections.abc import Callable
+from functools import cache
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.cache import patch_vary_headers
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from kandev.errors import NotFound, Refusal
+from kandev.live import hub
+from kandev.web import styles
+
+SIGNED_OUT = "You are signed out. Sign in again in another tab, then try once more."
+
+
+@cache
+def content_security_policy() -> str:
+    return (
+        f"default-src 'self'; style-src 'self' {' '.join(styles.hashes())}; img-src 'self' data: blob:; "
+        "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    )
+
+
+class PageMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        # Read before the view runs: the page's event stream tells it if anything has happened since.
+        request.live_position = hub.position()  # type: ignore[attr-defined]
+        response = self.get_response(request)
+        if "HX-Request" in request.headers and response.get("Location", "").startswith(settings.LOGIN_URL):
+            response = _plain(SIGNED_OUT, 401)
+        if response.get("Content-Type", "").startswith("text/html"):
+            response.setdefault("Content-Security-Policy", content_security_policy())
+            response.setdefault("Cache-Control", "private, no-cache")
+            patch_vary_headers(response, ["HX-Request", "HX-Target"])
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """A refusal that no form shows becomes a toast, a message on the page that it came from, or a page."""
+        if not isinstance(error, Refusal):
+            return None
+        if "HX-Request" in request.headers:
+            return _plain(error.message, error.status)
+        back = request.headers.get("Referer", "")
+        if request.method == "POST" and url_has_allowed_host_and_scheme(back, request.get_host()):
+            messages.error(request, error.message)
+            return redirect(back)
+        heading = "Not found" if isinstance(error, NotFound) else "That did not work"
+        return render(request, "problem.html", {"heading": heading, "message": error.message}, status=error.status)
+
+
+def _plain(text: str, status: int) -> HttpResponse:
+    return HttpResponse(text, content_type="text/plain; charset=utf-8", status=status)

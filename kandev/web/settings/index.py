@@ -1,0 +1,56 @@
+"""The list of settings: a side list on a desktop, and a page of its own on a phone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpResponse
+
+from kandev.web.http import Request, page
+
+
+@dataclass(frozen=True)
+class Section:
+    group: str
+    name: str
+    url: str
+    icon: str
+    description: str
+    admins_only: bool = False
+
+
+SECTIONS = [
+    Section(
+        "General",
+        "Task Actions",
+        "/settings/task-actions/",
+        "settings",
+        "Defaults for tasks that agents create, and safeguards for archiving.",
+    ),
+    Section(
+        "General",
+        "Workspaces",
+        "/settings/workspaces/",
+        "folder",
+        "Repositories, workflows, and the profiles that their tasks get.",
+    ),
+    Section(
+        "Agents",
+        "Agents and profiles",
+        "/settings/agents/",
+        "bot",
+        "Which agents are installed, and the model and permissions that each profile runs with.",
+    ),
+    Section("Account", "Access", "/settings/access/", "key", "Your password, API tokens and signing out."),
+    Section("Account", "Admin", "/admin/", "shield", "Every record, and the users.", admins_only=True),
+]
+
+
+def settings_page(request: Request, template: str, context: dict[str, Any], fragment: str = "") -> HttpResponse:
+    """Render a template that extends `settings/base.html`."""
+    sections = [section for section in SECTIONS if request.user.is_staff or not section.admins_only]
+    current = next((section for section in sections if request.path.startswith(section.url)), None)
+    return page(request, template, {"sections": sections, "section": current} | context, fragment)
+
+
+def index(request: Request) -> HttpResponse:
+    return settings_page(request, "settings/index.html", {})

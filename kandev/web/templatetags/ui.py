@@ -1,0 +1,30 @@
+"""Tags that every template has."""
+
+from functools import cache
+
+from django import template
+from django.conf import settings
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from kandev.web.icons import ICONS
+from kandev.web.styles import sheets
+
+register = template.Library()
+
+
+@register.simple_tag
+def css(*names: str) -> SafeString:
+    return mark_safe("".join(f"<style>{sheets()[name]}</style>" for name in names))
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d="{}"/></svg>', ICONS[name])
+
+
+@register.simple_tag
+@cache
+def logo() -> SafeString:
+    return mark_safe((settings.ASSETS_DIR / "static" / "favicon.svg").read_text(encoding="utf-8"))

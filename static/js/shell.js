@@ -1,0 +1,68 @@
+// What every page shares: toasts, the dialog, menus, and what a failed request shows.
+
+const dialog = document.getElementById("dialog");
+const toasts = document.getElementById("toasts");
+
+export function toast(text, tone = "error") {
+  const notice = document.getElementById("toast").content.firstElementChild.cloneNode(true);
+  notice.classList.add(tone);
+  notice.firstElementChild.textContent = text;
+  // A modal dialog would cover it.
+  if (dialog.open) {
+    dialog.querySelector(":scope > .notice")?.remove();
+    notice.role = "alert";
+    dialog.prepend(notice);
+  } else toasts.replaceChildren(notice);
+  fade(notice);
+}
+
+function fade(notice) {
+  if (!notice.classList.contains("error")) setTimeout(() => notice.remove(), 5000);
+}
+[...toasts.children].forEach(fade);
+
+// Why a request failed, in words.
+export function failure(xhr) {
+  if (!xhr.status) return "Kandev cannot be reached. Check the connection and try again.";
+  if (xhr.status === 413) return "That is too large to send. Shorten it and try again.";
+  if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+  return `Kandev answered with error ${xhr.status}. Try again.`;
+}
+
+// A form that shows its own failures has `data-quiet`. A live refresh is silent, since the next one mends it.
+function showFailure({ detail: { elt, xhr, requestConfig } }) {
+  if (elt.closest("[data-quiet]") || requestConfig.triggeringEvent?.type === "live") return;
+  toast(failure(xhr));
+}
+document.addEventListener("htmx:responseError", showFailure);
+document.addEventListener("htmx:sendError", showFailure);
+
+document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
+  if (target === dialog && !dialog.open) dialog.showModal();
+});
+document.addEventListener("close-dialog", () => dialog.close());
+document.addEventListener("toast", ({ detail }) => toast(detail.value, "success"));
+
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  target.closest("[data-dismiss]")?.parentElement.remove();
+  if (target.closest("dialog [data-close]")) {
+    event.preventDefault();
+    dialog.close();
+  }
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (!menu.contains(target) || target.closest("a, button")) menu.open = false;
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  const menu = document.querySelector(".menu[open]");
+  if (event.key === "Escape" && menu) {
+    menu.open = false;
+    menu.firstElementChild.focus();
+  }
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form) {
+    event.preventDefault();
+    event.target.form.requestSubmit(event.target.form.querySelector("button.primary"));
+  }
+});
