@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+MCP_SERVER = "kandev"
+
 
 @dataclass(frozen=True)
 class Wishes:

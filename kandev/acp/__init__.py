@@ -1,0 +1,1 @@
+"""The connection to an agent that speaks the Agent Client Protocol."""

@@ -1,0 +1,225 @@
+"""One agent process with one session, over JSON-RPC on its standard streams."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+from acp.connection import Connection
+from acp.exceptions import RequestError
+
+from kandev.acp.child import Child
+from kandev.acp.errors import AgentDeclined, AgentError
+from kandev.acp.events import Event, Exited, OffersChanged, PermissionRequest, TurnResult
+from kandev.acp.offers import Offers
+from kandev.acp.translate import Translator, turn_result
+from kandev.acp.values import Json, clean, fields, text
+
+OnEvent = Callable[[Event], None]
+OnPermission = Callable[[PermissionRequest], Awaitable[str | None]]
+
+PROTOCOL_VERSION = 1
+HELLO = {
+    "protocolVersion": PROTOCOL_VERSION,
+    "clientCapabilities": {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False},
+    "clientInfo": {"name": "kandev", "title": "Kandev", "version": version("kandev")},
+}
+OFFER_UPDATES = ("config_option_update", "current_mode_update", "current_model_update")
+SIGNED_OUT = (-32000, 401)  # ACP's code, and the HTTP status that Gemini CLI passes on
+
+
+class AgentProcess:
+    def __init__(self, child: Child, *, on_event: OnEvent, on_permission: OnPermission) -> None:
+        self.offers = Offers()
+        self.session_id = ""
+        self.resumed = False
+        self.version = ""
+        self.takes_mcp = False
+        self._child, self._on_event, self._on_permission = child, on_event, on_permission
+        self._translator = Translator()
+        self._ready = False
+        self._prompted = False
+        self._choosing = False
+        self._cancelling = False
+        self._questions: set[asyncio.Future[str | None]] = set()
+        self._closing = asyncio.Event()
+        self._connection = Connection(self._handle, child.stdin, child.stdout)
+        self._life = asyncio.create_task(self._watch())
+
+    async def open(self, *, mcp_servers: list[Json], meta: Json, resume_id: str = "") -> None:
+        """Greet the agent, then resume the session where that works, or else begin a new one."""
+        hello = await self._request("initialize", HELLO)
+        if hello.get("protocolVersion") != PROTOCOL_VERSION:
+            cause = f"does not speak version {PROTOCOL_VERSION} of the Agent Client Protocol"
+            raise AgentError(self._child.explain(cause, "Update it, or check its command."))
+        can = fields(hello.get("agentCapabilities"))
+        self.version = text(fields(hello.get("agentInfo")).get("version"))
+        self.takes_mcp = fields(can.get("mcpCapabilities")).get("http") is True
+        params: Json = {"cwd": str(self._child.program.cwd), "mcpServers": mcp_servers if self.takes_mcp else []}
+        params |= {"_meta": meta} if meta else {}
+        if resume_id and can.get("loadSession") is True:
+            self.resumed = await self._load(params | {"sessionId": resume_id})
+        if not self.resumed:
+            await self._begin(params)
+
+    def mark_ready(self) -> None:
+        """The launch is over: from now on, report what the agent does on its own."""
+        self._ready = True
+
+    async def prompt(self, words: str) -> TurnResult:
+        self._translator.begin_turn()
+        self._prompted = True
+        params = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": words}]}
+        self._cancelling = False
+        try:
+            return turn_result(await self._request("session/prompt", params, limited=False))
+        finally:
+            self._cancelling = False
+
+    async def cancel(self) -> None:
+        """Ask the agent to end its turn, and withdraw its open permission requests as the protocol requires."""
+        self._cancelling = True
+        try:
+            await self._connection.send_notification("session/cancel", {"sessionId": self.session_id})
+        except ConnectionError:
+            return
+        for question in self._questions:
+            question.cancel()
+
+    async def set_model(self, model: str) -> None:
+        if self.offers.model_option:
+            await self.set_option(self.offers.model_option, model)
+        else:
+            await self._choose("session/set_model", {"modelId": model}, replace(self.offers, model=model))
+
+    async def set_mode(self, mode: str) -> None:
+        if self.offers.mode_option:
+            await self.set_option(self.offers.mode_option, mode)
+        else:
+            await self._choose("session/set_mode", {"modeId": mode}, replace(self.offers, mode=mode))
+
+    async def set_option(self, option_id: str, value: str | bool) -> None:
+        params = {"configId": option_id, "value": value} | ({"type": "boolean"} if isinstance(value, bool) else {})
+        await self._choose("session/set_config_option", params, self.offers)
+
+    async def close(self) -> None:
+        """End the agent and all that it started."""
+        self._closing.set()
+        await asyncio.shield(self._life)
+
+    async def _load(self, params: Json) -> bool:
+        try:
+            result = await self._request("session/load", params)
+        except AgentDeclined:
+            return False
+        self.session_id, self.offers = params["sessionId"], self.offers.updated(result)
+        return True
+
+    async def _begin(self, params: Json) -> None:
+        result = await self._request("session/new", params)
+        self.session_id, self.offers = text(result.get("sessionId")), Offers().updated(result)
+        if not self.session_id:
+            raise AgentError(self._child.explain("opened no session", "Update it, or check its command."))
+
+    async def _choose(self, method: str, params: Json, assumed: Offers) -> None:
+        """`set_model` and `set_mode` answer with nothing, so `assumed` holds unless the agent reports otherwise."""
+        before, self.offers, self._choosing = self.offers, assumed, True
+        try:
+            result = await self._request(method, {"sessionId": self.session_id} | params)
+            self.offers = self.offers.updated(result)
+        except AgentError:
+            if self.offers is assumed:
+                self.offers = before
+            raise
+        finally:
+            self._choosing = False
+
+    async def _request(self, method: str, params: Json, *, limited: bool = True) -> Json:
+        seconds = self._child.program.answer_seconds
+        try:
+            async with asyncio.timeout(seconds if limited else None):
+                return fields(clean(await self._connection.send_request(method, params)))
+        except RequestError as error:
+            raise self._error_from(error) from error
+        except TimeoutError:
+            cause = f"did not answer “{method}” within {seconds:g} seconds"
+            next_step = "Run its command in a terminal to see what it waits for, and check that it starts in ACP mode."
+            raise AgentError(self._child.explain(cause, next_step), code="agent_silent") from None
+        except ConnectionError:
+            self._child.stdin.close()
+            await asyncio.wait([self._life], timeout=seconds)
+            raise AgentError(self._exit_message(), code="agent_exited") from None
+
+    def _error_from(self, error: RequestError) -> AgentError:
+        program = self._child.program
+        data = clean(error.data)
+        details = text(data) or text(fields(data).get("details")) or (json.dumps(data) if data else "")
+        said = f"{clean(str(error))}: {details}" if details else clean(str(error))
+        said = program.without_secrets(said)[:1000].rstrip(". \n")
+        if error.code in SIGNED_OUT:
+            how = f"Run `{program.sign_in}` in a terminal to sign in" if program.sign_in else "Sign in to it"
+            message = self._child.explain(f"is not signed in ({said})", f"{how}, then retry.")
+            return AgentError(message, code="agent_signed_out")
+        next_step = "Retry. If it happens again, check the profile and the agent's own settings."
+        return AgentDeclined(self._child.explain(f"reported an error: {said}", next_step), said=said)
+
+    def _exit_message(self) -> str:
+        next_step = "Retry. If it happens again, run its command in a terminal to see why."
+        return self._child.explain(self._child.how_it_ended(), next_step)
+
+    async def _watch(self) -> None:
+        """Wait for the end, whichever side brings it, and clean up."""
+        reading = asyncio.create_task(self._connection.main_loop())
+        ends = [reading, asyncio.create_task(self._child.exited.wait()), asyncio.create_task(self._closing.wait())]
+        try:
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            by_itself = not self._closing.is_set()
+            await self._child.end()
+            await asyncio.wait([reading], timeout=1)  # what it wrote last is still in the pipe
+            for end in ends:
+                end.cancel()
+            await asyncio.gather(*ends, self._connection.close(), return_exceptions=True)
+            self._child.release()
+        if by_itself and self._ready:
+            self._on_event(Exited(self._exit_message()))
+
+    async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
+        # Each message has a task of its own, so awaiting before an event is delivered would lose their order.
+        if is_notification:
+            if method == "session/update":
+                self._hear(fields(clean(params)))
+            return None
+        if method == "session/request_permission":
+            return {"outcome": await self._ask(self._translator.permission(fields(clean(params))))}
+        raise RequestError.method_not_found(method)
+
+    def _hear(self, params: Json) -> None:
+        if self.session_id and params.get("sessionId", self.session_id) != self.session_id:
+            return
+        update = fields(params.get("update"))
+        if update.get("sessionUpdate") in OFFER_UPDATES:
+            before, self.offers = self.offers, self.offers.updated(update)
+            if self._ready and not self._choosing and self.offers != before:
+                self._on_event(OffersChanged(self.offers))
+        # What comes before the first prompt is replayed history, which can outlast `session/load`, or chatter.
+        elif self._prompted and (event := self._translator.event(update)):
+            self._on_event(event)
+
+    async def _ask(self, request: PermissionRequest) -> Json:
+        if self._cancelling or not self._prompted:
+            return {"outcome": "cancelled"}
+        self._on_event(request.call)
+        question = asyncio.ensure_future(self._on_permission(request))
+        self._questions.add(question)
+        try:
+            await asyncio.wait([question])
+        finally:
+            self._questions.discard(question)
+            question.cancel()
+        answer = None if question.cancelled() else question.result()
+        if any(option.id == answer for option in request.options):
+            return {"outcome": "selected", "optionId": answer}
+        return {"outcome": "cancelled"}

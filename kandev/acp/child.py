@@ -1,0 +1,125 @@
+"""The operating-system side of an agent: its process, its pipes, and words for how it failed."""
+
+import asyncio
+import re
+from asyncio.subprocess import SubprocessStreamProtocol
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from subprocess import PIPE
+from typing import Self
+
+from kandev.acp.errors import AgentError
+from kandev.acp.processes import MARKER, end_processes
+from kandev.acp.values import clean
+
+EXIT_SECONDS = 2.5  # Codex takes two seconds to leave after its input closes.
+STDERR_BYTES = 16_000
+QUOTED_CHARACTERS = 1500
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    """What to run, and what to tell a person when that fails."""
+
+    agent_name: str
+    argv: tuple[str, ...]
+    cwd: Path
+    env: Mapping[str, str] = field(repr=False)
+    marker: str
+    answer_seconds: float
+    install: str = ""
+    sign_in: str = ""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+    def without_secrets(self, words: str) -> str:
+        for secret in filter(None, self.secrets):
+            words = words.replace(secret, "[secret]")
+        return words
+
+
+class _Pipes(SubprocessStreamProtocol):
+    """Keeps the end of stderr, and notices the exit even while a grandchild holds a pipe open."""
+
+    def __init__(self) -> None:
+        super().__init__(limit=2**20, loop=asyncio.get_running_loop())
+        self.stderr_end = b""
+        self.exited = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        if fd == 2 and isinstance(data, bytes):
+            self.stderr_end = (self.stderr_end + data)[-STDERR_BYTES:]
+        else:
+            super().pipe_data_received(fd, data)
+
+    def process_exited(self) -> None:
+        super().process_exited()
+        self.exited.set()
+
+
+class Child:
+    def __init__(self, program: Program, transport: asyncio.SubprocessTransport, pipes: _Pipes) -> None:
+        assert pipes.stdin and pipes.stdout
+        self.program = program
+        self.pgid = transport.get_pid()
+        self.stdin, self.stdout, self.exited = pipes.stdin, pipes.stdout, pipes.exited
+        self._transport, self._pipes = transport, pipes
+
+    @classmethod
+    async def spawn(cls, program: Program) -> Self:
+        try:
+            transport, pipes = await asyncio.get_running_loop().subprocess_exec(
+                _Pipes,
+                *program.argv,
+                cwd=program.cwd,
+                env={**program.env, MARKER: program.marker},
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise _not_started(program, error) from error
+        except asyncio.CancelledError:
+            await asyncio.to_thread(end_processes, program.marker, None)
+            raise
+        return cls(program, transport, pipes)
+
+    async def end(self) -> None:
+        """Close its input, which lets an agent stop its own commands; then end whatever is left."""
+        self.stdin.close()
+        try:
+            await self._wait_for_exit()
+        finally:
+            await asyncio.to_thread(end_processes, self.program.marker, self.pgid, group_is_ours=True)
+        await self._wait_for_exit()
+
+    def release(self) -> None:
+        self._transport.close()
+
+    def how_it_ended(self) -> str:
+        code = self._transport.get_returncode() or 0
+        return f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
+
+    def explain(self, cause: str, next_step: str) -> str:
+        stderr = COLOUR_CODE.sub("", clean(self._pipes.stderr_end.decode(errors="replace")))
+        last_words = self.program.without_secrets(stderr).strip()[-QUOTED_CHARACTERS:]
+        message = f"{self.program.agent_name} {cause}. {next_step}"
+        return f"{message}\n\nIts last output:\n{last_words}" if last_words else message
+
+    async def _wait_for_exit(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.exited.wait(), EXIT_SECONDS)
+
+
+def _not_started(program: Program, error: OSError) -> AgentError:
+    name, command = program.agent_name, program.argv[0]
+    if not program.cwd.is_dir():
+        return AgentError(f"{name} cannot start, because the folder {program.cwd} is gone. Restore it, then retry.")
+    if not isinstance(error, FileNotFoundError):
+        cause = f"{name} cannot start: running “{command}” failed ({error.strerror})."
+        return AgentError(f"{cause} Correct the agent's command, then retry.", code="agent_missing")
+    next_step = f"Install it with `{program.install}`" if program.install else "Install it or correct the command"
+    return AgentError(f"{name} cannot start: “{command}” was not found. {next_step}, then retry.", code="agent_missing")

@@ -1,0 +1,1 @@
+"""A real ACP agent that follows a script and needs no account."""

@@ -1,0 +1,1 @@
+"""Turns a profile into a ready agent process, on the model and in the mode that the profile allows."""

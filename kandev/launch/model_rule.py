@@ -1,0 +1,106 @@
+"""No silent model fallback: which model a profile lets an agent run, and the words for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from kandev.acp.offers import Offers
+from kandev.errors import Conflict
+
+Outcome = Literal["as_requested", "fallback", "auto_fallback", "agent_default", "refused"]
+
+LISTED_IDS = 12
+
+
+@dataclass(frozen=True)
+class ModelPolicy:
+    model: str = ""
+    fallback_model: str = ""
+    auto_fallback: bool = False
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        """The models to try, in order. Automatic fallback wins over a named one."""
+        if not self.model:
+            return ()
+        named = self.fallback_model and not self.auto_fallback and self.fallback_model != self.model
+        return (self.model, self.fallback_model) if named else (self.model,)
+
+
+@dataclass(frozen=True)
+class ModelDecision:
+    outcome: Outcome
+    requested: str
+    effective: str
+    reason: str = ""
+
+    @property
+    def refused(self) -> bool:
+        return self.outcome == "refused"
+
+    @property
+    def fell_back(self) -> bool:
+        return self.outcome in ("fallback", "auto_fallback")
+
+
+class ModelRefused(Conflict):
+    code = "model_refused"
+
+    def __init__(self, message: str, decision: ModelDecision) -> None:
+        super().__init__(message)
+        self.decision = decision
+
+
+def why_not_offered(model: str, offers: Offers) -> str:
+    """Why this model must not even be tried, or nothing. Agents match ids loosely, so we match them exactly."""
+    if not offers.models:
+        return "The agent offers no choice of model."
+    return "" if model in offers.model_ids else f"The agent does not offer “{model}”."
+
+
+def decide(policy: ModelPolicy, unavailable: Mapping[str, str], reported_model: str) -> ModelDecision:
+    """The decision at launch, given why each candidate that was tried and failed is unavailable."""
+    if not policy.model:
+        return ModelDecision("agent_default", "", reported_model)
+    reason = " ".join(dict.fromkeys(unavailable.values()))
+    for model in policy.candidates:
+        if model not in unavailable:
+            return ModelDecision("as_requested" if model == policy.model else "fallback", policy.model, model, reason)
+    if policy.auto_fallback:
+        return ModelDecision("auto_fallback", policy.model, reported_model, reason)
+    return ModelDecision("refused", policy.model, "", reason)
+
+
+def judge_change(policy: ModelPolicy, decision: ModelDecision, reported_model: str) -> ModelDecision:
+    """The decision after the agent reports a model in mid-session. It is the same one if nothing changed."""
+    if reported_model in ("", decision.effective):
+        return decision
+    if reported_model == policy.model:
+        return decide(policy, {}, reported_model)
+    reason = f"The agent switched to “{reported_model}” on its own."
+    return decide(policy, {model: reason for model in policy.candidates if model != reported_model}, reported_model)
+
+
+def describe(decision: ModelDecision, profile_name: str, offers: Offers) -> str:
+    """The decision in words: a refusal with its fix, a fallback's warning, or a plain statement."""
+    asked = f"The profile “{profile_name}” asks for the model “{decision.requested}”."
+    running = f"“{decision.effective}”" if decision.effective else "a model that it does not name"
+    match decision.outcome:
+        case "refused" if offers.models:
+            fix = "Choose one of them in the profile, or give it a fallback, then retry."
+            return f"{asked} {decision.reason} Kandev stopped, so that no other model runs. {listing(offers.model_ids)} {fix}"
+        case "refused":
+            fix = "Clear the profile's model, or turn on its automatic fallback, then retry."
+            return f"{asked} {decision.reason} Kandev stopped, so that no other model runs. {fix}"
+        case "fallback":
+            return f"{asked} {decision.reason} The profile's fallback, {running}, runs instead."
+        case "auto_fallback":
+            return f"{asked} {decision.reason} Automatic fallback is on, so the agent runs its own choice, {running}."
+        case "agent_default":
+            return f"The profile “{profile_name}” names no model, so the agent runs its default, {running}."
+    return f"The agent runs {running}, as the profile “{profile_name}” asks."
+
+
+def listing(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - LISTED_IDS} more" if len(ids) > LISTED_IDS else ""
+    return f"The agent offers: {', '.join(ids[:LISTED_IDS]) or 'none'}{more}."

@@ -1,0 +1,45 @@
+"""Asks an agent what it offers, as a hint for forms. No prompt is sent, so it costs nothing."""
+
+import asyncio
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+from django.utils import timezone
+
+from kandev.acp.events import PermissionRequest
+from kandev.core.records import update
+from kandev.errors import Refusal
+from kandev.launch.spec import LaunchSpec, launch_spec
+from kandev.profiles.models import Agent, AgentProfile
+
+
+def probe_agent(agent: Agent) -> Agent:
+    """Store what the agent offers. If it fails, store why, and keep what was known."""
+    try:
+        with TemporaryDirectory(prefix="kandev-probe-") as folder:
+            spec = launch_spec(AgentProfile(agent=agent), cwd=Path(folder), marker=uuid4().hex)
+            found = asyncio.run(_look(replace(spec, mode="")))
+    except Refusal as refusal:
+        return update(agent, probed_at=timezone.now(), probe_error=refusal.message, probe_code=refusal.code)
+    return update(agent, probed_at=timezone.now(), probe_error="", probe_code="", **found)
+
+
+async def _look(spec: LaunchSpec) -> dict[str, Any]:
+    from kandev.launch.start import launch  # The ACP library is slow to import, and pages import this module.
+
+    launched = await launch(spec, on_event=lambda event: None, on_permission=_decline, on_spawn=lambda pgid: None)
+    await launched.agent.close()
+    offers = launched.agent.offers
+    return {
+        "models": [asdict(choice) for choice in offers.models],
+        "modes": [asdict(choice) for choice in offers.modes],
+        "options": [asdict(option) | {"choices": list(map(asdict, option.choices))} for option in offers.options],
+        "version": launched.agent.version[:200],
+    }
+
+
+async def _decline(request: PermissionRequest) -> None:
+    return None

@@ -1,0 +1,80 @@
+"""Reads a profile into the plain values that a launch needs."""
+
+import os
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from django.conf import settings
+
+from kandev.acp.child import Program
+from kandev.launch.model_rule import ModelPolicy
+from kandev.profiles.env_vars import public, reveal
+from kandev.profiles.models import AgentProfile
+from kandev.profiles.setups import Setup, Wishes
+
+
+@dataclass(frozen=True)
+class McpEndpoint:
+    url: str
+    token: str = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaunchSpec(Program):
+    profile_name: str
+    policy: ModelPolicy
+    mode: str
+    config_options: Mapping[str, str | bool]
+    session_meta: Mapping[str, Any]
+    mcp: McpEndpoint | None
+    resume_id: str
+
+
+def base_environment() -> dict[str, str]:
+    """The user's environment less Kandev's own settings."""
+    return {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith("KANDEV_") and key != "DJANGO_SETTINGS_MODULE"
+    }
+
+
+def launch_spec(
+    profile: AgentProfile,
+    *,
+    cwd: Path,
+    marker: str,
+    mcp: McpEndpoint | None = None,
+    resume_id: str = "",
+    extra_env: Mapping[str, str] = MappingProxyType({}),
+) -> LaunchSpec:
+    """`marker` must be new for each launch: whatever carries it is ended with the agent."""
+    agent, entry = profile.agent, profile.agent.entry
+    policy = ModelPolicy(profile.model, profile.fallback_model, profile.auto_fallback)
+    mode = profile.mode or (entry.ask_mode if entry else "")
+    env = base_environment() | dict(extra_env) | reveal(profile.env_vars)
+    setup = entry.setup(Wishes(env=env, mode=mode, models=policy.candidates)) if entry else Setup()
+    secrets = [env[item["key"]] for item in public(profile.env_vars) if item["secret"]]
+    has_commands = entry and not entry.scripted
+    return LaunchSpec(
+        agent_name=agent.name,
+        argv=(*shlex.split(profile.command_prefix), *agent.argv, *setup.flags, *profile.cli_flags),
+        cwd=cwd,
+        env=env | dict(setup.env),
+        marker=marker,
+        answer_seconds=settings.AGENT_START_SECONDS,
+        install=entry.install if entry and has_commands else "",
+        sign_in=entry.sign_in if entry and has_commands else "",
+        secrets=(*secrets, mcp.token if mcp else ""),
+        profile_name=profile.name,
+        policy=policy,
+        mode=mode,
+        config_options=dict(profile.config_options),
+        session_meta=setup.session_meta,
+        mcp=mcp,
+        resume_id=resume_id,
+    )
