@@ -1,3 +1,41 @@
-from django.urls import URLPattern
+from django.contrib.auth.decorators import login_not_required
+from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
 
-urlpatterns: list[URLPattern] = []
+from kandev.api import (
+    agents,
+    docs,
+    errors,
+    executors,
+    messages,
+    profiles,
+    repositories,
+    sessions,
+    tasks,
+    tokens,
+    user_settings,
+    workflows,
+    workspaces,
+)
+from kandev.api.auth import Token
+
+api = docs.DocumentedAPI(
+    title="Kandev API",
+    version="1",
+    description=docs.DESCRIPTION,
+    auth=Token(),
+    docs=docs.DocsPage(),
+    docs_decorator=docs.for_users,
+)
+errors.handle_errors(api)
+RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
+for resource in (*RESOURCES, tokens):
+    api.add_router("", resource.router)
+
+routes = api.urls
+for route in routes[0]:
+    # Each route checks its caller itself, and none writes on the strength of a cookie.
+    route.callback = login_not_required(csrf_exempt(route.callback))  # type: ignore[union-attr]
+
+urlpatterns = [path("api/v1/", routes)]
+handler400, handler404, handler500 = errors.bad_request, errors.no_route, errors.crashed

@@ -8,6 +8,8 @@ Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
 Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
 
+UNAUTHORIZED = "Send a valid token as “Authorization: Bearer TOKEN”. “kandev token” prints a new one."
+
 
 def header(scope: Scope, name: str) -> str:
     return next((str(value, "latin-1") for key, value in scope["headers"] if key == name.encode()), "")
@@ -20,5 +22,4 @@ async def send_error(send: Send, status: int, code: str, message: str) -> None:
 
 
 async def send_unauthorized(send: Send) -> None:
-    message = "Send a valid token as “Authorization: Bearer TOKEN”. “kandev token” prints a new one."
-    await send_error(send, 401, "unauthorized", message)
+    await send_error(send, 401, "unauthorized", UNAUTHORIZED)

@@ -1,0 +1,85 @@
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from ninja import Query, Router
+from pydantic import Field
+
+from kandev.accounts.users import require_admin
+from kandev.api.auth import Request
+from kandev.api.profiles import ProfileShape
+from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
+from kandev.core.records import find
+from kandev.launch.probe import probe_agent
+from kandev.profiles import services
+from kandev.profiles.models import Agent, AgentProfile
+from kandev.tasks.shapes import Shape
+
+router = Router(tags=["Agents"])
+
+
+class NewAgent(Body):
+    name: str
+    command: list[str] = Field(description="The program and its arguments.", examples=[["my-agent", "--acp"]])
+
+
+class AgentChanges(Body):
+    name: str = OMITTED
+    command: list[str] = Field(OMITTED, description="Empty gives an agent from the catalogue its usual command.")
+
+
+class AgentShape(Shape):
+    id: str
+    name: str
+    kind: str = Field(description="Its key in the catalogue. Empty for an agent that was added by hand.")
+    command: AdminOnly[list[str]] = Field(validation_alias="argv")
+    installed: bool
+    scripted: bool
+    version: str
+    models: list[dict[str, Any]] = Field(description="What the last probe saw. The live session decides.")
+    modes: list[dict[str, Any]]
+    options: list[dict[str, Any]]
+    probed_at: datetime | None
+    probe_code: str = Field(description="Why the last probe failed, in a word. Empty if it did not.")
+    probe_error: AdminOnly[str]
+    profiles: list[ProfileShape] = Field(validation_alias="live_profiles")
+    created_at: datetime
+
+
+@router.get("/agents", response=listing("agents", AgentShape))
+def list_agents(request: Request, page: Query[Page]) -> Any:
+    return page.of("agents", _agents())
+
+
+@router.post("/agents", response=AgentShape)
+def create_agent(request: Request, body: NewAgent) -> Agent:
+    return find(_agents(), services.create_agent(request.auth, **body.named()).pk)
+
+
+@router.get("/agents/{agent_id}", response=AgentShape)
+def get_agent(request: Request, agent_id: str) -> Agent:
+    return find(_agents(), agent_id)
+
+
+@router.patch("/agents/{agent_id}", response=AgentShape)
+def update_agent(request: Request, agent_id: str, body: AgentChanges) -> Agent:
+    return services.update_agent(request.auth, find(_agents(), agent_id), **body.named())
+
+
+@router.delete("/agents/{agent_id}", response=Deleted)
+def delete_agent(request: Request, agent_id: str, force: bool = False) -> Deleted:
+    """Deletes its profiles too. One that is in use gives a 409 that lists its `dependents`, unless `force` is true."""
+    services.delete_agent(request.auth, find(_agents(), agent_id), force=force)
+    return Deleted()
+
+
+@router.post("/agents/{agent_id}/probe", response=AgentShape)
+def probe(request: Request, agent_id: str) -> Agent:
+    """For admins. Launches the agent to list its models, and sends no prompt. A failure is in `probe_error`."""
+    require_admin(request.auth)
+    return probe_agent(find(_agents(), agent_id))
+
+
+def _agents() -> QuerySet[Agent]:
+    profiles = Prefetch("profiles", AgentProfile.objects.live(), to_attr="live_profiles")
+    return Agent.objects.live().prefetch_related(profiles)

@@ -1,0 +1,60 @@
+from typing import Any
+
+from django.db.models import Prefetch
+from ninja import Query, Router
+from pydantic import Field
+
+from kandev.api.auth import Request
+from kandev.api.schemas import OMITTED, AdminOnly, Body, Page, listing
+from kandev.api.variables import NewVariable, Variables
+from kandev.core.records import find
+from kandev.profiles import services
+from kandev.profiles.models import Executor, ExecutorProfile, ExecutorType
+from kandev.tasks.shapes import Shape
+
+router = Router(tags=["Executors"])
+
+
+class ExecutorProfileChanges(Body):
+    name: str = OMITTED
+    prepare_script: str = Field(OMITTED, description="Runs in the task's folder before its first agent starts.")
+    env_vars: list[NewVariable] = OMITTED
+
+
+class NewExecutorProfile(ExecutorProfileChanges):
+    name: str
+
+
+class ExecutorProfileShape(Shape):
+    id: str
+    executor_id: str
+    name: str
+    prepare_script: AdminOnly[str]
+    env_vars: AdminOnly[Variables]
+
+
+class ExecutorShape(Shape):
+    id: str
+    type: ExecutorType
+    profiles: list[ExecutorProfileShape] = Field(validation_alias="listed_profiles")
+
+
+@router.get("/executors", response=listing("executors", ExecutorShape))
+def list_executors(request: Request, page: Query[Page]) -> Any:
+    return page.of("executors", Executor.objects.prefetch_related(Prefetch("profiles", to_attr="listed_profiles")))
+
+
+@router.post("/executors/{executor_id}/profiles", response=ExecutorProfileShape)
+def create_executor_profile(request: Request, executor_id: str, body: NewExecutorProfile) -> ExecutorProfile:
+    return services.create_executor_profile(request.auth, find(Executor.objects.all(), executor_id), **body.named())
+
+
+@router.get("/executor-profiles/{profile_id}", response=ExecutorProfileShape)
+def get_executor_profile(request: Request, profile_id: str) -> ExecutorProfile:
+    return find(ExecutorProfile.objects.all(), profile_id)
+
+
+@router.patch("/executor-profiles/{profile_id}", response=ExecutorProfileShape)
+def update_executor_profile(request: Request, profile_id: str, body: ExecutorProfileChanges) -> ExecutorProfile:
+    profile = find(ExecutorProfile.objects.all(), profile_id)
+    return services.update_executor_profile(request.auth, profile, **body.named())

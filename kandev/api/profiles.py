@@ -1,0 +1,82 @@
+from datetime import datetime
+from typing import Any
+
+from ninja import Query, Router
+from pydantic import Field
+
+from kandev.api.auth import Request
+from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
+from kandev.api.variables import NewVariable, Variables
+from kandev.core.records import find
+from kandev.profiles import services
+from kandev.profiles.models import Agent, AgentProfile
+from kandev.tasks.shapes import Shape
+
+router = Router(tags=["Profiles"])
+
+
+class ProfileChanges(Body):
+    name: str = OMITTED
+    model: str = Field(OMITTED, description="Empty means the agent's default model.")
+    fallback_model: str = Field(OMITTED, description="Runs when `model` is unavailable. Empty means none.")
+    auto_fallback: bool = Field(OMITTED, description="Lets the agent choose instead. Wins over `fallback_model`.")
+    mode: str = OMITTED
+    auto_approve: bool = OMITTED
+    enabled: bool = OMITTED
+    config_options: dict[str, str] = OMITTED
+    cli_flags: list[str] = OMITTED
+    command_prefix: str = OMITTED
+    env_vars: list[NewVariable] = OMITTED
+
+
+class NewProfile(ProfileChanges):
+    name: str
+
+
+class ProfileShape(Shape):
+    id: str
+    agent_id: str
+    name: str
+    model: str
+    fallback_model: str = Field("", exclude_if=lambda model: not model, description="Left out when empty.")
+    auto_fallback: bool
+    mode: str
+    auto_approve: bool
+    enabled: bool
+    config_options: dict[str, str]
+    cli_flags: AdminOnly[list[str]]
+    command_prefix: AdminOnly[str]
+    env_vars: AdminOnly[Variables]
+    created_at: datetime
+
+
+@router.get("/agent-profiles", response=listing("profiles", ProfileShape))
+def list_profiles(request: Request, page: Query[Page]) -> Any:
+    return page.of("profiles", AgentProfile.objects.live())
+
+
+@router.post("/agents/{agent_id}/profiles", response=ProfileShape)
+def create_profile(request: Request, agent_id: str, body: NewProfile) -> AgentProfile:
+    return services.create_profile(request.auth, find(Agent.objects.live(), agent_id), **body.named())
+
+
+@router.get("/agent-profiles/{profile_id}", response=ProfileShape)
+def get_profile(request: Request, profile_id: str) -> AgentProfile:
+    return _profile(profile_id)
+
+
+@router.patch("/agent-profiles/{profile_id}", response=ProfileShape)
+def update_profile(request: Request, profile_id: str, body: ProfileChanges, force: bool = False) -> AgentProfile:
+    """Disabling a profile that is in use is a 409 that lists its `dependents`, unless `force` is true."""
+    return services.update_profile(request.auth, _profile(profile_id), force=force, **body.named())
+
+
+@router.delete("/agent-profiles/{profile_id}", response=Deleted)
+def delete_profile(request: Request, profile_id: str, force: bool = False) -> Deleted:
+    """A profile that is in use gives a 409 that lists its `dependents`, unless `force` is true."""
+    services.delete_profile(request.auth, _profile(profile_id), force=force)
+    return Deleted()
+
+
+def _profile(pk: str) -> AgentProfile:
+    return find(AgentProfile.objects.live(), pk)

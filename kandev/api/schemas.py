@@ -1,0 +1,51 @@
+"""What all resources share: strict bodies, lists in pages, and fields that only admins see."""
+
+from typing import Annotated, Any, TypeVar
+
+from django.db.models import QuerySet
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, create_model
+
+T = TypeVar("T")
+
+# The default of a field that may be left out, but may not be null.
+OMITTED: Any = None
+
+Reference = Annotated[
+    str | None,
+    BeforeValidator(lambda value: None if value == "" else value),
+    Field(description='An id. `null` or `""` means none.'),
+]
+
+
+def _for_admins(value: T, info: ValidationInfo) -> T | None:
+    assert info.context
+    return value if info.context["request"].auth.is_staff else None
+
+
+AdminOnly = Annotated[T | None, AfterValidator(_for_admins), Field(description="`null` unless you are an admin.")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    def named(self) -> dict[str, Any]:
+        """The fields that the caller sent."""
+        return self.model_dump(exclude_unset=True)
+
+
+class Deleted(BaseModel):
+    deleted: bool = True
+
+
+class Page(BaseModel):
+    limit: int = Field(200, ge=1, le=1000)
+    offset: int = Field(0, ge=0, le=2**31)
+
+    def of(self, plural: str, rows: QuerySet) -> dict[str, Any]:
+        return {plural: list(rows[self.offset : self.offset + self.limit]), "total": rows.count()}
+
+
+def listing(plural: str, shape: Any) -> type[BaseModel]:
+    """The schema of what `Page.of` returns."""
+    fields: dict[str, Any] = {plural: list[shape], "total": int}
+    return create_model(f"{plural.title()}List", **fields)

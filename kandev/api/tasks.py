@@ -1,0 +1,99 @@
+from typing import Any, Literal
+
+from ninja import Query, Router
+from pydantic import Field
+
+from kandev.api.auth import Request, visible
+from kandev.api.schemas import OMITTED, Body, Page, Reference, listing
+from kandev.board.models import Task, WorkflowStep, Workspace
+from kandev.tasks import create, editing, flow, running, sample
+from kandev.tasks.shapes import TaskShape, with_shape
+
+router = Router(tags=["Tasks"])
+
+
+class TaskChanges(Body):
+    title: str = OMITTED
+    description: str = Field(OMITTED, description="The prompt.")
+    agent_profile_id: Reference = OMITTED
+
+
+class NewTask(TaskChanges):
+    title: str
+    workspace_id: str
+    repository_id: Reference = OMITTED
+    workflow_id: Reference = OMITTED
+    workflow_step_id: Reference = OMITTED
+    executor_profile_id: Reference = OMITTED
+    base_branch: str = OMITTED
+    start_agent: bool = False
+
+
+class Move(Body):
+    workflow_step_id: str
+
+
+@router.get("/workspaces/{workspace_id}/tasks", response=listing("tasks", TaskShape))
+def list_tasks(
+    request: Request, workspace_id: str, page: Query[Page], archived: Literal["false", "true", "all"] = "false"
+) -> Any:
+    """Oldest first."""
+    tasks = with_shape(visible(request, Workspace, workspace_id).tasks.all())
+    return page.of("tasks", tasks if archived == "all" else tasks.filter(archived_at__isnull=archived == "false"))
+
+
+@router.post("/tasks", response=TaskShape)
+def create_task(request: Request, body: NewTask) -> Task:
+    """With no profile named, it takes its step's, its workflow's or its workspace's. Task Actions has no say here."""
+    return create.create_task(request.auth, **body.named())
+
+
+@router.post("/sample", response=TaskShape)
+def play_sample(request: Request) -> Task:
+    """For admins. Makes the sample project, and starts a card whose scripted agent creates another."""
+    return sample.play_sample(request.auth)
+
+
+@router.get("/tasks/{task_id}", response=TaskShape)
+def get_task(request: Request, task_id: str) -> Task:
+    return visible(request, Task, task_id)
+
+
+@router.patch("/tasks/{task_id}", response=TaskShape)
+def update_task(request: Request, task_id: str, body: TaskChanges) -> Task:
+    """A new profile applies from the next turn. Clearing it goes back to the step's, workflow's or workspace's."""
+    return editing.update_task(visible(request, Task, task_id), **body.named())
+
+
+@router.post("/tasks/{task_id}/start", response=TaskShape)
+def start_task(request: Request, task_id: str) -> Task:
+    """Starts the agent. It also retries a task that failed, and resumes one that was stopped."""
+    return running.start_task(visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/stop", response=TaskShape)
+def stop_task(request: Request, task_id: str) -> Task:
+    return running.stop_task(visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/approve", response=TaskShape)
+def approve_task(request: Request, task_id: str) -> Task:
+    """Starts a task that is `awaiting_approval`."""
+    return running.approve_task(visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/archive", response=TaskShape)
+def archive_task(request: Request, task_id: str) -> Task:
+    """Stops the agent and takes the card off the board. Its branch and its folder stay."""
+    return editing.archive_task(visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/unarchive", response=TaskShape)
+def unarchive_task(request: Request, task_id: str) -> Task:
+    return editing.unarchive_task(visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/move", response=TaskShape)
+def move_task(request: Request, task_id: str, body: Move) -> Task:
+    """The step's events apply, so this may start the agent."""
+    return flow.move_task(visible(request, Task, task_id), visible(request, WorkflowStep, body.workflow_step_id))

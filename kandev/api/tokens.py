@@ -1,0 +1,45 @@
+from datetime import datetime
+from typing import Any
+
+from ninja import Query, Router
+from pydantic import Field
+
+from kandev.accounts.credentials import issue_token
+from kandev.api.auth import Request
+from kandev.api.schemas import Body, Deleted, Page, listing
+from kandev.core.records import find
+from kandev.tasks.shapes import Shape
+
+router = Router(tags=["Tokens"])
+
+
+class NewToken(Body):
+    name: str
+
+
+class TokenShape(Shape):
+    id: str
+    name: str
+    last_used_at: datetime | None
+    created_at: datetime
+
+
+class IssuedTokenShape(TokenShape):
+    token: str = Field(description="The secret. It is shown only this once.")
+
+
+@router.get("/user/tokens", response=listing("tokens", TokenShape))
+def list_tokens(request: Request, page: Query[Page]) -> Any:
+    return page.of("tokens", request.auth.api_tokens.all())
+
+
+@router.post("/user/tokens", response=IssuedTokenShape)
+def create_token(request: Request, body: NewToken) -> Any:
+    record, secret = issue_token(request.auth, body.name)
+    return TokenShape.model_validate(record).model_dump() | {"token": secret}
+
+
+@router.delete("/user/tokens/{token_id}", response=Deleted)
+def revoke_token(request: Request, token_id: str) -> Deleted:
+    find(request.auth.api_tokens.all(), token_id).delete()
+    return Deleted()
