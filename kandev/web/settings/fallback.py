@@ -1,0 +1,91 @@
+"""What a profile does when its model is unavailable, as Task Actions and the profile editor both ask it.
+
+    class ProfileForm(FallbackFields):
+        def __init__(self, data, profile):
+            super().__init__(data, initial={"fallback_model": …, "auto_fallback": …})
+            self.offer_models_of(profile.agent)
+
+The template has `{% include "settings/fallback.html#head" %}` in its head, and
+`{% include "settings/fallback.html#fields" with form=form %}` in its form. `form.fallback_summary` is the one line.
+"""
+
+from dataclasses import dataclass
+
+from django import forms
+from django.http import QueryDict
+
+from kandev.accounts.models import User
+from kandev.profiles.models import Agent, AgentProfile
+from kandev.profiles.services import update_profile
+from kandev.web.settings.saving import DraftForm
+
+
+@dataclass(frozen=True)
+class Summary:
+    mode: str
+    effect: str
+    gone: bool = False
+
+
+def summarise(agent: Agent, fallback_model: str, auto_fallback: bool) -> Summary:
+    if auto_fallback:
+        return Summary("Automatic", "the agent picks a model")
+    if fallback_model:
+        return Summary("Fallback", fallback_model, agent.seems_gone(fallback_model))
+    return Summary("Strict", "no other model runs")
+
+
+def model_choices(agent: Agent, empty: str, *keep: str) -> list[tuple[str, str]]:
+    """The models that the agent last listed, and those to `keep` selectable although it did not."""
+    labels = {model["id"]: _model_label(model["id"], model.get("name", "")) for model in agent.models}
+    gone = {model: f"{model} (unavailable)" for model in keep if agent.seems_gone(model)}
+    return [("", empty), *(gone | labels).items()]
+
+
+def _model_label(model: str, name: str) -> str:
+    return f"{name} ({model})" if name and name != model else model
+
+
+class FallbackFields(DraftForm):
+    # Any id is accepted: the agent's list is only a hint, and the live session decides.
+    fallback_model = forms.CharField(label="Fallback model", required=False)
+    auto_fallback = forms.BooleanField(
+        label="Automatic fallback",
+        required=False,
+        help_text="The agent picks a model itself, which may cost more. The fallback model is kept, but not used.",
+        widget=forms.CheckboxInput({"role": "switch", "data-redraw": True, "data-auto-fallback": True}),
+    )
+
+    def offer_models_of(self, agent: Agent) -> None:
+        self.agent = agent
+        picker = self.fields["fallback_model"]
+        attrs = {"data-redraw": True, "data-fallback-model": True, "data-keep": "disabled"}
+        if agent.models:
+            keep = self.initial.get("fallback_model", ""), self.submitted.get(self.add_prefix("fallback_model"), "")
+            picker.widget = forms.Select(attrs, model_choices(agent, "None: refuse to run", *keep))
+            picker.help_text = "Runs in place of the profile’s model. The task says so when it does."
+        else:
+            picker.widget = forms.TextInput(attrs | {"placeholder": "None: refuse to run", "spellcheck": "false"})
+            picker.help_text = "The model’s exact id. The task says so when it runs."
+
+    @property
+    def fallback_summary(self) -> Summary:
+        return summarise(self.agent, self["fallback_model"].value() or "", bool(self["auto_fallback"].value()))
+
+
+class FallbackForm(FallbackFields):
+    """One profile's row on Task Actions."""
+
+    def __init__(self, data: QueryDict | None, profile: AgentProfile, *, editable: bool) -> None:
+        saved = {"fallback_model": profile.fallback_model, "auto_fallback": profile.auto_fallback}
+        super().__init__(data, prefix=f"profile-{profile.pk}", initial=saved)
+        self.profile = profile
+        self.editable = editable
+        self.offer_models_of(profile.agent)
+
+    @property
+    def model_gone(self) -> bool:
+        return self.agent.seems_gone(self.profile.model)
+
+    def apply(self, user: User) -> None:
+        update_profile(user, self.profile, **self.changes)

@@ -1,0 +1,181 @@
+// Drives a page's `<form data-draft>`. The server merges each draft with what is saved and draws the form again;
+// this sends one request at a time, so answers cannot cross, and keeps what is typed while one is out.
+// The form gets a `draft:drawn` event whenever its values were set from here.
+
+import { failure } from "./shell.js";
+
+const BASELINE = "baseline:";
+const TIMEOUT_MS = 30_000;
+const REDRAW = { redraw: "live" };
+const WORDS = {
+  clean: "No changes",
+  unsaved: "Unsaved changes",
+  conflict: "Unsaved changes. One was also changed elsewhere.",
+  saving: "Saving…",
+  saved: "Changes saved",
+  failed: "",
+};
+
+const form = document.querySelector("form[data-draft]");
+const part = (id) => document.getElementById(id);
+const waiting = [];
+let flight; // the request that is out
+let outcome = part("save-bar").dataset.state === "failed" ? "failed" : ""; // of the last save, until the next edit
+let reasons = part("save-alert").dataset.reasons;
+let leaving = false;
+
+const isTick = (control) => control.type === "checkbox" || control.type === "radio";
+const controls = () => [...form.querySelectorAll("input, select, textarea")].filter(({ name }) => name);
+const baselineInputs = () => controls().filter(({ name }) => name.startsWith(BASELINE));
+const baselines = () => new Map(baselineInputs().map(({ name, value }) => [name.slice(BASELINE.length), value]));
+
+function valuesOf(control, drawn) {
+  if (isTick(control)) return (drawn ? control.defaultChecked : control.checked) ? [control.value] : [];
+  if (!control.options) return [drawn ? control.defaultValue : control.value];
+  const chosen = [...control.options].filter((option) => (drawn ? option.defaultSelected : option.selected));
+  return (chosen.length || control.multiple ? chosen : [...control.options].slice(0, 1)).map(({ value }) => value);
+}
+
+// Each field's value as text, in the form of its baseline: as it is now, or as the server drew it.
+function read({ drawn = false } = {}) {
+  const lists = new Map([...baselines().keys()].map((name) => [name, []]));
+  for (const control of controls()) lists.get(control.name)?.push(...valuesOf(control, drawn));
+  return new Map([...lists].map(([name, list]) => [name, list.sort().join("\n")]));
+}
+
+function write(values) {
+  for (const control of controls().filter(({ name }) => values.has(name))) {
+    const text = values.get(control.name);
+    const has = ({ value }) => text.split("\n").includes(value);
+    if (isTick(control)) control.checked = has(control);
+    else if (control.multiple) for (const option of control.options) option.selected = has(option);
+    // Setting the same text would move the caret.
+    else if (control.value !== text) control.value = text;
+  }
+  form.dispatchEvent(new Event("draft:drawn", { bubbles: true }));
+}
+
+const differing = (values, others) => new Map([...values].filter(([name, text]) => others.get(name) !== text));
+const drafts = () => differing(read(), baselines());
+const isSave = (request) => request && !request.values;
+const isSaving = () => [flight, ...waiting].some(isSave);
+
+function show() {
+  const changed = drafts();
+  for (const mark of form.querySelectorAll("[data-drafts]")) {
+    mark.hidden = !mark.dataset.drafts.split(" ").some((name) => changed.has(name));
+  }
+  let state = outcome === "saved" ? "saved" : "clean";
+  if (changed.size) state = form.querySelector("[data-conflict]") ? "conflict" : "unsaved";
+  if (changed.size && outcome === "failed") state = "failed";
+  if (isSaving()) state = "saving";
+  part("save-bar").dataset.state = state;
+  say("save-status", WORDS[state]);
+  say("save-alert", state === "failed" ? `Not saved. ${reasons}` : state === "saving" ? "" : reasons);
+}
+
+function say(id, text) {
+  if (part(id).textContent !== text) part(id).textContent = text;
+}
+
+// `values` asks for the form to be drawn again. A request without them saves.
+function request(values, focus) {
+  if (values === REDRAW && waiting.length) return;
+  waiting.push({ values, focus });
+  if (values !== REDRAW && flight?.values === REDRAW) htmx.trigger(form, "htmx:abort");
+  show();
+  if (!flight) send();
+}
+
+async function send() {
+  while ((flight = waiting.shift())) {
+    flight.sent = read();
+    flight.baselines = baselines();
+    // A failure is dealt with in `htmx:afterRequest`.
+    await htmx.ajax("POST", location.href, { source: form, swap: "morph", values: flight.values }).catch(() => {});
+  }
+  show();
+}
+
+function on(name, handle) {
+  form.addEventListener(name, (event) => event.target === form && flight && handle(event.detail));
+}
+
+on("htmx:configRequest", (config) => {
+  config.timeout = TIMEOUT_MS;
+  // A control that is disabled for now still holds a draft.
+  for (const control of controls().filter(({ disabled, name }) => disabled && flight.sent.has(name))) {
+    for (const value of valuesOf(control)) config.formData.append(control.name, value);
+  }
+});
+
+on("htmx:beforeSwap", () => {
+  flight.typed = differing(read(), flight.sent);
+});
+
+on("htmx:afterSwap", () => {
+  const { typed, sent, focus } = flight;
+  const answer = part("save-bar").dataset.answer;
+  write(new Map([...read({ drawn: true }), ...typed]));
+  // The server has not seen what was typed meanwhile, so it must still judge that against what the user saw.
+  for (const input of baselineInputs()) {
+    const name = input.name.slice(BASELINE.length);
+    if (typed.has(name)) input.value = (answer === "saved" ? sent : flight.baselines).get(name);
+  }
+  if (typed.size) request(REDRAW);
+  if (isSave(flight)) [outcome, reasons] = [answer, ""];
+  else if (outcome === "failed" && !drafts().size) [outcome, reasons] = ["", ""];
+  reasons = part("save-alert").dataset.reasons || reasons;
+  reveal(answer === "failed");
+  if (focus) controls().find((control) => control.name === focus && (control.type !== "radio" || control.checked))?.focus();
+});
+
+on("htmx:afterRequest", ({ successful, xhr }) => {
+  if (successful || flight.values === REDRAW) return;
+  outcome = "failed";
+  reasons = `${failure(xhr)} Your changes are still here.`;
+  // The save may have gone through with only its answer lost.
+  if (isSave(flight)) request(REDRAW);
+});
+
+function reveal(scroll) {
+  const problems = [...form.querySelectorAll("[data-conflict], .field-error")];
+  for (const problem of problems) problem.closest("details")?.setAttribute("open", "");
+  if (scroll) problems[0]?.scrollIntoView({ block: "center" });
+}
+
+form.dataset.quiet = "";
+form.dataset.keep = "data-quiet data-keep";
+
+form.addEventListener("submit", (event) => {
+  const { name, value } = event.submitter ?? {};
+  leaving = Boolean(event.submitter?.hasAttribute("formaction"));
+  if (leaving) return;
+  event.preventDefault();
+  if (name) {
+    outcome = reasons = "";
+    request({ [name]: value }, value);
+  } else if (!waiting.some(isSave)) request();
+});
+
+form.addEventListener("input", () => {
+  outcome = reasons = "";
+  show();
+});
+form.addEventListener("change", ({ target }) => target.matches("[data-redraw]") && request(REDRAW));
+form.addEventListener("live", ({ target }) => target === form && request(REDRAW));
+
+form.addEventListener("click", ({ target }) => {
+  if (!target.closest("#discard") || isSaving()) return;
+  outcome = reasons = "";
+  write(baselines());
+  part("save").focus({ preventScroll: true });
+  request(REDRAW);
+  show();
+});
+
+addEventListener("beforeunload", (event) => {
+  if (!leaving && drafts().size) event.preventDefault();
+});
+
+show();
