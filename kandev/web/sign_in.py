@@ -1,5 +1,8 @@
 """Signing in, by password or one-time link, and out."""
 
+import time
+
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm
@@ -11,6 +14,7 @@ from django.views.decorators.cache import never_cache
 from kandev.accounts import credentials
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
+LINK_USED_AT = "link_used_at"
 
 
 class PasswordForm(AuthenticationForm):
@@ -31,6 +35,7 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST uses the link up, since chat previews and mail scanners fetch the links that they see."""
     if request.method == "POST" and (user := credentials.redeem_link(secret)):
         auth.login(request, user, BACKEND)
+        request.session[LINK_USED_AT] = time.time()
         response: HttpResponse = redirect("/")
     elif user := credentials.user_for_link(secret):
         response = render(request, "sign_in/link.html", {"invited": user})
@@ -41,3 +46,14 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
     # This keeps the path out of Referer. “no-referrer” would also blank Origin, which fails the CSRF check.
     response["Referrer-Policy"] = "strict-origin"
     return response
+
+
+def just_used_link(request: HttpRequest) -> bool:
+    """A fresh link proves as much as a password does, so it is the way to replace a forgotten one."""
+    used_at: float = request.session.get(LINK_USED_AT, 0)
+    return time.time() - used_at < credentials.LINK_LIFETIME.total_seconds()
+
+
+def paused(request: HttpRequest, *_: object) -> HttpResponse:
+    """What django-axes shows after too many wrong passwords."""
+    return render(request, "sign_in/paused.html", {"minutes": settings.AXES_COOLOFF_TIME.seconds // 60}, status=429)

@@ -60,3 +60,24 @@ def test_only_a_post_signs_out(sign_in, client, owner):
     assert get_user(client) == owner
     assert client.post("/sign-out/").url == "/sign-in/"
     assert not get_user(client).is_authenticated
+
+
+def test_wrong_passwords_pause_the_password_and_a_link_ends_the_pause(sign_in, client, owner):
+    assert [sign_in("wrong").status_code for _ in range(5)] == [200, 200, 200, 200, 429]
+    paused = sign_in()
+    assert paused.status_code == 429
+    assert "15 minutes" in paused.text
+    assert "kandev login" in paused.text
+    assert not get_user(client).is_authenticated
+
+    client.post(issue_link(owner))
+    assert get_user(client) == owner
+    client.post("/sign-out/")
+    assert sign_in().url == "/"
+
+
+def test_the_admins_own_form_is_no_way_round_the_pause(sign_in, client):
+    for _ in range(5):
+        sign_in("wrong")
+    client.post("/admin/login/", {"username": "owner", "password": PASSWORD})
+    assert not get_user(client).is_authenticated

@@ -1,7 +1,13 @@
 from django.urls import path
 
-from kandev.web.settings import index
+from kandev.web.settings import access, agents, index
 
 urlpatterns = [
     path("", index.index, name="settings"),
+    path("access/", access.access, name="access"),
+    path("access/tokens/<str:token_id>/revoke/", access.revoke_token),
+    path("agents/", agents.agents, name="agents"),
+    path("agents/new/", agents.new_agent, name="new-agent"),
+    path("agents/<str:agent_id>/refresh/", agents.refresh_models),
+    path("agents/<str:agent_id>/delete/", agents.delete_agent),
 ]

@@ -1,11 +1,14 @@
 """Tags that every template has."""
 
+from datetime import datetime, timedelta
 from functools import cache
 
 from django import template
 from django.conf import settings
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.timesince import timesince
 
 from kandev.web.icons import ICONS
 from kandev.web.styles import sheets
@@ -28,3 +31,8 @@ def icon(name: str) -> SafeString:
 @cache
 def logo() -> SafeString:
     return mark_safe((settings.ASSETS_DIR / "static" / "favicon.svg").read_text(encoding="utf-8"))
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    return "just now" if timezone.now() - moment < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago"

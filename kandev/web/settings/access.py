@@ -1,0 +1,68 @@
+"""The user's password and API tokens."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from kandev.accounts.credentials import issue_token
+from kandev.core import records
+from kandev.web import sign_in
+from kandev.web.http import Request, refusals_on
+from kandev.web.settings.confirming import confirm
+from kandev.web.settings.index import settings_page
+
+
+class TokenForm(forms.Form):
+    token_name = forms.CharField(
+        label="Name of the new token",
+        max_length=100,
+        widget=forms.TextInput({"placeholder": "What will use it", "autocomplete": "off"}),
+    )
+
+
+@never_cache
+def access(request: Request) -> HttpResponse:
+    password_form = _password_form(request)
+    if password_form.is_valid():
+        update_session_auth_hash(request, password_form.save())
+        request.session.pop(sign_in.LINK_USED_AT, None)
+        messages.success(request, "Your password is set. Your other browsers are signed out.")
+        return redirect("access")
+    context: dict[str, Any] = {"password_form": password_form, "tokens": request.user.api_tokens.all()}
+    token_form = TokenForm(request.POST if "token_name" in request.POST else None)
+    if token_form.is_valid():
+        with refusals_on(token_form):
+            context["issued"], context["secret"] = issue_token(request.user, token_form.cleaned_data["token_name"])
+            token_form = TokenForm()
+    return settings_page(request, "settings/access.html", context | {"token_form": token_form}, "tokens")
+
+
+def revoke_token(request: Request, token_id: str) -> HttpResponse:
+    token = records.find(request.user.api_tokens.all(), token_id)
+    return confirm(
+        request,
+        token.delete,
+        verb="Revoke",
+        name=token.name,
+        consequence="Whatever uses this token loses access at once. This cannot be undone.",
+        back=reverse("access"),
+    )
+
+
+def _password_form(request: Request) -> SetPasswordForm:
+    needs_old = request.user.has_usable_password() and not sign_in.just_used_link(request)
+    form_class = PasswordChangeForm if needs_old else SetPasswordForm
+    form = form_class(request.user, request.POST if "new_password1" in request.POST else None)
+    form.fields["new_password1"].help_text = "At least 8 characters, and not a common password."
+    form.fields["new_password2"].label, form.fields["new_password2"].help_text = "New password again", ""
+    if needs_old:
+        form.fields["old_password"].widget.attrs.pop("autofocus")
+        form.fields["old_password"].help_text = "Forgot it? Open a link from “kandev login”, then come back here."
+    return form
