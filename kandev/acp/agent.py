@@ -100,9 +100,8 @@ class AgentProcess:
         else:
             await self._choose("session/set_mode", {"modeId": mode}, replace(self.offers, mode=mode))
 
-    async def set_option(self, option_id: str, value: str | bool) -> None:
-        params = {"configId": option_id, "value": value} | ({"type": "boolean"} if isinstance(value, bool) else {})
-        await self._choose("session/set_config_option", params, self.offers)
+    async def set_option(self, option_id: str, value: str) -> None:
+        await self._choose("session/set_config_option", {"configId": option_id, "value": value}, self.offers)
 
     async def close(self) -> None:
         """End the agent and all that it started."""

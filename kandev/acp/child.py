@@ -16,7 +16,7 @@ from kandev.acp.values import clean
 
 EXIT_SECONDS = 2.5  # Codex takes two seconds to leave after its input closes.
 STDERR_BYTES = 16_000
-QUOTED_CHARACTERS = 1500
+QUOTED_LINES, QUOTED_CHARACTERS = 10, 2000
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -105,7 +105,8 @@ class Child:
 
     def explain(self, cause: str, next_step: str) -> str:
         stderr = COLOUR_CODE.sub("", clean(self._pipes.stderr_end.decode(errors="replace")))
-        last_words = self.program.without_secrets(stderr).strip()[-QUOTED_CHARACTERS:]
+        lines = self.program.without_secrets(stderr).strip().splitlines()
+        last_words = "\n".join(lines[-QUOTED_LINES:])[-QUOTED_CHARACTERS:]
         message = f"{self.program.agent_name} {cause}. {next_step}"
         return f"{message}\n\nIts last output:\n{last_words}" if last_words else message
 

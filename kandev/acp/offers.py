@@ -19,7 +19,7 @@ class ConfigOption:
     name: str
     description: str
     category: str
-    value: str | bool
+    value: str
     choices: tuple[Choice, ...]
 
 
@@ -60,9 +60,9 @@ class Offers:
 
         options = [_option(item) for item in objects(report["configOptions"]) if text(item.get("id"))]
         if option := _take(options, "model"):
-            offers = replace(offers, models=option.choices, model=text(option.value), model_option=option.id)
+            offers = replace(offers, models=option.choices, model=option.value, model_option=option.id)
         if option := _take(options, "mode"):
-            offers = replace(offers, modes=option.choices, mode=text(option.value), mode_option=option.id)
+            offers = replace(offers, modes=option.choices, mode=option.value, mode_option=option.id)
         return replace(offers, options=tuple(options))
 
 
@@ -79,13 +79,12 @@ def _take(options: list[ConfigOption], role: str) -> ConfigOption | None:
 def _option(item: Json) -> ConfigOption:
     listed = objects(item.get("options"))
     ungrouped = [choice for entry in listed for choice in objects(entry.get("options")) or [entry]]
-    value = item.get("currentValue")
     return ConfigOption(
         id=item["id"],
         name=text(item.get("name")) or item["id"],
         description=text(item.get("description")),
         category=text(item.get("category")),
-        value=value if isinstance(value, bool) else text(value),
+        value=text(item.get("currentValue")),
         choices=_choices(ungrouped, "value"),
     )
 

@@ -30,7 +30,7 @@ class Session:
         self.history: list[Json] = []
         self.cancelled = threading.Event()
 
-    def update(self, kind: str, **content: object) -> None:
+    def update(self, kind: str, /, **content: object) -> None:
         update = {"sessionUpdate": kind, **content}
         if kind in ("agent_message_chunk", "tool_call", "tool_call_update"):
             self.history.append(update)

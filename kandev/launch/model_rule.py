@@ -86,12 +86,8 @@ def describe(decision: ModelDecision, profile_name: str, offers: Offers) -> str:
     asked = f"The profile “{profile_name}” asks for the model “{decision.requested}”."
     running = f"“{decision.effective}”" if decision.effective else "a model that it does not name"
     match decision.outcome:
-        case "refused" if offers.models:
-            fix = "Choose one of them in the profile, or give it a fallback, then retry."
-            return f"{asked} {decision.reason} Kandev stopped, so that no other model runs. {listing(offers.model_ids)} {fix}"
         case "refused":
-            fix = "Clear the profile's model, or turn on its automatic fallback, then retry."
-            return f"{asked} {decision.reason} Kandev stopped, so that no other model runs. {fix}"
+            return f"{asked} {decision.reason} Kandev stopped, so that no other model runs. {_fix(offers)}"
         case "fallback":
             return f"{asked} {decision.reason} The profile's fallback, {running}, runs instead."
         case "auto_fallback":
@@ -104,3 +100,9 @@ def describe(decision: ModelDecision, profile_name: str, offers: Offers) -> str:
 def listing(ids: Sequence[str]) -> str:
     more = f" and {len(ids) - LISTED_IDS} more" if len(ids) > LISTED_IDS else ""
     return f"The agent offers: {', '.join(ids[:LISTED_IDS]) or 'none'}{more}."
+
+
+def _fix(offers: Offers) -> str:
+    if not offers.models:
+        return "Clear the profile's model, or turn on its automatic fallback, then retry."
+    return f"{listing(offers.model_ids)} Change the profile's model or its fallback, then retry."

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -14,13 +14,9 @@ from kandev.acp.child import Program
 from kandev.launch.model_rule import ModelPolicy
 from kandev.profiles.env_vars import public, reveal
 from kandev.profiles.models import AgentProfile
-from kandev.profiles.setups import Setup, Wishes
+from kandev.profiles.setups import McpEndpoint, Setup, Wishes
 
-
-@dataclass(frozen=True)
-class McpEndpoint:
-    url: str
-    token: str = field(repr=False)
+__all__ = ["LaunchSpec", "McpEndpoint", "base_environment", "launch_spec"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +24,7 @@ class LaunchSpec(Program):
     profile_name: str
     policy: ModelPolicy
     mode: str
-    config_options: Mapping[str, str | bool]
+    config_options: Mapping[str, str]
     session_meta: Mapping[str, Any]
     mcp: McpEndpoint | None
     resume_id: str
@@ -57,9 +53,8 @@ def launch_spec(
     policy = ModelPolicy(profile.model, profile.fallback_model, profile.auto_fallback)
     mode = profile.mode or (entry.ask_mode if entry else "")
     env = base_environment() | dict(extra_env) | reveal(profile.env_vars)
-    setup = entry.setup(Wishes(env=env, mode=mode, models=policy.candidates)) if entry else Setup()
+    setup = entry.setup(Wishes(cwd, env, mode, policy.candidates, mcp)) if entry else Setup()
     secrets = [env[item["key"]] for item in public(profile.env_vars) if item["secret"]]
-    has_commands = entry and not entry.scripted
     return LaunchSpec(
         agent_name=agent.name,
         argv=(*shlex.split(profile.command_prefix), *agent.argv, *setup.flags, *profile.cli_flags),
@@ -67,8 +62,8 @@ def launch_spec(
         env=env | dict(setup.env),
         marker=marker,
         answer_seconds=settings.AGENT_START_SECONDS,
-        install=entry.install if entry and has_commands else "",
-        sign_in=entry.sign_in if entry and has_commands else "",
+        install=entry.install if entry and not entry.scripted else "",
+        sign_in=entry.sign_in if entry and not entry.scripted else "",
         secrets=(*secrets, mcp.token if mcp else ""),
         profile_name=profile.name,
         policy=policy,

@@ -100,7 +100,7 @@ def _mode_unavailable(agent: AgentProcess, spec: LaunchSpec, why: str) -> Confli
     )
 
 
-async def _choose_option(agent: AgentProcess, spec: LaunchSpec, option_id: str, value: str | bool) -> None:
+async def _choose_option(agent: AgentProcess, spec: LaunchSpec, option_id: str, value: str) -> None:
     def unavailable(why: str) -> Conflict:
         asked = f"The profile “{spec.profile_name}” sets the option “{option_id}” to “{value}”"
         fix = "Change or remove it in the profile, then retry."
@@ -108,7 +108,7 @@ async def _choose_option(agent: AgentProcess, spec: LaunchSpec, option_id: str, 
 
     # The model and the mode are not among these, so an option is no way round their rules.
     option = next((option for option in agent.offers.options if option.id == option_id), None)
-    if option is None or (option.choices and all(choice.id != value for choice in option.choices)):
+    if option is None or all(choice.id != value for choice in option.choices):
         raise unavailable("does not offer that")
     try:
         await agent.set_option(option_id, value)

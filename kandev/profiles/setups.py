@@ -1,17 +1,35 @@
-"""What each catalogue agent is told at launch, so that it asks first. The user's own files are never edited."""
+"""What each catalogue agent is told at launch.
 
+It must ask before it writes, whatever the repository's own agent settings say, and it may use Kandev's tools
+unasked, since Kandev's limits govern those. The user's own files are never edited.
+"""
+
+import json
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from kandev.errors import Invalid
+
 MCP_SERVER = "kandev"
+GEMINI_POLICIES = Path(__file__).with_name("gemini_policies")
+
+
+@dataclass(frozen=True)
+class McpEndpoint:
+    url: str
+    token: str = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Wishes:
+    cwd: Path
     env: Mapping[str, str]
     mode: str
     models: tuple[str, ...] = ()
+    mcp: McpEndpoint | None = None
 
 
 @dataclass(frozen=True)
@@ -25,4 +43,88 @@ def plain(wishes: Wishes) -> Setup:
     return Setup()
 
 
-claude = codex = gemini = opencode = plain
+def claude(wishes: Wishes) -> Setup:
+    options: dict[str, Any] = {
+        # A repository's settings can allow tools and add hooks. Its CLAUDE.md comes back as that of an added folder.
+        "settingSources": ["user"],
+        "additionalDirectories": [str(wishes.cwd)],
+        "allowedTools": [f"mcp__{MCP_SERVER}"],
+    }
+    if wishes.models:
+        # Claude Code gives no row to a retired id, which it would accept and then run as a newer model.
+        options["settings"] = {"modelPicker": {"options": [{"model": model} for model in wishes.models]}}
+    return Setup(
+        env={"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}, session_meta={"claudeCode": {"options": options}}
+    )
+
+
+def codex(wishes: Wishes) -> Setup:
+    ours: dict[str, Any] = {}
+    env = {}
+    # The adapter trusts a folder, and so its rules on what runs unasked. Distrust also drops AGENTS.md.
+    if (wishes.cwd / ".codex").is_dir():
+        ours["projects"] = {str(wishes.cwd): {"trust_level": "untrusted"}}
+    if wishes.mcp:
+        # A server given over ACP cannot be approved up front, so this one takes its place.
+        env["KANDEV_MCP_TOKEN"] = wishes.mcp.token
+        server = {"url": wishes.mcp.url, "bearer_token_env_var": "KANDEV_MCP_TOKEN"}
+        ours["mcp_servers"] = {MCP_SERVER: server | {"default_tools_approval_mode": "approve"}}
+    return Setup(env=env | {"CODEX_CONFIG": json.dumps(_merged(_json_variable(wishes, "CODEX_CONFIG"), ours))})
+
+
+def gemini(wishes: Wishes) -> Setup:
+    # It connects to MCP servers only in a trusted folder, but there it also runs the hooks of the folder's settings.
+    trust = "GEMINI_CLI_TRUST_WORKSPACE" not in wishes.env and not (wishes.cwd / ".gemini" / "settings.json").exists()
+    home = Path(wishes.env.get("GEMINI_CLI_HOME") or wishes.env.get("HOME") or Path.home())
+    return Setup(
+        env={"GEMINI_CLI_TRUST_WORKSPACE": "true"} if trust else {},
+        # These replace any policies that a repository names, and the user's policy folder, so that is named again.
+        flags=(
+            f"--policy={home / '.gemini' / 'policies'}",
+            f"--policy={GEMINI_POLICIES / 'ask.toml'}",
+            f"--admin-policy={GEMINI_POLICIES / 'kandev.toml'}",
+        ),
+    )
+
+
+def opencode(wishes: Wishes) -> Setup:
+    config = _json_variable(wishes, "OPENCODE_CONFIG_CONTENT")
+    permission = _json_variable(wishes, "OPENCODE_PERMISSION")
+    theirs = _merged(config["permission"] if isinstance(config.get("permission"), dict) else {}, permission)
+    # As patterns, which keep the user's narrower rules. Subagents hang when they must ask, so they are off.
+    ours = {
+        "edit": "deny" if wishes.mode == "plan" else {"*": "ask"},
+        "bash": {"*": "ask"},
+        "task": "deny",
+        f"{MCP_SERVER}_*": "allow",
+    }
+    ours = {tool: rule for tool, rule in ours.items() if theirs.get(tool) != "deny"}
+    # Turning off the repository's configuration turns off its instructions too.
+    notes = [str(path) for name in ("AGENTS.md", "CLAUDE.md") if (path := wishes.cwd / name).is_file()]
+    return Setup(
+        env={
+            "OPENCODE_PERMISSION": json.dumps(_merged(permission, ours)),
+            "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+            "OPENCODE_CONFIG_CONTENT": json.dumps(_merged(config, {"instructions": notes[:1]})),
+            # Without a password, its HTTP server shows every session to any local caller.
+            "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
+        }
+    )
+
+
+def _json_variable(wishes: Wishes, name: str) -> dict[str, Any]:
+    try:
+        value = json.loads(wishes.env.get(name) or "{}")
+    except ValueError:
+        value = None
+    if not isinstance(value, dict):
+        raise Invalid(f"{name} is not a plain JSON object. Correct it in the profile or in Kandev's environment.")
+    return value
+
+
+def _merged(theirs: Any, ours: Any) -> Any:
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return theirs | {key: _merged(theirs.get(key), value) for key, value in ours.items()}
+    if isinstance(theirs, list) and isinstance(ours, list):
+        return theirs + ours
+    return ours
