@@ -76,11 +76,10 @@ class FallbackFields(DraftForm):
 class FallbackForm(FallbackFields):
     """One profile's row on Task Actions."""
 
-    def __init__(self, data: QueryDict | None, profile: AgentProfile, *, editable: bool) -> None:
+    def __init__(self, data: QueryDict | None, profile: AgentProfile) -> None:
         saved = {"fallback_model": profile.fallback_model, "auto_fallback": profile.auto_fallback}
         super().__init__(data, prefix=f"profile-{profile.pk}", initial=saved)
         self.profile = profile
-        self.editable = editable
         self.offer_models_of(profile.agent)
 
     @property

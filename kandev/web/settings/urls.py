@@ -1,9 +1,10 @@
 from django.urls import path
 
-from kandev.web.settings import access, agents, index
+from kandev.web.settings import access, agents, index, task_actions
 
 urlpatterns = [
     path("", index.index, name="settings"),
+    path("task-actions/", task_actions.task_actions, name="task-actions"),
     path("access/", access.access, name="access"),
     path("access/tokens/<str:token_id>/revoke/", access.revoke_token),
     path("agents/", agents.agents, name="agents"),
