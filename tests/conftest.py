@@ -9,6 +9,8 @@ from kandev.live import hub
 from kandev.profiles.services import catalogue_agent, create_profile
 from tests.harness import Kandev
 
+collect_ignore = ["real_agents"]  # scripts/test-real-agents runs these
+
 settings.register_profile("kandev", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("kandev")
 
