@@ -7,13 +7,14 @@ from functools import partial
 from django import forms
 from django.contrib import messages
 from django.db.models import Prefetch
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
+from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
 from kandev.core import records
 from kandev.launch.probe import probe_agent
@@ -22,8 +23,10 @@ from kandev.profiles.catalogue import CATALOGUE
 from kandev.profiles.models import Agent, AgentProfile
 from kandev.profiles.validators import validate_command_line
 from kandev.web.http import Request, refusals_on
+from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
+from kandev.web.settings.saving import Context, DraftForm, saving_page
 
 
 class AgentForm(forms.Form):
@@ -32,13 +35,25 @@ class AgentForm(forms.Form):
         validators=[validate_command_line],
         help_text="The command line that starts it in ACP mode. No shell runs it, so ~, $NAME and pipes are not "
         "expanded. Put quotes around an argument with spaces.",
-        widget=forms.TextInput(
-            {"class": "code", "placeholder": "my-agent --acp", "autocapitalize": "off", "spellcheck": "false"}
-        ),
+        widget=forms.TextInput(EXACT_TEXT | {"placeholder": "my-agent --acp"}),
     )
 
     def clean_command(self) -> list[str]:
         return shlex.split(self.cleaned_data["command"])
+
+
+class AgentDraft(DraftForm, AgentForm):
+    def __init__(self, data: QueryDict | None, agent: Agent) -> None:
+        super().__init__(data, initial={"name": agent.name, "command": shlex.join(agent.command)})
+        self.agent = agent
+        if agent.entry:
+            command = self.fields["command"]
+            command.required = False
+            command.widget.attrs["placeholder"] = shlex.join(agent.entry.command)
+            command.help_text = f"Leave it empty for the usual command. {command.help_text}"
+
+    def apply(self, user: User) -> None:
+        services.update_agent(user, self.agent, **self.changes)
 
 
 @dataclass(frozen=True)
@@ -72,12 +87,13 @@ def agents(request: Request) -> HttpResponse:
 def refresh_models(request: Request, agent_id: str) -> HttpResponse:
     require_admin(request.user)
     agent = probe_agent(records.find(Agent.objects.live(), agent_id))
-    if not request.htmx:
-        return redirect(place_of(agent))
-    if agent.probe_error:
-        return agents(request)
+    return announce_models(agents(request), agent) if request.htmx else redirect(place_of(agent))
+
+
+def announce_models(response: HttpResponse, agent: Agent) -> HttpResponse:
+    """A toast for a probe that worked. One that failed has a notice on the page."""
     offered = f"{agent.name} offers {len(agent.models)} model{pluralize(agent.models)}."
-    return trigger_client_event(agents(request), "toast", {"value": offered})
+    return response if agent.probe_error else trigger_client_event(response, "toast", {"value": offered})
 
 
 def new_agent(request: Request) -> HttpResponse:
@@ -91,6 +107,14 @@ def new_agent(request: Request) -> HttpResponse:
     present = set(Agent.objects.live().values_list("kind", flat=True))
     absent = [entry for entry in CATALOGUE.values() if entry.key not in present]
     return settings_page(request, "settings/agent_new.html", {"form": form, "absent": absent})
+
+
+def edit_agent(request: Request, agent_id: str) -> HttpResponse:
+    def build(data: QueryDict | None) -> Context:
+        return {"form": AgentDraft(data, records.find(Agent.objects.live(), agent_id))}
+
+    require_admin(request.user)
+    return saving_page(request, "settings/agent.html", build)
 
 
 def delete_agent(request: Request, agent_id: str) -> HttpResponse:

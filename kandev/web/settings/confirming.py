@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from kandev.profiles.services import SHOWN_DEPENDENTS, Dependent
+from kandev.profiles.services import Dependent
 from kandev.web.http import Request
 from kandev.web.settings.index import settings_page
 
@@ -27,6 +27,5 @@ def confirm(
         act()
         messages.success(request, f"{verb}d “{name}”.")
         return redirect(after or back)
-    context = {"verb": verb, "name": name, "consequence": consequence, "back": back}
-    listed = {"dependents": dependents[:SHOWN_DEPENDENTS], "unlisted": len(dependents[SHOWN_DEPENDENTS:])}
-    return settings_page(request, "settings/confirm.html", context | listed, "dialog")
+    context = {"verb": verb, "name": name, "consequence": consequence, "back": back, "dependents": dependents}
+    return settings_page(request, "settings/confirm.html", context, "dialog")

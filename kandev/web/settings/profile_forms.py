@@ -1,0 +1,106 @@
+"""The profile editor's fields. Flags, prefix and environment are not among them, and a save leaves those alone."""
+
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from kandev.accounts.models import User
+from kandev.profiles import services
+from kandev.profiles.models import Agent, AgentProfile
+from kandev.web.rendering import EXACT_TEXT
+from kandev.web.settings.fallback import FallbackFields, model_choices
+from kandev.web.settings.saving import REDRAW
+
+DEFAULT_MODEL = "The agent’s default model"
+
+
+class ProfileFields(FallbackFields):
+    name = forms.CharField(
+        max_length=200,
+        help_text="Cards show it, and agents see it when they pick a profile.",
+        widget=forms.TextInput({"placeholder": "Such as Quick fixes or Deep work", "autocomplete": "off"}),
+    )
+    # Any model or mode is accepted: the agent's lists are only a hint, and the live session decides.
+    model = forms.CharField(required=False)
+    mode = forms.CharField(required=False)
+    auto_approve = forms.BooleanField(
+        label="Auto-approve",
+        required=False,
+        help_text="Kandev says yes to every request, so the agent can run any command and change or delete any file "
+        "that you can, also outside the task’s folder. Text in a repository or on a web page can mislead it into that.",
+        widget=forms.CheckboxInput({"role": "switch"}),
+    )
+
+    def __init__(self, data: QueryDict | None, agent: Agent, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        self.offer_models_of(agent)
+        # The button that redraws with the value `model` swaps the list for a text box, and back.
+        self.typing = ("typing" in self.submitted) != (self.submitted.get(REDRAW) == "model")
+        self._offer_models(self.fields["model"])
+        self._offer_modes(self.fields["mode"])
+
+    @property
+    def model_gone(self) -> bool:
+        return self.agent.seems_gone(self["model"].value() or "")
+
+    @property
+    def freer_mode(self) -> bool:
+        entry = self.agent.entry
+        return bool(entry and entry.freedom(self["mode"].value() or "") > entry.freedom(""))
+
+    def _kept(self, name: str) -> list[str]:
+        return [value for value in (self.initial.get(name), self.submitted.get(name)) if value]
+
+    def _offer_models(self, field: forms.Field) -> None:
+        if self.agent.models and not self.typing:
+            choices = model_choices(self.agent, DEFAULT_MODEL, *self._kept("model"))
+            field.widget = forms.Select({"data-redraw": True}, choices)
+        else:
+            field.widget = forms.TextInput(EXACT_TEXT | {"placeholder": DEFAULT_MODEL})
+            field.help_text = "The model’s exact id. Leave it empty to let the agent choose."
+
+    def _offer_modes(self, field: forms.Field) -> None:
+        entry = self.agent.entry
+        offered = {mode["id"]: mode["name"] or mode["id"] for mode in self.agent.modes}
+        if not offered and entry:
+            offered = {mode: mode for mode in entry.modes}
+        default = "Default: ask first" if entry else "The agent’s default mode"
+        field.help_text = "A mode sets what the agent may do unasked. If the agent lacks this one, nothing runs."
+        if offered:
+            gone = {mode: f"{mode} (unavailable)" for mode in self._kept("mode")}
+            field.widget = forms.Select({"data-redraw": True}, [("", default), *(gone | offered).items()])
+        else:
+            field.widget = forms.TextInput(EXACT_TEXT | {"placeholder": default})
+
+
+class NewProfileForm(ProfileFields):
+    # Nothing is saved yet, so there is nothing to compare a draft with.
+    bound_field_class = forms.BoundField  # type: ignore[assignment]
+
+
+class ProfileForm(ProfileFields):
+    enabled = forms.BooleanField(
+        required=False,
+        help_text="A disabled profile cannot be picked and runs nothing. Kandev never picks another in its place.",
+        widget=forms.CheckboxInput({"role": "switch", "data-redraw": True}),
+    )
+
+    def __init__(self, data: QueryDict | None, profile: AgentProfile) -> None:
+        super().__init__(data, profile.agent, {name: getattr(profile, name) for name in self.base_fields})
+        self.profile = profile
+        # The page sends this once it has listed the dependents.
+        self.forced = "force" in self.submitted
+
+    @cached_property
+    def stranded(self) -> list[services.Dependent]:
+        """What the draft would leave without a profile that can run."""
+        return services.dependents(self.profile) if self.profile.enabled and not self["enabled"].value() else []
+
+    def clean(self) -> None:
+        if self.saving and self.stranded and not self.forced:
+            self.add_error("enabled", "This profile is in use. Save again to disable it anyway.")
+
+    def apply(self, user: User) -> None:
+        services.update_profile(user, self.profile, force=self.forced, **self.changes)

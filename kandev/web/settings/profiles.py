@@ -1,0 +1,83 @@
+"""Adding, editing and deleting a profile."""
+
+from functools import partial
+
+from django.contrib import messages
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django_htmx.http import trigger_client_event
+
+from kandev.accounts.users import require_admin
+from kandev.core import records
+from kandev.launch.probe import probe_agent
+from kandev.profiles import services
+from kandev.profiles.models import Agent, AgentProfile
+from kandev.web.http import Request, refusals_on
+from kandev.web.settings.agents import announce_models, place_of
+from kandev.web.settings.confirming import confirm
+from kandev.web.settings.index import settings_page
+from kandev.web.settings.profile_forms import NewProfileForm, ProfileForm
+from kandev.web.settings.saving import REDRAW, Context, saving_page
+
+
+def new_profile(request: Request, agent_id: str) -> HttpResponse:
+    require_admin(request.user)
+    agent = records.find(Agent.objects.live(), agent_id)
+    if answer := _list_models(request, agent):
+        return answer
+    wanted = request.GET.get("next", "")
+    safe = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
+    after = wanted if safe else place_of(agent)
+    form = NewProfileForm(request.POST if request.method == "POST" else None, agent, {})
+    if REDRAW in request.POST:
+        form.errors.clear()
+    elif form.is_valid():
+        with refusals_on(form):
+            profile = services.create_profile(request.user, agent, **form.cleaned_data)
+            messages.success(request, f"Added the profile “{profile.name}”.")
+            return redirect(after)
+    return settings_page(request, "settings/profile_new.html", {"form": form, "agent": agent, "after": after}, "form")
+
+
+def edit_profile(request: Request, profile_id: str) -> HttpResponse:
+    def build(data: QueryDict | None) -> Context:
+        profile = _find(profile_id)
+        return {"form": ProfileForm(data, profile), "profile": profile, "agent": profile.agent}
+
+    if request.method == "POST":
+        require_admin(request.user)
+        if answer := _list_models(request, _find(profile_id).agent):
+            return answer
+    return saving_page(request, "settings/profile.html", build)
+
+
+def delete_profile(request: Request, profile_id: str) -> HttpResponse:
+    require_admin(request.user)
+    profile = _find(profile_id)
+    dependents = services.dependents(profile)
+    return confirm(
+        request,
+        partial(services.delete_profile, request.user, profile, force=bool(dependents)),
+        verb="Delete",
+        name=profile.name,
+        consequence="Past sessions keep their record of it. This cannot be undone.",
+        back=reverse("profile", args=[profile.pk]),
+        after=reverse("agents"),
+        dependents=dependents,
+    )
+
+
+def _find(profile_id: str) -> AgentProfile:
+    return records.find(AgentProfile.objects.live().select_related("agent"), profile_id)
+
+
+def _list_models(request: Request, agent: Agent) -> HttpResponse | None:
+    """Probe if asked to. That takes a while, so htmx then redraws the form with what has been typed meanwhile."""
+    if request.POST.get(REDRAW) != "list-models":
+        return None
+    probe_agent(agent)
+    if not request.htmx:
+        return None
+    return announce_models(trigger_client_event(HttpResponse(status=204), "live", {"target": "#draft"}), agent)
