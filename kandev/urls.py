@@ -1,5 +1,9 @@
 from django.urls import include, path
 
+from kandev.admin import site
+
+# The API is not here: `kandev.api.middleware` gives it a URLconf of its own.
 urlpatterns = [
     path("", include("kandev.web.urls")),
+    path("admin/", site.urls),
 ]

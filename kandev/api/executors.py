@@ -49,12 +49,14 @@ def create_executor_profile(request: Request, executor_id: str, body: NewExecuto
     return services.create_executor_profile(request.auth, find(Executor.objects.all(), executor_id), **body.named())
 
 
-@router.get("/executor-profiles/{profile_id}", response=ExecutorProfileShape)
-def get_executor_profile(request: Request, profile_id: str) -> ExecutorProfile:
-    return find(ExecutorProfile.objects.all(), profile_id)
+@router.get("/executor-profiles/{executor_profile_id}", response=ExecutorProfileShape)
+def get_executor_profile(request: Request, executor_profile_id: str) -> ExecutorProfile:
+    return find(ExecutorProfile.objects.all(), executor_profile_id)
 
 
-@router.patch("/executor-profiles/{profile_id}", response=ExecutorProfileShape)
-def update_executor_profile(request: Request, profile_id: str, body: ExecutorProfileChanges) -> ExecutorProfile:
-    profile = find(ExecutorProfile.objects.all(), profile_id)
+@router.patch("/executor-profiles/{executor_profile_id}", response=ExecutorProfileShape)
+def update_executor_profile(
+    request: Request, executor_profile_id: str, body: ExecutorProfileChanges
+) -> ExecutorProfile:
+    profile = find(ExecutorProfile.objects.all(), executor_profile_id)
     return services.update_executor_profile(request.auth, profile, **body.named())

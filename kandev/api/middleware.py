@@ -3,6 +3,9 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import set_urlconf
+
+URLCONF = "kandev.api.urls"
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -11,7 +14,8 @@ def route_api(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         if not request.path.startswith("/api/"):
             return get_response(request)
-        request.urlconf = "kandev.api.urls"  # type: ignore[attr-defined]
+        request.urlconf = URLCONF  # type: ignore[attr-defined]
+        set_urlconf(URLCONF)  # for its error handlers, when a later middleware refuses the request
         response = get_response(request)
         if response.status_code == 405:  # django-ninja answers this one in plain text, past its error handlers
             allowed = ", ".join(sorted(response["Allow"].split(", ")))

@@ -102,7 +102,8 @@ def find(records: models.QuerySet[M], pk: object) -> M:
 
 def _validate(record: models.Model, exclude: set[str]) -> None:
     try:
-        record.full_clean(exclude=exclude)
+        record.full_clean(exclude=exclude, validate_constraints=False)
+        record.validate_constraints()  # all of them: Django skips one that also spans a field that was not named
     except ValidationError as error:
         field, messages = next(iter(error.message_dict.items()))
         raise Invalid(" ".join(messages), field="" if field == NON_FIELD_ERRORS else field) from error

@@ -1,0 +1,53 @@
+from typing import Any
+
+from axes.models import AccessAttempt
+from django.contrib import admin
+from django.contrib.auth import admin as auth
+from django.contrib.auth.forms import UserChangeForm
+from django.contrib.auth.models import Group
+from django.http import HttpRequest
+
+from kandev.accounts.models import ApiToken, SignInLink, User
+from kandev.admin.base import NotEditable, RecordAdmin
+from kandev.admin.forms import RecordForm
+from kandev.admin.site import site
+
+site.register(Group, auth.GroupAdmin)
+
+
+class UserForm(RecordForm, UserChangeForm):
+    pass
+
+
+@admin.register(User, site=site)
+class UserAdmin(RecordAdmin, auth.UserAdmin):
+    form = UserForm
+    list_display = ["username", "email", "is_active", "is_staff", "is_superuser", "last_login"]
+    readonly_fields = ["last_login", "date_joined"]
+
+    def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:
+        # A new user comes from Django's own form, which sets the password.
+        return super().save_form(request, form, change) if change else form.save()
+
+
+@admin.register(ApiToken, site=site)
+class ApiTokenAdmin(NotEditable):
+    """Deleting a token revokes it."""
+
+    fields = list_display = ("name", "user", "created_at", "last_used_at")
+    list_filter = [("user", admin.RelatedOnlyFieldListFilter)]
+    search_fields = ["name", "user__username"]
+
+
+@admin.register(SignInLink, site=site)
+class SignInLinkAdmin(NotEditable):
+    fields = list_display = ("user", "created_at", "expires_at")
+    search_fields = ["user__username"]
+
+
+@admin.register(AccessAttempt, site=site)
+class AccessAttemptAdmin(NotEditable):
+    """Deleting the wrong passwords of someone who is locked out lets them try again."""
+
+    fields = list_display = ("username", "ip_address", "failures_since_start", "attempt_time")
+    search_fields = ["username", "ip_address"]

@@ -1,0 +1,47 @@
+from typing import Any
+
+from django import forms
+
+from kandev.core.drafts import DraftMixin
+from kandev.errors import Refusal
+from kandev.profiles.models import AgentProfile
+
+
+class RecordForm(DraftMixin, forms.ModelForm):
+    """Only parses. The service that it feeds validates, as it does for the pages and the API."""
+
+    # Why the service refused this submission, when the form is drawn again to say so.
+    refusal: Refusal | None = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, field in self.fields.items():
+            if isinstance(field, forms.ModelChoiceField) and getattr(field.queryset, "model", None) is AgentProfile:
+                field.widget.choices = _profile_choices(self.initial.get(name))
+
+    def _post_clean(self) -> None:
+        """Django would judge every field here, so a profile deleted since would block a change to any other."""
+        if refusal := self.refusal:
+            self.add_error(refusal.field if refusal.field in self.fields else None, refusal.message)
+
+    def values(self) -> dict[str, Any]:
+        """Everything for a new record, and only what the user changed for a stored one."""
+        values = self.cleaned_data if self.instance._state.adding else self.changes
+        return {name: self._storable(name, value) for name, value in values.items()}
+
+    def _storable(self, name: str, value: Any) -> Any:
+        field = self.fields[name]
+        if isinstance(field, forms.JSONField) and value in field.empty_values:
+            return self.instance._meta.get_field(name).get_default()
+        return value
+
+
+def _profile_choices(named: str | None) -> list[tuple[str, str]]:
+    """The live profiles, and the one that is named even if it is deleted."""
+    profiles = AgentProfile.objects.live() | AgentProfile.objects.filter(pk=named)
+    return [("", "None"), *((profile.pk, _label(profile)) for profile in profiles)]
+
+
+def _label(profile: AgentProfile) -> str:
+    label = f"{profile.name} · {profile.model or 'default model'}"
+    return f"{label} ({profile.problem})" if profile.problem else label
