@@ -79,6 +79,7 @@ TEMPLATES = [
                 "template_partials.templatetags.partials",
                 "django.templatetags.static",
                 "kandev.web.templatetags.ui",
+                "kandev.web.templatetags.content",
             ],
         },
     }

@@ -13,10 +13,10 @@ from kandev.live.hub import Event
 REQUESTS = (MessageType.PERMISSION, MessageType.QUESTION)
 
 
-def tick() -> int:
-    """The next revision. The row stays locked until commit, so revisions become visible in order."""
-    if not Clock.objects.filter(pk=1).update(revision=F("revision") + 1):
-        Clock.objects.create(pk=1, revision=1)
+def tick(count: int = 1) -> int:
+    """The last of the next `count` revisions. The row stays locked until commit, so revisions become visible in order."""
+    if not Clock.objects.filter(pk=1).update(revision=F("revision") + count):
+        Clock.objects.create(pk=1, revision=count)
     return current_revision()
 
 
@@ -35,8 +35,9 @@ def announce(sessions: Iterable[Session]) -> None:
 
 @transaction.atomic
 def add_message(session: Session, type: str, text: str, **fields: Any) -> Message:
+    now = tick()
     message = Message.objects.create(
-        session=session, task_id=session.task_id, type=type, text=text, revision=tick(), **fields
+        session=session, task_id=session.task_id, type=type, text=text, place=now, revision=now, **fields
     )
     announce([session])
     return message

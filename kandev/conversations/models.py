@@ -95,7 +95,7 @@ class Session(Record):
     def announce(self, change: str) -> None:
         workspace_id = self.task.workspace_id
         data = {"id": self.pk, "task_id": self.task_id, "workspace_id": workspace_id, "state": self.state}
-        publish("session.updated", data, workspace_id=workspace_id)
+        publish("session.updated", data | {"family": self.task.family_id}, workspace_id=workspace_id)
 
     @property
     def fell_back(self) -> bool:
@@ -129,21 +129,24 @@ class Status(models.TextChoices):
 class Message(models.Model):
     WORKSPACE = "task__workspace"
 
-    task = models.ForeignKey(Task, models.CASCADE, related_name="messages")
-    session = models.ForeignKey(Session, models.CASCADE, related_name="messages")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="messages", db_index=False)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="messages", db_index=False)
     type = models.CharField(max_length=16, choices=MessageType)
     text = models.TextField(blank=True)
     status = models.CharField(max_length=32, blank=True)
     data = models.JSONField(default=dict, blank=True)
     detail = models.JSONField(default=dict, blank=True, help_text="What may be large, and is loaded on demand.")
+    place = models.BigIntegerField(default=0, help_text="Its order. A queued prompt takes a new place when it is sent.")
     revision = models.BigIntegerField(default=0, help_text="When it last changed, by the clock below.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects: ClassVar = InWorkspaceQuerySet["Message"].as_manager()
 
     class Meta:
-        ordering = ["id"]
+        ordering = ["place", "id"]
         indexes = [
+            models.Index(fields=["task", "place"], name="message_order"),
+            models.Index(fields=["session", "place"], name="message_order_in_session"),
             models.Index(fields=["task", "revision"], name="message_changes"),
             models.Index(fields=["session", "status"], name="message_status"),
         ]

@@ -36,7 +36,7 @@ def place(
     workflow = find(Workflow.objects.visible_to(user), workflow_id) if workflow_id else step.workflow if step else None
     repository = find(Repository.objects.visible_to(user), repository_id) if repository_id else None
     implied = workflow or repository or current
-    workspace = _workspace(user, workspace_id or (implied.workspace_id if implied else None))
+    workspace = workspace_for(user, workspace_id or (implied.workspace_id if implied else None))
 
     if step and step.workflow != workflow:
         raise Invalid(f"The step “{step}” is not in the workflow “{workflow}”. Name one of its steps, or none.")
@@ -56,12 +56,12 @@ def place(
     )
 
 
-def _workspace(user: User, workspace_id: str | None) -> Workspace:
+def workspace_for(user: User, workspace_id: str | None) -> Workspace:
     visible = Workspace.objects.visible_to(user)
     if workspace_id:
         return find(visible, workspace_id)
     if len(candidates := visible[:2]) != 1:
-        raise Invalid("Say which workspace the task goes to, with workspace_id.", field="workspace")
+        raise Invalid("Say which workspace, with workspace_id.", field="workspace")
     return candidates[0]
 
 

@@ -36,12 +36,12 @@ def choose_at(step: WorkflowStep, policy: str, current: Holding | None = None) -
 
 
 def choose_for_person(step: WorkflowStep, picked: AgentProfile | None) -> Choice:
-    return choose_named(holding("", picked)) if picked else choose_at(step, PERSON)
+    return choose_named(holding("by a person", picked)) if picked else choose_at(step, PERSON)
 
 
 def choose_for_agent(caller: Caller, step: WorkflowStep, parent: Task | None, named: AgentProfile | None) -> Choice:
     if named:
-        return choose_named(holding("", named))
+        return choose_named(holding("by the agent that created the task", named))
     return choose_at(step, _read_policy(caller.user), _current_task(caller, parent))
 
 

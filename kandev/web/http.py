@@ -31,6 +31,11 @@ def go(request: Request, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
+def done(request: Request, url: str) -> HttpResponse:
+    """After a write that the page shows live: its live parts look again. Without htmx, go to `url`."""
+    return HttpResponse(status=204, headers={"HX-Trigger": "done"}) if request.htmx else redirect(url)
+
+
 @contextmanager
 def refusals_on(form: BaseForm) -> Iterator[None]:
     """Show a service's refusal on the form, at its field if the form has it."""
@@ -38,3 +43,9 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
         yield
     except Refusal as refusal:
         form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)
+
+
+def number(request: Request, name: str) -> int:
+    """A whole number from the query string. Anything else counts as 0."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 18 else 0

@@ -14,7 +14,7 @@ function wake(element) {
   due.add(element);
   setTimeout(() => {
     due.delete(element);
-    htmx.trigger(element, "live");
+    element.dispatchEvent(new Event("live"));
   }, Number(element.dataset.liveDelay ?? 40));
 }
 
@@ -59,6 +59,8 @@ function connect() {
   listen();
 }
 
+// The user's own action shows even while the stream is down.
+document.addEventListener("done", () => listeners().forEach(wake));
 document.addEventListener("visibilitychange", connect);
 document.addEventListener("htmx:afterSettle", listen);
 addEventListener("pagehide", disconnect);

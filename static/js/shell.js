@@ -40,6 +40,7 @@ document.addEventListener("htmx:sendError", showFailure);
 document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
   if (target === dialog && !dialog.open) dialog.showModal();
 });
+document.addEventListener("done", ({ target }) => dialog.contains(target) && dialog.close());
 document.addEventListener("close-dialog", () => dialog.close());
 document.addEventListener("toast", ({ detail }) => toast(detail.value, "success"));
 

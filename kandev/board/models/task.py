@@ -22,7 +22,7 @@ class TaskState(models.TextChoices):
 
 
 class ProfileSource(models.TextChoices):
-    EXPLICIT = "explicit", "Named profile"
+    EXPLICIT = "explicit", "Named"
     CURRENT_TASK = "current_task", "Current task"
     WORKFLOW_STEP = "workflow_step", "Workflow step"
     WORKFLOW = "workflow", "Workflow"
@@ -122,7 +122,7 @@ class Task(Record):
 
     def announce(self, change: str) -> None:
         data = {"id": self.pk, "task_id": self.pk, "workspace_id": self.workspace_id, "state": self.state}
-        publish(f"task.{change}", data, workspace_id=self.workspace_id)
+        publish(f"task.{change}", data | {"family": self.family_id}, workspace_id=self.workspace_id)
 
     @property
     def active_profile(self) -> AgentProfile | None:

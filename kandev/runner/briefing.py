@@ -1,0 +1,46 @@
+"""What an agent with no history is told before its first prompt."""
+
+from textwrap import indent
+
+from kandev.board.models import Task
+from kandev.conversations.models import Message, MessageType, Status
+
+CONTEXT_CHARACTERS = 40_000
+CONTEXT_MESSAGES = 200
+
+
+def with_briefing(task: Task, prompt: Message) -> str:
+    briefing = "\n\n".join(["<kandev>", *filter(None, [_situation(task), _history(task, prompt)]), "</kandev>"])
+    # An agent only sees a slash command at the very start.
+    return f"{prompt.text}\n\n{briefing}" if prompt.text.startswith("/") else f"{briefing}\n\n{prompt.text}"
+
+
+def _situation(task: Task) -> str:
+    where = f" You are in its own git worktree, on the branch {task.branch}." if task.branch else ""
+    return (
+        f"You are working on the Kandev task “{' '.join(task.title.split())}” (id {task.pk}).{where} "
+        "The tools whose names end in _kandev act on the user's board."
+    )
+
+
+def _history(task: Task, prompt: Message) -> str:
+    """The conversation of earlier sessions, or of this one where the agent could not load it."""
+    said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
+    earlier = said.exclude(pk=prompt.pk).order_by("-place").values_list("type", "text")[:CONTEXT_MESSAGES]
+    lines: list[str] = []
+    room = CONTEXT_CHARACTERS
+    for speaker, text in earlier:
+        if room <= 0:
+            lines.append("(Earlier messages are left out.)")
+            break
+        lines.append(f"The {speaker}:\n{_quoted(text[-room:])}")
+        room -= len(text)
+    parts = ["The conversation so far:", *reversed(lines)] if lines else []
+    description = task.description.strip()
+    if description and not any(description in text for text in (prompt.text, *(text for _, text in earlier))):
+        parts.insert(0, f"The task's description:\n{_quoted(description)}")
+    return "\n\n".join(parts)
+
+
+def _quoted(text: str) -> str:
+    return indent(text, "> ", lambda _: True)

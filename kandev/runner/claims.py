@@ -1,0 +1,54 @@
+"""Which queued turns may start now, and what a driver holds while it runs one."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from kandev.accounts.models import User
+from kandev.conversations.models import WORKING, Session, SessionState
+from kandev.conversations.states import end_session, set_state
+from kandev.errors import Refusal
+from kandev.preferences.services import limits_of
+from kandev.tasks import running
+from kandev.tasks.sessions import session_for
+
+
+class Lost(Exception):
+    """The session was stopped or replaced, so its driver has no more say."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    session: Session  # as it was when claimed
+    epoch: int
+
+    def current(self) -> Session:
+        """The session as it is now, with its task."""
+        sessions = Session.objects.select_related("task", "agent_profile")
+        if session := sessions.filter(pk=self.session.pk, epoch=self.epoch).first():
+            return session
+        raise Lost
+
+
+def claim_turns() -> list[Claim]:
+    """Start what each user's limit has room for, first in first out."""
+    queued = Session.objects.filter(state=SessionState.QUEUED)
+    claims: list[Claim] = []
+    for owner in User.objects.filter(pk__in=queued.values("task__owner")):
+        with transaction.atomic():
+            working = Session.objects.filter(state__in=WORKING, task__owner=owner).count()
+            room = max(limits_of(owner).max_running_agents - working, 0)
+            claims += filter(None, map(_claim, queued.filter(task__owner=owner).order_by("queued_at")[:room]))
+    return claims
+
+
+def _claim(waiting: Session) -> Claim | None:
+    task = waiting.task = running.locked(waiting.task)
+    try:
+        running.require_profile(task)
+        session = session_for(task)
+    except Refusal as refusal:
+        end_session(waiting, SessionState.FAILED, error=refusal.message, code=refusal.code)
+        return None
+    set_state(session, SessionState.STARTING)
+    return Claim(session, session.epoch)

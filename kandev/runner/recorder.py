@@ -1,0 +1,124 @@
+"""The runner's one writer. It batches what all agents say, and keeps every other write in order behind that."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import OperationalError, connection, transaction
+
+from kandev.conversations import messages
+from kandev.conversations.models import Message, Session
+
+logger = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+BATCH_SECONDS = 0.04
+RETRY_SECONDS = 1.0
+
+
+@dataclass(eq=False)
+class Entry:
+    """A message that is being written. It has an id once its first batch is stored."""
+
+    session: Session
+    type: str
+    id: int | None = None
+
+
+@dataclass
+class Change:
+    fields: dict[str, Any] = field(default_factory=dict)
+    appended: list[str] = field(default_factory=list)
+
+
+class Recorder:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="recorder")
+        self._pending: dict[Entry, Change] = {}
+        self._dirty = asyncio.Event()
+        self.patient = True
+
+    def append(self, entry: Entry, text: str) -> None:
+        self._change(entry).appended.append(text)
+
+    def put(self, entry: Entry, **fields: Any) -> None:
+        self._change(entry).fields.update(fields)
+
+    def call(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+        """Run database work after all that was recorded so far. It runs even if nobody waits for it."""
+        self._flush()
+        return self._submit(partial(work, *args, **kwargs))
+
+    async def run(self) -> None:
+        while await self._dirty.wait():
+            if batch := self._flush():
+                await asyncio.wait([batch])
+            await asyncio.sleep(BATCH_SECONDS)
+
+    def _change(self, entry: Entry) -> Change:
+        self._dirty.set()
+        return self._pending.setdefault(entry, Change())
+
+    def _flush(self) -> asyncio.Future[None] | None:
+        self._dirty.clear()
+        batch, self._pending = self._pending, {}
+        return self._submit(partial(_store, batch)) if batch else None
+
+    def _submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.shield(asyncio.get_running_loop().run_in_executor(self._thread, self._insist, work))
+
+    def _insist(self, work: Callable[[], T]) -> T:
+        """A locked database or a full disk delays a write but does not lose it."""
+        while True:
+            try:
+                return work()
+            except OperationalError as error:
+                if not self.patient:
+                    raise
+                logger.warning("The database refused a write (%s). Trying again.", error)
+                connection.close_if_unusable_or_obsolete()
+                time.sleep(RETRY_SECONDS)
+
+
+def _store(batch: dict[Entry, Change]) -> None:
+    with transaction.atomic():
+        revision = messages.tick(len(batch))
+        sessions = {entry.session for entry in batch}
+        places = enumerate(batch, start=revision - len(batch) + 1)
+        new = {entry: _message(entry, batch[entry], place, revision) for place, entry in places if entry.id is None}
+        if new:
+            # A task may be deleted while its last words are on their way.
+            living = set(Session.objects.filter(pk__in=[one.pk for one in sessions]).values_list("pk", flat=True))
+            Message.objects.bulk_create(message for message in new.values() if message.session_id in living)
+        stored = [(entry.id, change) for entry, change in batch.items() if entry.id is not None]
+        for pk, change in stored:
+            if change.fields:
+                Message.objects.filter(pk=pk).update(revision=revision, **change.fields)
+        # Plain SQL: with many agents streaming, building this query in the ORM would cost more than running it.
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                f"UPDATE {Message._meta.db_table} SET text = text || %s, revision = %s WHERE id = %s",
+                [("".join(change.appended), revision, pk) for pk, change in stored if change.appended],
+            )
+        messages.announce(sessions)
+    for entry, message in new.items():
+        entry.id = message.pk
+
+
+def _message(entry: Entry, change: Change, place: int, revision: int) -> Message:
+    fields = {"text": "".join(change.appended)} | change.fields
+    return Message(
+        session_id=entry.session.pk,
+        task_id=entry.session.task_id,
+        type=entry.type,
+        place=place,
+        revision=revision,
+        **fields,
+    )

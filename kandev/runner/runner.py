@@ -1,0 +1,79 @@
+"""Claims queued turns and hands each to a driver. An event only says "look again"; a slow sweep catches the rest."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from kandev.live import hub
+from kandev.runner.claims import Claim, claim_turns
+from kandev.runner.driver import Driver
+from kandev.runner.recorder import Recorder
+from kandev.runner.recovery import recover
+
+logger = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 5
+
+
+class Runner:
+    def __init__(self, mcp_url: str) -> None:
+        self._mcp_url = mcp_url
+        self._recorder = Recorder()
+        self._wake = asyncio.Event()
+        self._drivers: dict[str, tuple[Driver, asyncio.Task[None]]] = {}  # by task
+
+    async def run(self, until: asyncio.Event) -> None:
+        with hub.listening(self._hear):
+            recording = asyncio.create_task(self._recorder.run())
+            loops = [asyncio.create_task(self._dispatch()), asyncio.create_task(self._sweep())]
+            await until.wait()
+        self._recorder.patient = False
+        for loop in loops:
+            loop.cancel()
+        for driver, _ in self._drivers.values():
+            driver.end()
+        await asyncio.gather(*(job for _, job in self._drivers.values()), return_exceptions=True)
+        await self._recorder.call(recover)
+        recording.cancel()
+
+    def _hear(self, event: hub.Event) -> None:
+        if event.name in ("session.updated", "task.deleted", "user.settings.updated"):
+            self._wake.set()
+            if entry := self._drivers.get(event.data.get("task_id", "")):
+                entry[0].poke()
+
+    async def _sweep(self) -> None:
+        while True:
+            self._wake.set()
+            for driver, _ in self._drivers.values():
+                driver.poke()
+            await asyncio.sleep(SWEEP_SECONDS)
+
+    async def _dispatch(self) -> None:
+        while await self._wake.wait():
+            self._wake.clear()
+            try:
+                for claim in await self._recorder.call(claim_turns):
+                    self._hand_out(claim)
+            except Exception:
+                logger.exception("Could not claim the queued sessions")
+
+    def _hand_out(self, claim: Claim) -> None:
+        task_id = claim.session.task_id
+        earlier = self._drivers.get(task_id)
+        if earlier and earlier[0].take(claim):
+            return
+        driver = Driver(claim, self._recorder, self._mcp_url)
+
+        async def drive() -> None:
+            try:
+                if earlier:  # never two agents in one folder
+                    earlier[0].end()
+                    with suppress(Exception):
+                        await earlier[1]
+                await driver.run()
+            finally:
+                if self._drivers[task_id][0] is driver:
+                    del self._drivers[task_id]
+
+        self._drivers[task_id] = (driver, asyncio.create_task(drive()))

@@ -1,0 +1,71 @@
+"""A tool call's command, diffs and output, cut to what a page can show."""
+
+import json
+import shlex
+from dataclasses import dataclass
+from difflib import unified_diff
+from typing import Any
+
+SHOWN_CHARACTERS = 20_000
+SHOWN_LINES = 400
+# Comparing lines takes quadratic time at worst, so a larger change is shown as old lines, then new ones.
+COMPARED_LINES = 2000
+MARKS = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    path: str
+    lines: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class CallDetail:
+    command: str
+    arguments: str
+    diffs: list[FileDiff]
+    output: str
+    cut: bool
+
+
+def call_detail(detail: dict[str, Any], *, whole: bool = False) -> CallDetail:
+    given = dict(detail.get("input") or {})
+    command = given.pop("command", "")
+    command = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
+    diffs = [FileDiff(diff["path"], _diff_lines(diff["old"] or "", diff["new"])) for diff in detail.get("diffs", [])]
+    texts = [
+        command,
+        json.dumps(given, indent=2, ensure_ascii=False) if given and not diffs else "",
+        detail.get("output", ""),
+    ]
+    short_texts = texts if whole else [text[:SHOWN_CHARACTERS] for text in texts]
+    short_diffs = diffs if whole else _first_lines(diffs)
+    return CallDetail(*short_texts[:2], short_diffs, short_texts[2], cut=(short_texts, short_diffs) != (texts, diffs))
+
+
+def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
+    before, after = old.splitlines(), new.splitlines()
+    start = _shared(before, after)
+    end = _shared(before[start:][::-1], after[start:][::-1])
+    start, end = max(start - 3, 0), max(end - 3, 0)
+    before, after = before[start : len(before) - end], after[start : len(after) - end]
+    if max(len(before), len(after)) > COMPARED_LINES:
+        lines = [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
+    else:
+        lines = list(unified_diff(before, after, lineterm=""))[3:]
+    return [(MARKS.get(line[0], ""), "⋯" if line[0] == "@" else line) for line in lines]
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))
+
+
+def _first_lines(diffs: list[FileDiff]) -> list[FileDiff]:
+    shown: list[FileDiff] = []
+    room = SHOWN_LINES
+    for diff in diffs:
+        if room > 0:
+            shown.append(FileDiff(diff.path, [(mark, line[:500]) for mark, line in diff.lines[:room]]))
+            room -= len(diff.lines) + 1
+    return shown

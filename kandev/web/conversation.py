@@ -1,0 +1,77 @@
+"""A task's transcript, and what a person says and answers in it."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from kandev.board.models import Task
+from kandev.conversations.messages import current_revision
+from kandev.conversations.models import Message
+from kandev.conversations.permissions import answer_permission
+from kandev.core.records import find
+from kandev.tasks.flow import send_message
+from kandev.web.http import Request, done, number, page
+
+PAGE = 50
+PAGE_CHARACTERS = 100_000
+MAX_CHANGES = 300
+
+
+def latest_messages(task: Task, before: int = 0) -> dict[str, Any]:
+    """A page of messages that ends at `before`, or at the end."""
+    revision = current_revision()  # read first: what changes from here on is fetched again, never missed
+    earlier = _light(task).filter(place__lt=before) if before else _light(task)
+    found = list(earlier.order_by("-place")[: PAGE + 1])
+    shown: list[Message] = []
+    room = PAGE_CHARACTERS
+    for message in found[:PAGE]:
+        if room > 0:
+            shown.insert(0, message)
+            room -= len(message.text)
+    return {"transcript": shown, "revision": revision, "older": shown[0].place if len(found) > len(shown) else 0}
+
+
+def transcript(request: Request, task_id: str) -> HttpResponse:
+    """What changed `after` a revision, or the page `before` a place."""
+    task = find(Task.objects.visible_to(request.user).only("pk", "title"), task_id)
+    if "after" not in request.GET:
+        context = latest_messages(task, number(request, "before"))
+        return page(request, "task/earlier.html", context | {"task": task}, "messages")
+    revision = current_revision()
+    changed = list(_light(task).filter(revision__gt=number(request, "after")).order_by()[: MAX_CHANGES + 1])
+    # After a long gap it is quicker to start again from the end.
+    context = {"transcript": changed, "revision": revision}
+    if len(changed) > MAX_CHANGES:
+        context = latest_messages(task) | {"afresh": True}
+    return render(request, "task/earlier.html#messages", context | {"task": task})
+
+
+def detail(request: Request, message_id: int) -> HttpResponse:
+    return page(
+        request, "task/detail.html", {"message": _message(request, message_id), "whole": not request.htmx}, "detail"
+    )
+
+
+@require_POST
+def send(request: Request, task_id: str) -> HttpResponse:
+    task = find(Task.objects.visible_to(request.user), task_id)
+    send_message(task, request.POST.get("text", "").replace("\r\n", "\n"))
+    return done(request, task.get_absolute_url())
+
+
+@require_POST
+def answer(request: Request, message_id: int) -> HttpResponse:
+    message = answer_permission(request.user, _message(request, message_id), allow="allow" in request.POST)
+    return done(request, message.task.get_absolute_url())
+
+
+def _message(request: Request, message_id: int) -> Message:
+    return find(Message.objects.visible_to(request.user), message_id)
+
+
+def _light(task: Task) -> QuerySet[Message]:
+    fields = ("type", "text", "status", "data", "place", "revision", "created_at", "task_id")
+    return task.messages.select_related("session").only(*fields, "session__profile_name", "session__agent_profile_id")

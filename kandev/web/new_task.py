@@ -1,0 +1,84 @@
+"""Writing a card."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+
+from kandev.board.models import Workflow, WorkflowStep
+from kandev.core.records import find
+from kandev.profiles.models import ExecutorProfile
+from kandev.tasks.create import create_task
+from kandev.tasks.executor_choice import choose_executor
+from kandev.tasks.profile_choice import choose_for_person
+from kandev.web.choices import profile_choices
+from kandev.web.http import Request, go, page, refusals_on
+
+
+class PromptField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        """Browsers send a text area's line ends as CRLF."""
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class CardForm(forms.Form):
+    title = forms.CharField(
+        max_length=200,
+        error_messages={"required": "Give the task a title."},
+        widget=forms.TextInput({"autofocus": True}),
+    )
+    description = PromptField(
+        label="Prompt",
+        required=False,
+        help_text="What the agent is to do. Left empty, it gets the title.",
+        widget=forms.Textarea({"rows": 6}),
+    )
+
+
+class NewTaskForm(CardForm):
+    agent_profile = forms.ChoiceField(label="Profile", required=False)
+    repository = forms.ChoiceField(required=False)
+    base_branch = forms.CharField(required=False, help_text="Left empty, it is the repository's default branch.")
+    executor_profile = forms.ChoiceField(label="Runs in", required=False)
+
+    def __init__(self, data: Any, *, start: WorkflowStep, **options: Any) -> None:
+        super().__init__(data, **options)
+        workspace = start.workflow.workspace
+        default = choose_for_person(start, None).winner
+        empty = (
+            f"Default: {default.profile_name} · {default.model or 'default model'}" if default else "Choose a profile"
+        )
+        repositories = list(workspace.repositories.values_list("pk", "name"))
+        self._offer("agent_profile", profile_choices(empty))
+        self._offer("repository", repositories or [("", "None: an empty folder")])
+        executors = ExecutorProfile.objects.select_related("executor")
+        self._offer("executor_profile", [(one.pk, f"{one.name} ({one.executor_id})") for one in executors])
+        usual = choose_executor(None, None, workspace)
+        self.initial["executor_profile"] = usual.executor_profile_id
+        self.has_profiles = len(self.fields["agent_profile"].choices) > 1  # type: ignore[attr-defined]
+
+    def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+        self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+
+def new_task(request: Request) -> HttpResponse:
+    workflow = find(Workflow.objects.visible_to(request.user), request.GET.get("workflow"))
+    start, first = workflow.start_step(), workflow.steps.all()[0]
+    form = NewTaskForm(request.POST if request.method == "POST" else None, start=start)
+    if form.is_valid():
+        entered, starting = form.cleaned_data, "later" not in request.POST
+        with refusals_on(form):
+            task = create_task(
+                request.user,
+                workflow_step_id=(start if starting else first).pk,
+                title=entered["title"],
+                description=entered["description"],
+                agent_profile_id=entered["agent_profile"],
+                executor_profile_id=entered["executor_profile"],
+                repository_id=entered["repository"],
+                base_branch=entered["base_branch"],
+                start_agent=starting,
+            )
+            board = f"/?workspace={workflow.workspace_id}&workflow={workflow.pk}&step={first.pk}"
+            return go(request, task.get_absolute_url() if starting else board)
+    return page(request, "board/new_task.html", {"form": form, "workflow": workflow, "first": first}, "dialog")

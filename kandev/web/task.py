@@ -1,0 +1,114 @@
+"""The task page, and what its buttons do."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.views.decorators.http import require_POST
+
+from kandev.board.models import ProfileSource, Task, WorkflowStep
+from kandev.conversations.models import Session, SessionState
+from kandev.core.drafts import DraftMixin
+from kandev.core.records import find
+from kandev.preferences.models import ProfileDefault
+from kandev.preferences.services import settings_of
+from kandev.tasks import editing, flow, running
+from kandev.web.board import cards
+from kandev.web.choices import profile_choices
+from kandev.web.conversation import latest_messages
+from kandev.web.http import Request, done, go, page, refusals_on
+from kandev.web.new_task import CardForm
+
+ACTIONS: dict[str, Callable[[Task], Task]] = {
+    "start": running.start_task,
+    "stop": running.stop_task,
+    "approve": running.approve_task,
+    "unarchive": editing.unarchive_task,
+}
+SHOWN_TASKS = 50
+SHOWN_SESSIONS = 20
+
+
+def task_page(request: Request, task_id: str) -> HttpResponse:
+    related = ("workspace", "workflow_step", "repository", "executor", "parent", "creator", "latest_session")
+    tasks = Task.objects.visible_to(request.user).select_related(
+        *related, "agent_profile__agent", "step_profile__agent"
+    )
+    task = find(tasks, task_id)
+    context = {
+        "task": task,
+        "session": task.latest_session,
+        "profile": task.active_profile,
+        "steps": WorkflowStep.objects.filter(workflow_id=task.workflow_step.workflow_id),
+        "start_label": _start_label(task.latest_session),
+        "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
+        "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
+        "sessions": task.sessions.order_by("-created_at")[:SHOWN_SESSIONS],
+        "offspring": cards((task.subtasks.all() | task.created_tasks.all()).visible_to(request.user)[:SHOWN_TASKS]),  # type: ignore[attr-defined]
+        "blockers": task.blockers.visible_to(request.user).unfinished()[:SHOWN_TASKS],  # type: ignore[attr-defined]
+        "tab": "details" if request.GET.get("tab") == "details" else "conversation",
+    }
+    return page(request, "task/page.html", context if request.htmx else context | latest_messages(task), "task")
+
+
+@require_POST
+def act(request: Request, task_id: str, action: str) -> HttpResponse:
+    if action not in ACTIONS:
+        raise Http404
+    return done(request, ACTIONS[action](_task(request, task_id)).get_absolute_url())
+
+
+@require_POST
+def move(request: Request, task_id: str) -> HttpResponse:
+    step = find(WorkflowStep.objects.visible_to(request.user), request.POST.get("step"))
+    return done(request, flow.move_task(_task(request, task_id), step).get_absolute_url())
+
+
+@require_POST
+def archive(request: Request, task_id: str) -> HttpResponse:
+    task = _task(request, task_id)
+    if settings_of(request.user).confirm_task_archive and "confirmed" not in request.POST:
+        return page(request, "task/archive.html", {"task": task}, "dialog")
+    editing.archive_task(task)
+    messages.success(request, f"Archived “{task.title}”.")
+    return go(request, f"/?workspace={task.workspace_id}&workflow={task.workflow_step.workflow_id}")
+
+
+class EditForm(DraftMixin, CardForm):
+    agent_profile_id = forms.ChoiceField(
+        label="Profile",
+        required=False,
+        help_text="Another profile takes over from the next turn, and is told the story so far.",
+    )
+
+    def __init__(self, data: Any, *, task: Task) -> None:
+        saved = {"title": task.title, "description": task.description, "agent_profile_id": task.agent_profile_id or ""}
+        super().__init__(data, initial=saved)
+        self.fields["agent_profile_id"].choices = profile_choices(
+            "The step's, workflow's or workspace's", task.agent_profile
+        )  # type: ignore[attr-defined]
+
+
+def edit(request: Request, task_id: str) -> HttpResponse:
+    task = _task(request, task_id)
+    form = EditForm(request.POST if request.method == "POST" else None, task=task)
+    if form.is_valid():
+        with refusals_on(form):
+            editing.update_task(task, **form.changes)
+            return done(request, task.get_absolute_url())
+    return page(request, "task/edit.html", {"task": task, "form": form}, "dialog")
+
+
+def _task(request: Request, task_id: str) -> Task:
+    return find(Task.objects.visible_to(request.user), task_id)
+
+
+def _start_label(session: Session | None) -> str:
+    """Nothing once a turn has ended well: the next step is then a message."""
+    if session is None:
+        return "Start"
+    return {SessionState.FAILED: "Retry", SessionState.STOPPED: "Resume", SessionState.INTERRUPTED: "Resume"}.get(
+        SessionState(session.state), ""
+    )

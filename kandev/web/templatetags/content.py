@@ -1,0 +1,29 @@
+"""Filters for what agents say and cost."""
+
+from typing import Any
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from kandev.web.call_detail import CallDetail, call_detail
+
+register = template.Library()
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    from kandev.web.markdown import render  # the board does not wait for the parser to load
+
+    return mark_safe(render(text))
+
+
+@register.filter
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "not reported"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+@register.filter
+def readable(detail: dict[str, Any], whole: bool = False) -> CallDetail:
+    return call_detail(detail, whole=whole)

@@ -1,0 +1,92 @@
+// Keeps the transcript up to date. It asks for what changed since the revision that it has, so a dropped
+// connection loses and repeats nothing.
+import { morph } from "./morph.js";
+
+const transcript = document.getElementById("transcript");
+const scroller = document.getElementById("scroller");
+const list = transcript.firstElementChild;
+const placeOf = (message) => Number(message.dataset.place);
+
+async function fragment(url) {
+  const response = await fetch(url, { headers: { "HX-Request": "true" } });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  const holder = document.createElement("template");
+  holder.innerHTML = await response.text();
+  return holder.content.firstElementChild;
+}
+
+function put(next) {
+  let message = document.getElementById(next.id);
+  const moved = !message || placeOf(message) !== placeOf(next);
+  if (message) morph(message, next);
+  message ??= next;
+  if (moved) {
+    let before = null;
+    for (let other = list.lastElementChild; other && !other.matches(".older"); other = other.previousElementSibling) {
+      if (other === message || !other.matches(".message")) continue;
+      if (placeOf(other) < placeOf(message)) break;
+      before = other;
+    }
+    list.insertBefore(message, before);
+  }
+  htmx.process(message);
+  message.querySelectorAll("details[open]").forEach(loadDetail);
+}
+
+// The scroller measures from its end. A reader who has scrolled up stays on the same words.
+function keepingPlace(change) {
+  const { top } = scroller.getBoundingClientRect();
+  const following = scroller.scrollTop > -24;
+  const anchor = !following && [...list.querySelectorAll(".message")].find((one) => one.getBoundingClientRect().bottom > top);
+  const was = anchor && anchor.getBoundingClientRect().top;
+  change();
+  if (anchor?.isConnected) scroller.scrollTop += anchor.getBoundingClientRect().top - was;
+  else if (following) scroller.scrollTop = 0;
+}
+
+let behind = false;
+let looking = false;
+async function catchUp() {
+  behind = true;
+  if (looking) return;
+  looking = true;
+  while (behind) {
+    behind = false;
+    try {
+      const changes = await fragment(`${transcript.dataset.url}?after=${list.dataset.revision}`);
+      keepingPlace(() => apply(changes));
+    } catch {
+      setTimeout(catchUp, 3000);
+      break;
+    }
+  }
+  looking = false;
+}
+
+function apply(changes) {
+  if ("afresh" in changes.dataset) list.replaceChildren(...changes.querySelectorAll(".older"));
+  // A change to a message on a page that is not loaded yet comes with that page.
+  const first = list.querySelector(".older ~ .message");
+  for (const message of changes.querySelectorAll(":scope > .message")) {
+    if (!first || placeOf(message) >= placeOf(first)) put(message);
+  }
+  list.dataset.revision = changes.dataset.revision;
+}
+
+async function loadDetail(details) {
+  const holder = details.querySelector(":scope > [data-detail]");
+  if (details.open && holder) holder.replaceChildren(await fragment(holder.dataset.detail));
+}
+
+transcript.addEventListener("live", catchUp);
+transcript.addEventListener("toggle", ({ target }) => loadDetail(target), true);
+transcript.addEventListener("click", async (event) => {
+  const link = event.target.closest(".older");
+  if (!link) return;
+  event.preventDefault();
+  const page = await fragment(link.href);
+  if (!link.isConnected) return;
+  keepingPlace(() => link.replaceWith(...[...page.children].filter((one) => !document.getElementById(one.id))));
+  htmx.process(list);
+  (list.querySelector(".older") ?? scroller).focus({ preventScroll: true });
+});
