@@ -44,7 +44,8 @@ class AgentProcess:
         self._choosing = False
         self._cancelling = False
         self._questions: set[asyncio.Future[str | None]] = set()
-        self._closing = asyncio.Event()
+        self._closed = False
+        self._ending = asyncio.Event()
         self._connection = Connection(self._handle, child.stdin, child.stdout)
         self._life = asyncio.create_task(self._watch())
 
@@ -105,7 +106,11 @@ class AgentProcess:
 
     async def close(self) -> None:
         """End the agent and all that it started."""
-        self._closing.set()
+        self._closed = True
+        await self._end()
+
+    async def _end(self) -> None:
+        self._ending.set()
         await asyncio.shield(self._life)
 
     async def _load(self, params: Json) -> bool:
@@ -147,8 +152,7 @@ class AgentProcess:
             next_step = "Run its command in a terminal to see what it waits for, and check that it starts in ACP mode."
             raise AgentError(self._child.explain(cause, next_step), code="agent_silent") from None
         except ConnectionError:
-            self._child.stdin.close()
-            await asyncio.wait([self._life], timeout=seconds)
+            await self._end()
             raise AgentError(self._exit_message(), code="agent_exited") from None
 
     def _error_from(self, error: RequestError) -> AgentError:
@@ -171,11 +175,11 @@ class AgentProcess:
     async def _watch(self) -> None:
         """Wait for the end, whichever side brings it, and clean up."""
         reading = asyncio.create_task(self._connection.main_loop())
-        ends = [reading, asyncio.create_task(self._child.exited.wait()), asyncio.create_task(self._closing.wait())]
+        ends = [reading, asyncio.create_task(self._child.exited.wait()), asyncio.create_task(self._ending.wait())]
         try:
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            by_itself = not self._closing.is_set()
+            by_itself = not self._closed
             await self._child.end()
             await asyncio.wait([reading], timeout=1)  # what it wrote last is still in the pipe
             for end in ends:

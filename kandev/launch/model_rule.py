@@ -87,7 +87,7 @@ def describe(decision: ModelDecision, profile_name: str, offers: Offers) -> str:
     running = f"“{decision.effective}”" if decision.effective else "a model that it does not name"
     match decision.outcome:
         case "refused":
-            return f"{asked} {decision.reason} Kandev stopped, so that no other model runs. {_fix(offers)}"
+            return f"{asked} {decision.reason} Kandev stopped, so that no other model runs. {_fix(decision, offers)}"
         case "fallback":
             return f"{asked} {decision.reason} The profile's fallback, {running}, runs instead."
         case "auto_fallback":
@@ -99,10 +99,11 @@ def describe(decision: ModelDecision, profile_name: str, offers: Offers) -> str:
 
 def listing(ids: Sequence[str]) -> str:
     more = f" and {len(ids) - LISTED_IDS} more" if len(ids) > LISTED_IDS else ""
-    return f"The agent offers: {', '.join(ids[:LISTED_IDS]) or 'none'}{more}."
+    return (", ".join(ids[:LISTED_IDS]) or "none") + more
 
 
-def _fix(offers: Offers) -> str:
+def _fix(decision: ModelDecision, offers: Offers) -> str:
     if not offers.models:
         return "Clear the profile's model, or turn on its automatic fallback, then retry."
-    return f"{listing(offers.model_ids)} Change the profile's model or its fallback, then retry."
+    others = [model for model in offers.model_ids if model != decision.requested]
+    return f"Other models on offer: {listing(others)}. Change the profile's model or its fallback, then retry."

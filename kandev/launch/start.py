@@ -95,7 +95,8 @@ async def _choose_mode(agent: AgentProcess, spec: LaunchSpec) -> None:
 def _mode_unavailable(agent: AgentProcess, spec: LaunchSpec, why: str) -> Conflict:
     return Conflict(
         f"The profile “{spec.profile_name}” needs the mode “{spec.mode}”, but {spec.agent_name} {why}. A mode sets "
-        f"permissions, so nothing ran. {listing(agent.offers.mode_ids)} Change the profile's mode, then retry.",
+        f"permissions, so nothing ran. Modes on offer: {listing(agent.offers.mode_ids)}. "
+        "Change the profile's mode, then retry.",
         code="mode_unavailable",
     )
 

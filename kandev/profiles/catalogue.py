@@ -35,7 +35,8 @@ _ENTRIES = (
         install="npm install -g @agentclientprotocol/claude-agent-acp",
         sign_in="claude-agent-acp --cli auth login",
         asks="Asks before it edits a file or runs a command that changes anything. It reads files and runs "
-        "read-only commands unasked.",
+        "read-only commands unasked, and whatever your own Claude Code settings allow. The repository's "
+        "Claude Code settings are off; its CLAUDE.md is read.",
         ask_mode="default",
         modes=("plan", "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions"),
         setup=setups.claude,
@@ -47,7 +48,8 @@ _ENTRIES = (
         install="npm install -g @agentclientprotocol/codex-acp",
         sign_in="npx @openai/codex login",
         asks="Asks before it edits a file or runs a command that needs to write or use the network. It runs "
-        "read-only commands unasked, in a sandbox.",
+        "read-only commands unasked, in a sandbox. In a repository with a .codex folder, that folder and AGENTS.md "
+        "are off, since the folder can turn asking off.",
         ask_mode="read-only",
         modes=("read-only", "workspace-write", "agent", "agent-full-access"),
         setup=setups.codex,
@@ -58,7 +60,9 @@ _ENTRIES = (
         command=("gemini", "--acp"),
         install="npm install -g @google/gemini-cli",
         sign_in="gemini",
-        asks="Asks before it edits a file or runs a command. It reads files unasked.",
+        asks="Asks before it edits a file or runs a command. It reads files unasked. A repository with a "
+        ".gemini/settings.json is not trusted, since that file can run commands, and there Gemini CLI cannot use "
+        "Kandev's tools. To trust it, set GEMINI_CLI_TRUST_WORKSPACE=true in the profile.",
         ask_mode="default",
         modes=("plan", "default", "autoEdit", "yolo"),
         setup=setups.gemini,
@@ -70,7 +74,7 @@ _ENTRIES = (
         install="npm install -g opencode-ai",
         sign_in="opencode auth login",
         asks="Asks before it edits a file or runs a command. It reads files unasked. Its subagents are off, since "
-        "they hang when they must ask, and so is the repository's own OpenCode configuration.",
+        "they hang when they must ask. The repository's OpenCode configuration is off; its AGENTS.md is read.",
         ask_mode="build",
         modes=("plan", "build"),
         setup=setups.opencode,
@@ -81,7 +85,7 @@ _ENTRIES = (
         command=("cursor-agent", "acp"),
         install="curl https://cursor.com/install -fsS | bash",
         sign_in="cursor-agent login",
-        asks="Asks before it runs a command or an MCP tool that Cursor's own permission settings don't allow. "
+        asks="Up to Cursor's own permission settings, yours and the repository's, which Kandev cannot override. "
         "It may edit files in the task's folder unasked.",
         ask_mode="agent",
         modes=("ask", "plan", "agent"),

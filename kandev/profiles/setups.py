@@ -14,6 +14,7 @@ from typing import Any
 from kandev.errors import Invalid
 
 MCP_SERVER = "kandev"
+CLAUDE_ALIASES = ("opus", "fable", "sonnet", "haiku")
 GEMINI_POLICIES = Path(__file__).with_name("gemini_policies")
 
 
@@ -50,12 +51,13 @@ def claude(wishes: Wishes) -> Setup:
         "additionalDirectories": [str(wishes.cwd)],
         "allowedTools": [f"mcp__{MCP_SERVER}"],
     }
-    if wishes.models:
-        # Claude Code gives no row to a retired id, which it would accept and then run as a newer model.
-        options["settings"] = {"modelPicker": {"options": [{"model": model} for model in wishes.models]}}
-    return Setup(
-        env={"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}, session_meta={"claudeCode": {"options": options}}
-    )
+    env = {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}
+    if pinned := [model for model in wishes.models if model not in ("default", *CLAUDE_ALIASES)]:
+        # An id listed here is checked with the API when it is set; one in `modelPicker` is not.
+        options["settings"] = {"availableModels": [*pinned, *CLAUDE_ALIASES]}
+        # Otherwise it reports an old id as set, and runs a newer model.
+        env["CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP"] = "1"
+    return Setup(env=env, session_meta={"claudeCode": {"options": options}})
 
 
 def codex(wishes: Wishes) -> Setup:
@@ -91,25 +93,31 @@ def opencode(wishes: Wishes) -> Setup:
     config = _json_variable(wishes, "OPENCODE_CONFIG_CONTENT")
     permission = _json_variable(wishes, "OPENCODE_PERMISSION")
     theirs = _merged(config["permission"] if isinstance(config.get("permission"), dict) else {}, permission)
-    # As patterns, which keep the user's narrower rules. Subagents hang when they must ask, so they are off.
     ours = {
-        "edit": "deny" if wishes.mode == "plan" else {"*": "ask"},
-        "bash": {"*": "ask"},
-        "task": "deny",
+        "edit": "deny" if wishes.mode == "plan" else _asking(theirs.get("edit")),
+        "bash": _asking(theirs.get("bash")),
+        "task": "deny",  # Subagents hang when they must ask.
         f"{MCP_SERVER}_*": "allow",
     }
-    ours = {tool: rule for tool, rule in ours.items() if theirs.get(tool) != "deny"}
     # Turning off the repository's configuration turns off its instructions too.
     notes = [str(path) for name in ("AGENTS.md", "CLAUDE.md") if (path := wishes.cwd / name).is_file()]
     return Setup(
         env={
-            "OPENCODE_PERMISSION": json.dumps(_merged(permission, ours)),
+            "OPENCODE_PERMISSION": json.dumps(permission | ours),
             "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
             "OPENCODE_CONFIG_CONTENT": json.dumps(_merged(config, {"instructions": notes[:1]})),
             # Without a password, its HTTP server shows every session to any local caller.
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
         }
     )
+
+
+def _asking(rule: object) -> object:
+    """An OpenCode rule that asks, and keeps the user's denials and narrower patterns. The last match wins."""
+    patterns = rule if isinstance(rule, dict) else {"*": rule}
+    if patterns.get("*") == "deny":
+        return rule
+    return {"*": "ask"} | {pattern: action for pattern, action in patterns.items() if pattern != "*"}
 
 
 def _json_variable(wishes: Wishes, name: str) -> dict[str, Any]:

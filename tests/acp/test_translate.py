@@ -1,0 +1,117 @@
+import json
+from dataclasses import asdict
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kandev.acp.events import Diff, Plan, PlanEntry, Usage
+from kandev.acp.offers import Choice, Offers
+from kandev.acp.translate import REMEMBERED_CALLS, Translator, turn_result
+from kandev.acp.values import clean
+
+
+def call(translator, kind="tool_call_update", id="t1", **fields):
+    return translator.event({"sessionUpdate": kind, "toolCallId": id, **fields})
+
+
+def test_an_update_gives_the_whole_call_and_blanks_nothing():
+    translator = Translator()
+    diff = {"type": "diff", "path": "a", "oldText": "", "newText": "b"}
+    first = call(translator, title="Write", kind="tool_call", rawInput={"path": "a"}, content=[diff])
+    last = call(translator, status="completed", title="", rawInput={}, rawOutput="Written")
+    assert (last.key, last.title, last.input, last.output) == (first.key, "Write", {"path": "a"}, "Written")
+    assert last.diffs == (Diff("a", "", "b"),)
+
+
+def test_an_id_from_an_earlier_turn_is_a_new_call_only_when_it_starts_again():
+    translator = Translator()
+    old = call(translator, title="Old", status="in_progress")
+    translator.begin_turn()
+    assert call(translator, status="completed").key == old.key
+    asked = translator.permission({"toolCall": {"toolCallId": "t1"}}).call
+    assert (asked.key != old.key, asked.title) == (True, "")
+    assert call(translator, "tool_call").key == asked.key
+    translator.begin_turn()
+    assert call(translator, "tool_call").key != asked.key
+
+
+def test_old_calls_are_forgotten():
+    translator = Translator()
+    first = call(translator)
+    for number in range(REMEMBERED_CALLS):
+        call(translator, id=f"other{number}")
+    assert call(translator).key != first.key
+
+
+def test_a_plan():
+    update = {"sessionUpdate": "plan", "entries": [{"content": "Read", "status": "completed"}]}
+    assert Translator().event(update) == Plan((PlanEntry("Read", "completed"),))
+
+
+def test_a_cost_that_is_missing_or_not_in_dollars_is_unknown():
+    for cost in (None, {"amount": 5, "currency": "JPY"}, {"amount": -1, "currency": "USD"}):
+        assert Translator().event({"sessionUpdate": "usage_update", "used": 1, "size": 2, "cost": cost}) == Usage(
+            1, 2, None
+        )
+
+
+def test_config_options_may_be_grouped_and_win_over_the_models_list():
+    groups = [{"group": "g", "options": [{"value": "a", "name": "A"}]}, {"group": "h", "options": [{"value": "b"}]}]
+    offers = Offers().updated(
+        {
+            "models": {"currentModelId": "a[low]", "availableModels": [{"modelId": "a[low]"}]},
+            "modes": {"currentModeId": "ask", "availableModes": [{"id": "ask"}]},
+            "configOptions": [{"id": "llm", "category": "model", "currentValue": "a", "options": groups}],
+        }
+    )
+    assert offers == Offers(
+        (Choice("a", "A"), Choice("b", "b")), "a", (Choice("ask", "ask"),), "ask", model_option="llm"
+    )
+
+
+KEYS = [
+    "content",
+    "text",
+    "type",
+    "title",
+    "status",
+    "rawInput",
+    "rawOutput",
+    "locations",
+    "path",
+    "entries",
+    "cost",
+    "amount",
+    "used",
+    "toolCall",
+    "options",
+    "optionId",
+    "configOptions",
+    "id",
+    "value",
+    "currentValue",
+    "models",
+    "availableModels",
+    "modelId",
+    "usage",
+    "inputTokens",
+    "_meta",
+    "quota",
+    "model_usage",
+    "model",
+]
+anything = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["diff", "model", "\0", "\ud800"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),
+    max_leaves=10,
+)
+
+
+@given(st.dictionaries(st.sampled_from(KEYS), anything, max_size=6))
+def test_whatever_an_agent_sends_gives_values_that_can_be_stored(fields):
+    fields = clean(fields)
+    kinds = ("agent_message_chunk", "tool_call", "plan", "usage_update")
+    results = [Translator().event({"sessionUpdate": kind, "toolCallId": "t"} | fields) for kind in kinds]
+    results += [Translator().permission(fields), turn_result(fields), Offers().updated(fields)]
+    stored = json.dumps([asdict(result) for result in results if result], allow_nan=False, ensure_ascii=False)
+    assert b"\\u0000" not in stored.encode()

@@ -1,0 +1,1 @@
+from tests.launch.driving import demo  # noqa: F401

@@ -1,0 +1,96 @@
+import json
+import socket
+import subprocess
+import sys
+import threading
+
+import pytest
+import uvicorn
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+from kandev.acp.events import Plan
+from kandev.demo.story import SAMPLE_FILES, SAMPLE_PROMPT
+from kandev.launch.spec import McpEndpoint
+
+
+@pytest.fixture
+def mcp():
+    """A real MCP server with one tool: its endpoint, the calls that it got, and the credentials that came."""
+    server, calls, credentials = MCPServer("kandev"), [], set()
+
+    @server.tool()
+    def create_task_kandev(title: str, prompt: str = "", parent_id: str = "", agent_profile_id: str = "") -> str:
+        if not title:
+            raise ToolError("Give a title.")
+        calls.append({"prompt": prompt, "parent_id": parent_id, "agent_profile_id": agent_profile_id})
+        return json.dumps({"agent_profile_name": "Cheap", "model": "demo-cheap", "profile_source": "workspace"})
+
+    app = server.streamable_http_app(stateless_http=True, json_response=True)
+
+    async def recording(scope, receive, send):
+        credentials.update(value for name, value in scope.get("headers", []) if name == b"authorization")
+        await app(scope, receive, send)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        web = uvicorn.Server(uvicorn.Config(recording, log_config=None))
+        thread = threading.Thread(target=web.run, args=[[listener]])
+        thread.start()
+        yield McpEndpoint(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", "t0ken"), calls, credentials
+        web.should_exit = True
+        thread.join()
+
+
+def test_the_sample_story(demo, mcp):
+    endpoint, calls, credentials = mcp
+    for name, content in SAMPLE_FILES.items():
+        (demo.folder / name).write_text(content)
+    demo.start(model="demo-costly", mcp=endpoint)
+    demo.prompt(SAMPLE_PROMPT)
+
+    [call] = calls
+    assert (call["parent_id"], call["agent_profile_id"], credentials) == ("self", "", {b"Bearer t0ken"})
+    assert "**Cheap** and the model `demo-cheap`, because it is the workspace's default" in demo.said
+    assert [request.call.title for request in demo.requests] == ["Write basket.py"]
+    assert {entry.status for entry in demo.of(Plan)[-1].entries} == {"completed"}
+    check = "import basket, unittest; assert basket.total([250, 750], 'WELCOME10') == 900; unittest.main('test_basket')"
+    subprocess.run([sys.executable, "-c", check], cwd=demo.folder, check=True)
+
+    demo.start(model="demo-cheap")
+    demo.prompt(call["prompt"])
+    assert "I'm running on `demo-cheap`" in demo.said
+
+
+def test_the_story_says_so_when_the_card_and_the_edit_are_refused(demo):
+    demo.answer = "reject"
+    demo.start()
+    demo.prompt(SAMPLE_PROMPT)
+    assert "did not create the card" in demo.said
+    assert demo.said.endswith("`basket.py` is as it was.")
+    assert not (demo.folder / "basket.py").exists()
+
+
+def test_a_tools_refusal_is_a_failed_call(demo, mcp):
+    demo.start(mcp=mcp[0])
+    demo.prompt('@tool create_task_kandev {"title": ""}')
+    assert demo.calls[0].status == "failed"
+    assert "Give a title." in demo.calls[0].output
+
+
+def test_a_plain_prompt_is_told_that_the_agent_is_scripted(demo):
+    demo.start()
+    demo.prompt("@maria please fix the login")
+    for words in ("I follow a script", "`demo-cheap`", "> @maria please fix the login"):
+        assert words in demo.said
+
+
+def test_it_writes_unasked_in_auto_mode(demo):
+    demo.start(mode="auto")
+    demo.prompt(r"@write docs/a.txt one\ntwo")
+    assert (demo.folder / "docs/a.txt").read_text() == "one\ntwo"
+    assert demo.requests == []
+
+
+def test_a_repository_cannot_shadow_its_code(demo):
+    (demo.folder / "argparse.py").write_text("raise SystemExit(9)")
+    assert demo.start().effective == "demo-cheap"
