@@ -32,7 +32,7 @@ def summarise(agent: Agent, fallback_model: str, auto_fallback: bool) -> Summary
         return Summary("Automatic", "the agent picks a model")
     if fallback_model:
         return Summary("Fallback", fallback_model, agent.seems_gone(fallback_model))
-    return Summary("Strict", "no other model runs")
+    return Summary("Strict", "never switches models")
 
 
 def model_choices(agent: Agent, empty: str, *keep: str) -> list[tuple[str, str]]:
@@ -52,7 +52,7 @@ class FallbackFields(DraftForm):
     auto_fallback = forms.BooleanField(
         label="Automatic fallback",
         required=False,
-        help_text="The agent picks a model itself, which may cost more. The fallback model is kept, but not used.",
+        help_text="Lets the agent pick instead, which may cost more. The fallback model is then kept, but not used.",
         widget=forms.CheckboxInput({"role": "switch", "data-redraw": True, "data-auto-fallback": True}),
     )
 
@@ -62,11 +62,13 @@ class FallbackFields(DraftForm):
         attrs = {"data-redraw": True, "data-fallback-model": True, "data-keep": "disabled"}
         if agent.models:
             keep = self.initial.get("fallback_model", ""), self.submitted.get(self.add_prefix("fallback_model"), "")
-            picker.widget = forms.Select(attrs, model_choices(agent, "None: refuse to run", *keep))
-            picker.help_text = "Runs in place of the profile’s model. The task says so when it does."
+            picker.widget = forms.Select(attrs, model_choices(agent, "None", *keep))
+            picker.help_text = (
+                "Runs when the profile’s own model is unavailable. With none, the task stops and says why."
+            )
         else:
-            picker.widget = forms.TextInput(attrs | {"placeholder": "None: refuse to run", "spellcheck": "false"})
-            picker.help_text = "The model’s exact id. The task says so when it runs."
+            picker.widget = forms.TextInput(attrs | {"placeholder": "None", "spellcheck": "false"})
+            picker.help_text = "The exact id of the model to run when the profile’s own is unavailable."
 
     @property
     def fallback_summary(self) -> Summary:

@@ -68,6 +68,10 @@ class Bar:
     state: str = "clean"
     reasons: list[str] = field(default_factory=list)
 
+    @property
+    def explanation(self) -> str:
+        return "\n".join(self.reasons)
+
 
 def saving_page(request: Request, template: str, build: Build) -> HttpResponse:
     if request.method != "POST":
@@ -113,7 +117,7 @@ def _save(request: Request, build: Build) -> tuple[Context, Bar]:
 def _obstacles(data: QueryDict, parts: list[DraftForm]) -> list[str]:
     reasons = [LOST] if lost_drafts(data, [*parts]) else []
     for form in parts:
-        # What the user did not touch never stands in the way.
+        # A form that the user did not touch never stands in the way.
         if not form.is_valid() and form.has_draft:
             reasons += [str(error) for error in form.non_field_errors()]
             reasons += [f"{bound.label}: {error}" for bound in form for error in bound.errors]

@@ -51,13 +51,11 @@ class SettingsForm(DraftForm):
         required=False,
         help_text="Kandev asks before it archives a task for you. Turn this off to archive in one step.",
     )
-    max_running_agents = _limit(
-        "max_running_agents", "Agents working at once", "Further tasks queue until one is done."
-    )
+    max_running_agents = _limit("max_running_agents", "Agents working at once", "Further tasks wait in a queue.")
     max_spawn_depth = _limit(
         "max_spawn_depth",
-        "Depth of agent-created tasks",
-        "A task made by a task made by yours is 2. Deeper is refused.",
+        "Levels of agent-made tasks",
+        "Yours is level 0. Deeper ones are refused.",
     )
     max_auto_started_tasks = _limit(
         "max_auto_started_tasks", "Tasks started under one of yours", "Further tasks wait for your approval."
@@ -90,13 +88,13 @@ class Outcome:
     def origin(self) -> str:
         if self.choice.source == "workspace" or not self.choice.winner:
             return "the workspace’s default"
-        return HOLDERS[self.choice.source].format(self.choice.winner.holder)
+        return f"set on {HOLDERS[self.choice.source].format(self.choice.winner.holder)}"
 
     @property
     def obstacle(self) -> str:
         if self.choice.winner:
             return obstacle(self.choice)
-        return "This workspace has no default profile, and its workflow names none."
+        return "This workspace has no default profile."
 
 
 @dataclass(frozen=True)
