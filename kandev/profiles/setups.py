@@ -53,8 +53,10 @@ def claude(wishes: Wishes) -> Setup:
     }
     env = {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}
     if pinned := [model for model in wishes.models if model not in ("default", *CLAUDE_ALIASES)]:
+        # A listed id narrows its family's alias to itself, unless the family's prefix is listed too.
+        families = [f"claude-{alias}" for alias in CLAUDE_ALIASES if alias in wishes.models]
         # An id listed here is checked with the API when it is set; one in `modelPicker` is not.
-        options["settings"] = {"availableModels": [*pinned, *CLAUDE_ALIASES]}
+        options["settings"] = {"availableModels": [*pinned, *CLAUDE_ALIASES, *families]}
         # Otherwise it reports an old id as set, and runs a newer model.
         env["CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP"] = "1"
     return Setup(env=env, session_meta={"claudeCode": {"options": options}})

@@ -36,6 +36,11 @@ def test_claude_code_is_told_only_of_full_model_ids(setup):
     assert "settings" not in setup("claude", models=("sonnet", "default")).session_meta["claudeCode"]["options"]
 
 
+def test_a_pinned_fallback_does_not_narrow_the_alias_that_claude_code_is_asked_for(setup):
+    options = setup("claude", models=("opus", "claude-opus-4-1")).session_meta["claudeCode"]["options"]
+    assert "claude-opus" in options["settings"]["availableModels"]
+
+
 def test_opencode_asks_and_keeps_the_users_own_configuration(setup, tmp_path):
     (tmp_path / "AGENTS.md").touch()
     config = {"model": "mine/big", "instructions": ["mine.md"], "permission": {"edit": "allow"}}
