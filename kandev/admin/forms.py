@@ -18,6 +18,8 @@ class RecordForm(DraftMixin, forms.ModelForm):
         for name, field in self.fields.items():
             if isinstance(field, forms.ModelChoiceField) and getattr(field.queryset, "model", None) is AgentProfile:
                 field.widget.choices = _profile_choices(self.initial.get(name))
+                # That button looks as if it cleared the choice, but would delete the profile.
+                field.widget.can_delete_related = False
 
     def _post_clean(self) -> None:
         """Django would judge every field here, so a profile deleted since would block a change to any other."""

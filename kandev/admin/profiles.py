@@ -15,6 +15,9 @@ from kandev.admin.site import site
 from kandev.profiles import services
 from kandev.profiles.models import Agent, AgentProfile
 
+FALLBACK_HELP = "With no fallback, an unavailable model stops the task. Automatic fallback wins over a named one."
+LAUNCH_HELP = "Environment variables are changed in the profile's own page, under Settings → Agents."
+
 
 class DeletedFilter(admin.SimpleListFilter):
     """Hides deleted records until they are asked for."""
@@ -97,14 +100,17 @@ class AgentProfileAdmin(SoftDeletedAdmin):
     readonly_fields = [variables, "deleted_at"]  # type: ignore[list-item]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        state = ["enabled"] if obj is None else ["deleted_at"] if obj.deleted_at else ["enabled", "force"]
-        if obj and not obj.deleted_at and not self.has_change_permission(request, obj):
-            state.remove("force")
+        state = ["deleted_at"] if obj and obj.deleted_at else ["enabled"]
+        if obj and self.has_change_permission(request, obj):
+            state.append("force")
         return [
             (None, {"fields": ["name", "agent", *state]}),
-            ("Model", {"fields": ["model", "fallback_model", "auto_fallback"]}),
+            ("Model", {"fields": ["model", "fallback_model", "auto_fallback"], "description": FALLBACK_HELP}),
             ("Permissions", {"fields": ["mode", "auto_approve"]}),
-            ("Launch", {"fields": ["config_options", "cli_flags", "command_prefix", variables]}),
+            (
+                "Launch",
+                {"fields": ["config_options", "cli_flags", "command_prefix", variables], "description": LAUNCH_HELP},
+            ),
         ]
 
     @admin.display(description="Model", ordering="model")
@@ -131,7 +137,5 @@ class AgentProfileAdmin(SoftDeletedAdmin):
 
 
 def _dependents(profile: AgentProfile) -> list[str]:
-    return [
-        f"The {item.kind} “{item.name}” names “{profile.name}”. What needs it refuses to run until you choose another."
-        for item in services.dependents(profile)
-    ]
+    outcome = "and will refuse to run until you choose another profile"
+    return [f"The {one.kind} “{one.name}” names “{profile.name}”, {outcome}." for one in services.dependents(profile)]

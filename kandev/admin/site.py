@@ -12,6 +12,7 @@ from kandev.errors import Forbidden
 class KandevAdmin(admin.AdminSite):
     site_header = site_title = "Kandev admin"
     index_title = "Records"
+    enable_nav_sidebar = False  # the lists need the width
 
     @method_decorator(login_not_required)
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:

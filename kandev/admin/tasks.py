@@ -15,8 +15,8 @@ from kandev.conversations.models import Message, Session
 from kandev.errors import Refusal
 from kandev.tasks import editing, running
 
-EDITABLE = ["title", "description"]
-RECORD = {
+EDITABLE: dict[str | None, Any] = {None: ["title", "description"]}
+RECORD: dict[str | None, Any] = {
     "Where it stands": ["state", "approval_reason", "workspace", "workflow_step", "archived_at", "conversation"],
     "Why this profile": ["agent_profile", "profile_source", "profile_policy", "trace", "step_profile"],
     "Who made it": ["owner", "created_at", "agent_made", "creator", "parent", "depth", "blockers", "external_id"],
@@ -52,7 +52,7 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     list_filter = ["state", "workspace", "profile_source", "agent_made", ("archived_at", admin.EmptyFieldListFilter)]
     search_fields = ["title", "description", "branch", "=id", "=external_id"]
     ordering = ["-created_at"]
-    fieldsets = [(None, {"fields": EDITABLE}), *((title, {"fields": names}) for title, names in RECORD.items())]
+    fieldsets = [(title, {"fields": names}) for title, names in (EDITABLE | RECORD).items()]
     readonly_fields = [name for names in RECORD.values() for name in names]
     actions = [
         action(running.start_task, "Start", "Started"),
@@ -65,7 +65,7 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
-    def view_on_site(self, task: Task) -> str:  # type: ignore[override]
+    def view_on_site(self, task: Task) -> str:
         return task.get_absolute_url()
 
     @admin.display(description="Sources tried")

@@ -14,7 +14,7 @@ def route_api(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         if not request.path.startswith("/api/"):
             return get_response(request)
-        request.urlconf = URLCONF  # type: ignore[attr-defined]
+        request.urlconf = URLCONF
         set_urlconf(URLCONF)  # for its error handlers, when a later middleware refuses the request
         response = get_response(request)
         if response.status_code == 405:  # django-ninja answers this one in plain text, past its error handlers

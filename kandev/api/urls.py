@@ -35,7 +35,8 @@ for resource in (*RESOURCES, tokens):
 routes = api.urls
 for route in routes[0]:
     # Each route checks its caller itself, and none writes on the strength of a cookie.
-    route.callback = login_not_required(csrf_exempt(route.callback))  # type: ignore[union-attr]
+    assert route.callback
+    route.callback = login_not_required(csrf_exempt(route.callback))
 
 urlpatterns = [path("api/v1/", routes)]
 handler400, handler404, handler500 = errors.bad_request, errors.no_route, errors.crashed

@@ -105,3 +105,7 @@ def test_signing_in_goes_through_kandevs_own_page(client, member, make_profile):
     assert client.get("/admin/", follow=True).status_code == 403
     client.post(f"/admin/profiles/agentprofile/{make_profile().pk}/delete/", {"post": "yes"})
     assert AgentProfile.objects.live().exists()
+
+
+def test_signing_out(admin):
+    assert admin.client.post("/admin/logout/", follow=True).redirect_chain[-1][0].startswith("/sign-in/")
