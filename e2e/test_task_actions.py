@@ -69,7 +69,7 @@ def test_the_choice_decides_what_an_agents_task_runs_on(api, open_page, choice, 
         radio(page, choice).check()
         save(page)
 
-    api.run(workspace, profiles["Costly"], tool("create_task", title="Child", description="Say hello."))
+    api.run(workspace, profiles["Costly"], tool("create_task", title="Child", prompt="Say hello."))
 
     [child] = [task for task in api.tasks(workspace) if task["title"] == "Child"]
     api.wait(child, "idle")
@@ -170,7 +170,7 @@ def test_what_changes_during_a_save_stays_a_draft(api, open_page):
     assert (saved(api)[CHOICE], saved(api)["max_running_agents"]) == ("current_task", 8)
 
 
-def test_a_late_answer_does_not_hide_a_conflict(api, open_page):
+def test_neither_a_late_answer_nor_a_double_click_hides_a_conflict(api, open_page):
     page = open_page(URL)
     held = hold_next_post(page)
     api.patch("/user/settings", max_running_agents=9)
@@ -179,6 +179,10 @@ def test_a_late_answer_does_not_hide_a_conflict(api, open_page):
     route.continue_()
     expect(page.get_by_text("Changed elsewhere to 9")).to_be_visible()
     expect(at_once(page)).to_have_value("7")
+
+    button(page, "Save changes").dblclick()
+    expect(page.get_by_role("alert")).to_contain_text("Save again to replace that.")
+    assert saved(api)["max_running_agents"] == 9
 
 
 @pytest.mark.parametrize(("side", "kept"), [("Keep mine", 7), ("Use theirs", 9)])

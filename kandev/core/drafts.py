@@ -17,7 +17,7 @@ on both sides makes the form invalid, once: the form then drawn keeps the draft,
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.http import QueryDict
@@ -75,7 +75,8 @@ class DraftField(forms.BoundField):
         if isinstance(self._widget, forms.CheckboxInput):
             return "On" if text else "Off"
         if choices := getattr(self._widget, "choices", None):
-            labels = {str(value): str(label) for value, label in flatten_choices(choices)}
+            pairs: list[tuple[Any, Any]] = list(flatten_choices(choices))
+            labels = {str(value): str(label) for value, label in pairs}
             text = ", ".join(labels.get(value, value) for value in text.split("\n"))
         return text or "Empty"
 
@@ -87,19 +88,18 @@ class DraftField(forms.BoundField):
     @property
     def _widget(self) -> forms.Widget:
         # The admin wraps the widgets of related fields.
-        widget: forms.Widget = getattr(self.field.widget, "widget", self.field.widget)
-        return widget
+        return cast(forms.Widget, getattr(self.field.widget, "widget", self.field.widget))
 
     def judge(self, data: QueryDict) -> Standing:
         name, saved = self.html_name, _text(self.saved_data)
         baseline = data.get(BASELINE + name)
         sent = {key: data.getlist(key) for key in self.saved_data}
         # A cleared checkbox sends nothing, and neither does a control that is disabled or was never drawn.
-        cleared = baseline is not None and not self._widget.value_omitted_from_data(data, {}, name)
+        cleared = baseline is not None and not self._widget.value_omitted_from_data(data, self.form.files, name)
         if self.field.disabled or not (any(sent.values()) or cleared) or data.get(USE_SAVED) == name:
             return Standing()
         if isinstance(self._widget, forms.CheckboxInput):
-            sent = {name: [CHECKED] if self._widget.value_from_datadict(data, {}, name) else []}
+            sent = {name: [CHECKED] if self._widget.value_from_datadict(data, self.form.files, name) else []}
         standing = compare(
             baseline=saved if baseline is None else _lines(baseline),
             saved=saved,
@@ -166,7 +166,8 @@ def lost_drafts(data: QueryDict, present: list[DraftMixin]) -> bool:
 
 def _as_submitted(widget: forms.Widget, name: str, value: Any) -> dict[str, list[str]]:
     if isinstance(widget, forms.MultiWidget):
-        parts = zip(widget.widgets, widget.widgets_names, widget.decompress(value), strict=True)
+        endings = widget.widgets_names  # type: ignore[attr-defined]
+        parts = zip(widget.widgets, endings, widget.decompress(value) or [], strict=True)
         return {name + end: _as_submitted(part, name, item)[name] for part, end, item in parts}
     if isinstance(widget, forms.CheckboxInput):
         return {name: [CHECKED] if widget.check_test(value) else []}

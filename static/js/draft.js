@@ -18,7 +18,7 @@ const WORDS = {
 
 const form = document.querySelector("form[data-draft]");
 const part = (id) => document.getElementById(id);
-const waiting = [];
+let waiting = [];
 let flight; // the request that is out
 let outcome = part("save-bar").dataset.state === "failed" ? "failed" : ""; // of the last save, until the next edit
 let reasons = part("save-alert").dataset.reasons;
@@ -122,6 +122,8 @@ on("htmx:afterSwap", () => {
     const name = input.name.slice(BASELINE.length);
     if (typed.has(name)) input.value = (answer === "saved" ? sent : flight.baselines).get(name);
   }
+  // A save that was asked for before this refusal showed is no answer to it.
+  if (answer === "failed") waiting = waiting.filter((next) => !isSave(next));
   if (typed.size) request(REDRAW);
   if (isSave(flight)) [outcome, reasons] = [answer, ""];
   else if (outcome === "failed" && !drafts().size) [outcome, reasons] = ["", ""];
@@ -164,6 +166,9 @@ form.addEventListener("input", () => {
 });
 form.addEventListener("change", ({ target }) => target.matches("[data-redraw]") && request(REDRAW));
 form.addEventListener("live", ({ target }) => target === form && request(REDRAW));
+
+// The second half of a double click must not confirm a conflict that the first half found.
+form.addEventListener("click", (event) => event.detail > 1 && event.target.id === "save" && event.preventDefault());
 
 form.addEventListener("click", ({ target }) => {
   if (!target.closest("#discard") || isSaving()) return;

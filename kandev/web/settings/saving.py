@@ -22,7 +22,8 @@ Every `DraftForm` that is a value of the context, or in a list that is, takes pa
 
     {% block head %}{{ block.super }}{% include "settings/save_bar.html#head" %}{% endblock %}
     {% partialdef form inline %}
-    <form id="draft" class="stack loose" method="post" novalidate data-draft data-live="workspace.updated">
+    <form id="draft" class="stack loose" method="post" autocomplete="off" novalidate data-draft
+      data-live="workspace.updated">
       {% include "settings/save_bar.html#start" %}
       {% for row in rows %}{{ row.name.as_field_group }}{% endfor %}
       {% include "settings/save_bar.html#bar" %}

@@ -94,7 +94,7 @@ class Outcome:
     def obstacle(self) -> str:
         if self.choice.winner:
             return obstacle(self.choice)
-        return "This workspace has no default profile."
+        return "The workspace has no default."
 
 
 @dataclass(frozen=True)
