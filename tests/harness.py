@@ -109,7 +109,8 @@ class Client:
         except urllib.error.HTTPError as error:
             response = error
         with response:
-            return response.status, json.loads(response.read() or "null")
+            text = response.read().decode()
+            return response.status, json.loads(text) if "json" in response.headers.get_content_type() and text else text
 
     def call(self, method, path, body=None):
         status, answer = self.send(method, f"/api/v1{path}", body)

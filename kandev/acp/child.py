@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import PIPE
-from typing import Self
+from typing import Self, cast
 
 from kandev.acp.errors import AgentError
 from kandev.acp.processes import MARKER, end_processes
@@ -59,12 +59,29 @@ class _Pipes(SubprocessStreamProtocol):
         self.exited.set()
 
 
+class _Input:
+    """Drops what is written once it is closed, as asyncio's own pipes do. On uvloop that would be an error."""
+
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        self._writer = writer
+        self.close = writer.close
+
+    def write(self, data: bytes) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(data)
+
+    async def drain(self) -> None:
+        with suppress(ConnectionError):  # the reader sees the end too, and fails what waits for an answer
+            await self._writer.drain()
+
+
 class Child:
     def __init__(self, program: Program, transport: asyncio.SubprocessTransport, pipes: _Pipes) -> None:
         assert pipes.stdin and pipes.stdout
         self.program = program
         self.pgid = transport.get_pid()
-        self.stdin, self.stdout, self.exited = pipes.stdin, pipes.stdout, pipes.exited
+        self.stdin = cast(asyncio.StreamWriter, _Input(pipes.stdin))
+        self.stdout, self.exited = pipes.stdout, pipes.exited
         self._transport, self._pipes = transport, pipes
 
     @classmethod

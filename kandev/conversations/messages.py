@@ -14,7 +14,7 @@ REQUESTS = (MessageType.PERMISSION, MessageType.QUESTION)
 
 
 def tick(count: int = 1) -> int:
-    """The last of the next `count` revisions. The row stays locked until commit, so revisions become visible in order."""
+    """The last of the next `count` revisions. The row is locked until commit, so they become visible in order."""
     if not Clock.objects.filter(pk=1).update(revision=F("revision") + count):
         Clock.objects.create(pk=1, revision=count)
     return current_revision()

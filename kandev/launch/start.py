@@ -22,7 +22,7 @@ class Launched:
 
 
 async def launch(
-    spec: LaunchSpec, *, on_event: OnEvent, on_permission: OnPermission, on_spawn: Callable[[int], None]
+    spec: LaunchSpec, *, on_event: OnEvent, on_permission: OnPermission, on_spawn: Callable[[int], object]
 ) -> Launched:
     """A ready agent, or a `Refusal` with no process left behind."""
     child = await Child.spawn(spec)

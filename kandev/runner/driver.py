@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -21,7 +22,7 @@ from kandev.launch.start import Launched, launch
 from kandev.runner import launches, turns
 from kandev.runner.claims import Claim, Lost
 from kandev.runner.recorder import Recorder
-from kandev.runner.transcript import Transcript
+from kandev.runner.transcript import Transcript, within
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ class Driver:
         self._live: tuple[LaunchSpec, Launched] | None = None
         self._decision: ModelDecision | None = None
         self._offers = Offers()
+        self._folder = ""
 
     def take(self, claim: Claim) -> bool:
         """Run this turn on the living process, if it is that session's and is not on its way out."""
@@ -105,6 +107,7 @@ class Driver:
     async def _launch(self) -> Launched:
         self._preparing = asyncio.ensure_future(asyncio.to_thread(self._prepare))
         spec = await asyncio.shield(self._preparing)
+        self._folder = str(spec.cwd)
         launched = await launch(
             spec,
             on_event=self._hear,
@@ -114,6 +117,8 @@ class Driver:
         self._live, self._decision, self._offers = (spec, launched), launched.decision, launched.agent.offers
         account = describe(launched.decision, spec.profile_name, self._offers)
         await self._recorder.call(launches.record_model, self.claim, launched.decision, account, self._offers.mode)
+        if not launched.agent.takes_mcp:
+            self._write(launches.record_no_tools)
         return launched
 
     def _prepare(self) -> LaunchSpec:
@@ -147,7 +152,7 @@ class Driver:
             case events.Text():
                 self._transcript.text(event)
             case events.ToolCall():
-                self._transcript.tool_call(event)
+                self._transcript.tool_call(within(self._folder, event))
             case events.Plan():
                 self._transcript.plan(event)
             case events.Usage():
@@ -178,6 +183,7 @@ class Driver:
         if self._ending.is_set():
             return None
         self._transcript.pause()
+        request = replace(request, call=within(self._folder, request.call))
         try:
             message = await self._recorder.call(turns.ask_permission, self.claim, request, in_turn=self._in_turn)
         except Lost:
@@ -187,7 +193,7 @@ class Driver:
         return message.data.get("answer", {}).get("option_id")  # type: ignore[no-any-return]
 
     async def _answer_to(self, request: Message) -> Message:
-        answer = self._answers[request.pk] = asyncio.get_running_loop().create_future()
+        answer = self._answers[request.pk] = asyncio.Future[Message]()
         self.poke()
         try:
             return await answer

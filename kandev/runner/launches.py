@@ -73,3 +73,12 @@ def record_mode_change(claim: Claim, mode: str) -> None:
     text = f"The agent changed its mode from {session.effective_mode} to {mode}."
     messages.add_message(session, MessageType.WARNING, text, data={"code": "mode_changed"})
     store(session, effective_mode=mode)
+
+
+def record_no_tools(claim: Claim) -> None:
+    session = claim.current()
+    if not session.messages.filter(type=MessageType.WARNING, data__code="no_tools").exists():
+        text = (
+            f"{session.agent_name} cannot use MCP over HTTP, so it has none of Kandev's tools and cannot create tasks."
+        )
+        messages.add_message(session, MessageType.WARNING, text, data={"code": "no_tools"})

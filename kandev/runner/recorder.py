@@ -72,7 +72,9 @@ class Recorder:
         return self._submit(partial(_store, batch)) if batch else None
 
     def _submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        return asyncio.shield(asyncio.get_running_loop().run_in_executor(self._thread, self._insist, work))
+        job = asyncio.get_running_loop().run_in_executor(self._thread, self._insist, work)
+        job.add_done_callback(asyncio.Future.exception)  # of no interest once its caller has been cancelled
+        return asyncio.shield(job)
 
     def _insist(self, work: Callable[[], T]) -> T:
         """A locked database or a full disk delays a write but does not lose it."""

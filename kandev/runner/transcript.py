@@ -1,6 +1,6 @@
 """Turns what an agent reports into messages."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from kandev.acp.events import Plan, Text, ToolCall
@@ -10,6 +10,16 @@ from kandev.runner.recorder import Entry, Recorder
 # Each chunk rewrites its message's row and has it drawn again, so an endless answer is split.
 MAX_MESSAGE = 64_000
 REMEMBERED_CALLS = 2000
+
+
+def within(folder: str, call: ToolCall) -> ToolCall:
+    """The call with short names for the files in the task's folder. A path that leaves it stays whole."""
+
+    def short(path: str) -> str:
+        return path if "/../" in path else path.removeprefix(f"{folder}/")
+
+    diffs = tuple(replace(diff, path=short(diff.path)) for diff in call.diffs)
+    return replace(call, title=short(call.title), diffs=diffs, locations=tuple(map(short, call.locations)))
 
 
 def call_detail(call: ToolCall) -> dict[str, Any]:

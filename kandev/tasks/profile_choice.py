@@ -36,13 +36,13 @@ def choose_at(step: WorkflowStep, policy: str, current: Holding | None = None) -
 
 
 def choose_for_person(step: WorkflowStep, picked: AgentProfile | None) -> Choice:
-    return choose_named(holding("by a person", picked)) if picked else choose_at(step, PERSON)
+    return choose_named(holding("by a person", picked)) if picked else choose_at(_as_it_is_now(step), PERSON)
 
 
 def choose_for_agent(caller: Caller, step: WorkflowStep, parent: Task | None, named: AgentProfile | None) -> Choice:
     if named:
         return choose_named(holding("by the agent that created the task", named))
-    return choose_at(step, _read_policy(caller.user), _current_task(caller, parent))
+    return choose_at(_as_it_is_now(step), _read_policy(caller.user), _current_task(caller, parent))
 
 
 def require_for_person(choice: Choice) -> None:
@@ -96,6 +96,11 @@ def preview(user: User, policy: str) -> list[Preview]:
             step = workflow.start_step()
             rows.append(Preview(workspace, step, choose_at(step, policy, some_task), choose_at(step, policy)))
     return rows
+
+
+def _as_it_is_now(step: WorkflowStep) -> WorkflowStep:
+    profiles = ("agent_profile", "workflow__agent_profile", "workflow__workspace__default_agent_profile")
+    return WorkflowStep.objects.select_related(*profiles).get(pk=step.pk)
 
 
 def _current_task(caller: Caller, parent: Task | None) -> Holding | None:

@@ -71,7 +71,7 @@ def hold(task: Task, reason: str) -> None:
 def begin(task: Task, prompts: list[str] | None = None) -> None:
     """Queue the task's next prompts, unless it has to wait for other tasks."""
     require_profile(task)
-    if task.blockers.unfinished().exists():  # type: ignore[attr-defined]
+    if task.blockers.unfinished().exists():
         store(task, state=TaskState.BLOCKED.value)
         return
     for prompt in prompts or _next_prompts(task):

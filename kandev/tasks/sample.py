@@ -19,6 +19,10 @@ from kandev.tasks.create import create_task
 WORKSPACE = "Sample project"
 
 
+def sample_workspace() -> Workspace | None:
+    return Workspace.objects.filter(repositories__local_path__startswith=f"{settings.DATA_DIR}/samples/").first()
+
+
 def play_sample(user: User) -> Task:
     """Start the sample card on the costly profile, in a workspace whose default is the cheap one.
 
@@ -26,10 +30,9 @@ def play_sample(user: User) -> Task:
     adds a card to the same workspace.
     """
     require_admin(user)
-    samples = settings.DATA_DIR / "samples"
-    workspace = Workspace.objects.filter(repositories__local_path__startswith=f"{samples}/").first()
+    workspace = sample_workspace()
     if workspace is None:
-        root = samples / new_id() / "sample-project"
+        root = settings.DATA_DIR / "samples" / new_id() / "sample-project"
         try:
             create_repository(root, SAMPLE_FILES)
             with transaction.atomic():

@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Annotated
 
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
-from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from kandev.board.models import ProfileSource, Task, TaskState
 
@@ -52,7 +53,7 @@ class TaskShape(Shape):
     external_id: str
     approval_reason: str
     archived: bool
-    created_at: datetime
+    created_at: Annotated[datetime, PlainSerializer(DjangoJSONEncoder().default, str, when_used="json")]
 
 
 def with_shape(tasks: QuerySet[Task]) -> QuerySet[Task]:

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from kandev.board.models import Task, TaskState, Workflow, WorkflowStep, Workspace
 from kandev.conversations.models import FALLBACKS
 from kandev.core.records import find
+from kandev.tasks.sample import sample_workspace
 from kandev.web.first_run import checklist
 from kandev.web.http import Request, number, page
 
@@ -39,6 +40,7 @@ def board(request: Request) -> HttpResponse:
         limit = min(number(request, "cards") or CARDS, MAX_CARDS)
         columns = _columns(workflow, limit, archived="archived" in request.GET) if workflow else []
         context |= {"workflows": workflows, "workflow": workflow, "columns": columns, "next_limit": limit * 2}
+        context["only_sample"] = len(workspaces) == 1 and workspace == sample_workspace()
         context["shown_step"] = _shown_step(request, columns)
     if not any(column.count for column in context.get("columns", ())) and not (workspace and workspace.tasks.exists()):
         context["first_run"] = checklist(workspace)

@@ -40,7 +40,8 @@ def call_detail(detail: dict[str, Any], *, whole: bool = False) -> CallDetail:
     ]
     short_texts = texts if whole else [text[:SHOWN_CHARACTERS] for text in texts]
     short_diffs = diffs if whole else _first_lines(diffs)
-    return CallDetail(*short_texts[:2], short_diffs, short_texts[2], cut=(short_texts, short_diffs) != (texts, diffs))
+    command, arguments, output = short_texts
+    return CallDetail(command, arguments, short_diffs, output, cut=(short_texts, short_diffs) != (texts, diffs))
 
 
 def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:

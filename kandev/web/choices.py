@@ -1,5 +1,9 @@
 """How pickers name a profile."""
 
+from typing import Any
+
+from django.forms import BaseForm
+
 from kandev.profiles.models import AgentProfile
 
 
@@ -16,3 +20,8 @@ def profile_choices(empty: str, keep: AgentProfile | None = None) -> list[tuple[
     if keep and keep not in profiles:
         profiles.append(keep)
     return [("", empty), *((profile.pk, profile_label(profile)) for profile in profiles)]
+
+
+def offer(form: BaseForm, name: str, choices: list[tuple[str, str]]) -> None:
+    field: Any = form.fields[name]
+    field.choices = choices

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from kandev.board.models import Workspace
@@ -37,11 +36,9 @@ def checklist(workspace: Workspace | None, form: RepositoryForm | None = None) -
 
 def add_first_repository(request: Request) -> HttpResponse:
     """Add a repository, and with it a workspace of the same name if none is given."""
-    if request.method != "POST":
-        return redirect("board")
     workspace_id = request.POST.get("workspace")
     workspace = records.find(Workspace.objects.visible_to(request.user), workspace_id) if workspace_id else None
-    form = RepositoryForm(request.POST)
+    form = RepositoryForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form), transaction.atomic():
             home = workspace or create_workspace(request.user, name="My workspace")

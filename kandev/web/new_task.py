@@ -11,7 +11,7 @@ from kandev.profiles.models import ExecutorProfile
 from kandev.tasks.create import create_task
 from kandev.tasks.executor_choice import choose_executor
 from kandev.tasks.profile_choice import choose_for_person
-from kandev.web.choices import profile_choices
+from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, go, page, refusals_on
 
 
@@ -49,16 +49,13 @@ class NewTaskForm(CardForm):
             f"Default: {default.profile_name} · {default.model or 'default model'}" if default else "Choose a profile"
         )
         repositories = list(workspace.repositories.values_list("pk", "name"))
-        self._offer("agent_profile", profile_choices(empty))
-        self._offer("repository", repositories or [("", "None: an empty folder")])
+        offer(self, "agent_profile", profiles := profile_choices(empty))
+        offer(self, "repository", repositories or [("", "None: an empty folder")])
         executors = ExecutorProfile.objects.select_related("executor")
-        self._offer("executor_profile", [(one.pk, f"{one.name} ({one.executor_id})") for one in executors])
+        offer(self, "executor_profile", [(one.pk, f"{one.name} ({one.executor_id})") for one in executors])
         usual = choose_executor(None, None, workspace)
         self.initial["executor_profile"] = usual.executor_profile_id
-        self.has_profiles = len(self.fields["agent_profile"].choices) > 1  # type: ignore[attr-defined]
-
-    def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
-        self.fields[name].choices = choices  # type: ignore[attr-defined]
+        self.has_profiles = len(profiles) > 1
 
 
 def new_task(request: Request) -> HttpResponse:

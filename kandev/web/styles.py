@@ -1,4 +1,4 @@
-"""The style sheets. A page carries the few that it needs inline, which saves a phone a round trip before first paint."""
+"""The style sheets. A page carries those that it needs inline, which saves a round trip before first paint."""
 
 import base64
 import hashlib

@@ -16,7 +16,7 @@ from kandev.preferences.models import ProfileDefault
 from kandev.preferences.services import settings_of
 from kandev.tasks import editing, flow, running
 from kandev.web.board import cards
-from kandev.web.choices import profile_choices
+from kandev.web.choices import offer, profile_choices
 from kandev.web.conversation import latest_messages
 from kandev.web.http import Request, done, go, page, refusals_on
 from kandev.web.new_task import CardForm
@@ -46,8 +46,8 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
         "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
         "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
         "sessions": task.sessions.order_by("-created_at")[:SHOWN_SESSIONS],
-        "offspring": cards((task.subtasks.all() | task.created_tasks.all()).visible_to(request.user)[:SHOWN_TASKS]),  # type: ignore[attr-defined]
-        "blockers": task.blockers.visible_to(request.user).unfinished()[:SHOWN_TASKS],  # type: ignore[attr-defined]
+        "offspring": cards((task.subtasks.all() | task.created_tasks.all()).visible_to(request.user)[:SHOWN_TASKS]),
+        "blockers": task.blockers.visible_to(request.user).unfinished()[:SHOWN_TASKS],
         "tab": "details" if request.GET.get("tab") == "details" else "conversation",
     }
     return page(request, "task/page.html", context if request.htmx else context | latest_messages(task), "task")
@@ -86,9 +86,7 @@ class EditForm(DraftMixin, CardForm):
     def __init__(self, data: Any, *, task: Task) -> None:
         saved = {"title": task.title, "description": task.description, "agent_profile_id": task.agent_profile_id or ""}
         super().__init__(data, initial=saved)
-        self.fields["agent_profile_id"].choices = profile_choices(
-            "The step's, workflow's or workspace's", task.agent_profile
-        )  # type: ignore[attr-defined]
+        offer(self, "agent_profile_id", profile_choices("The step's, workflow's or workspace's", task.agent_profile))
 
 
 def edit(request: Request, task_id: str) -> HttpResponse:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from kandev.web import board, conversation, first_run, new_task, task, health, sign_in
+from kandev.web import board, conversation, first_run, health, new_task, sign_in, task
 
 urlpatterns = [
     path("", board.board, name="board"),
