@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import logging
+import signal
 from collections.abc import Awaitable, Callable, MutableMapping
 from importlib import import_module
 from typing import Any
@@ -53,6 +55,7 @@ class Application:
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
         work = asyncio.create_task(self._work())
+        work.add_done_callback(_stop_on_failure)
         await send({"type": "lifespan.startup.complete"})
         await receive()
         self._stopping.set()
@@ -70,6 +73,13 @@ class Application:
         async with mcp.serving() as self._mcp:
             self._loaded.set()
             await runner.Runner(f"{self._local_url}/mcp").run(until=self._stopping)
+
+
+def _stop_on_failure(work: asyncio.Task[None]) -> None:
+    """A server whose runner is dead would queue tasks for ever, and look well."""
+    if not work.cancelled() and work.exception():
+        logging.getLogger(__name__).critical("The runner failed, so Kandev stops", exc_info=work.exception())
+        signal.raise_signal(signal.SIGTERM)
 
 
 async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | None:

@@ -13,6 +13,7 @@ from typing import Self, cast
 from kandev.acp.errors import AgentError
 from kandev.acp.processes import MARKER, end_processes
 from kandev.acp.values import clean
+from kandev.executors.process import masked
 
 EXIT_SECONDS = 2.5  # Codex takes two seconds to leave after its input closes.
 STDERR_BYTES = 16_000
@@ -35,9 +36,7 @@ class Program:
     secrets: tuple[str, ...] = field(default=(), repr=False)
 
     def without_secrets(self, words: str) -> str:
-        for secret in filter(None, self.secrets):
-            words = words.replace(secret, "[secret]")
-        return words
+        return masked(words, self.secrets)
 
 
 class _Pipes(SubprocessStreamProtocol):

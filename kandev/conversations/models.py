@@ -34,9 +34,6 @@ class ModelOutcome(models.TextChoices):
     REFUSED = "refused", "Refused"
 
 
-FALLBACKS = (ModelOutcome.FALLBACK, ModelOutcome.AUTO_FALLBACK)
-
-
 class SessionQuerySet(InWorkspaceQuerySet["Session"]):
     def still_needing_profile(self) -> Self:
         """None: a session is a record of what ran, and it is its task that needs the profile."""
@@ -66,6 +63,7 @@ class Session(Record):
 
     effective_model = models.TextField(blank=True)
     model_outcome = models.CharField(max_length=16, choices=ModelOutcome, blank=True)
+    fell_back = models.BooleanField(default=False, help_text="Whether any of its turns ran on a fallback.")
     effective_mode = models.TextField(blank=True)
     models_used = models.JSONField(default=list, blank=True, help_text="As the agent reported them.")
     cost_usd = models.FloatField(null=True, blank=True, help_text="Empty when the agent reports none.")
@@ -96,10 +94,6 @@ class Session(Record):
         workspace_id = self.task.workspace_id
         data = {"id": self.pk, "task_id": self.task_id, "workspace_id": workspace_id, "state": self.state}
         publish("session.updated", data | {"family": self.task.family_id}, workspace_id=workspace_id)
-
-    @property
-    def fell_back(self) -> bool:
-        return self.model_outcome in FALLBACKS
 
 
 class MessageType(models.TextChoices):

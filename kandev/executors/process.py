@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event, Timer
@@ -39,6 +39,12 @@ def run_process(argv: Sequence[str], *, env: Mapping[str, str], time_limit: floa
         code = process.wait()
         timer.cancel()
         return Finished(code, _read(output), _read(errors), timed_out.is_set())
+
+
+def masked(output: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        output = output.replace(secret, "[secret]")
+    return output
 
 
 def _read(file: IO[bytes]) -> str:

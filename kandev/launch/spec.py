@@ -2,17 +2,16 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 from django.conf import settings
 
 from kandev.acp.child import Program
 from kandev.launch.model_rule import ModelPolicy
-from kandev.profiles.env_vars import public, reveal
+from kandev.profiles.env_vars import reveal, secret_values
 from kandev.profiles.models import AgentProfile
 from kandev.profiles.setups import McpEndpoint, Setup, Wishes
 
@@ -46,15 +45,15 @@ def launch_spec(
     marker: str,
     mcp: McpEndpoint | None = None,
     resume_id: str = "",
-    extra_env: Mapping[str, str] = MappingProxyType({}),
+    executor_variables: Sequence[dict[str, str]] = (),
 ) -> LaunchSpec:
     """`marker` must be new for each launch: whatever carries it is ended with the agent."""
     agent, entry = profile.agent, profile.agent.entry
     policy = ModelPolicy(profile.model, profile.fallback_model, profile.auto_fallback)
     mode = profile.mode or (entry.ask_mode if entry else "")
-    env = base_environment() | dict(extra_env) | reveal(profile.env_vars)
+    variables = [*executor_variables, *profile.env_vars]
+    env = base_environment() | reveal(variables)
     setup = entry.setup(Wishes(cwd, env, mode, policy.candidates, mcp)) if entry else Setup()
-    secrets = [env[item["key"]] for item in public(profile.env_vars) if item["secret"]]
     return LaunchSpec(
         agent_name=agent.name,
         argv=(*shlex.split(profile.command_prefix), *agent.argv, *setup.flags, *profile.cli_flags),
@@ -64,7 +63,7 @@ def launch_spec(
         answer_seconds=settings.AGENT_START_SECONDS,
         install=entry.install if entry and not entry.scripted else "",
         sign_in=entry.sign_in if entry and not entry.scripted else "",
-        secrets=(*secrets, mcp.token if mcp else ""),
+        secrets=(*secret_values(variables), mcp.token if mcp else ""),
         profile_name=profile.name,
         policy=policy,
         mode=mode,

@@ -59,6 +59,11 @@ def reveal(stored: Stored) -> dict[str, str]:
     return {item["key"]: _unseal(item) if "sealed" in item else item["value"] for item in stored}
 
 
+def secret_values(stored: Stored) -> list[str]:
+    """What must be masked in a command's output."""
+    return [_unseal(item) for item in stored if "sealed" in item]
+
+
 def _unseal(item: Mapping[str, str]) -> str:
     try:
         return _cipher().decrypt(item["sealed"]).decode()

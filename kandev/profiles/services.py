@@ -50,6 +50,9 @@ def create_agent(user: User, *, name: str, command: list[str]) -> Agent:
 
 def update_agent(user: User, agent: Agent, **changes: Any) -> Agent:
     require_admin(user)
+    if changes.get("command", agent.command) != agent.command:  # what the last probe saw was another program
+        changes |= {"models": [], "modes": [], "options": [], "version": "", "probed_at": None}
+        changes |= {"probe_error": "", "probe_code": ""}
     return records.update(agent, **changes)
 
 

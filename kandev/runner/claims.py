@@ -34,8 +34,10 @@ def claim_turns() -> list[Claim]:
     """Start what each user's limit has room for, first in first out."""
     queued = Session.objects.filter(state=SessionState.QUEUED)
     claims: list[Claim] = []
-    for owner in User.objects.filter(pk__in=queued.values("task__owner")):
-        with transaction.atomic():
+    if not queued.exists():
+        return claims
+    with transaction.atomic():
+        for owner in User.objects.filter(pk__in=queued.values("task__owner")):
             working = Session.objects.filter(state__in=WORKING, task__owner=owner).count()
             room = max(limits_of(owner).max_running_agents - working, 0)
             claims += filter(None, map(_claim, queued.filter(task__owner=owner).order_by("queued_at")[:room]))

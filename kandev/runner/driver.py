@@ -26,6 +26,7 @@ from kandev.runner.transcript import Transcript, within
 
 logger = logging.getLogger(__name__)
 
+CANCEL_SECONDS = 1
 CRASH = "Kandev met an error that it did not expect while it ran this agent. Its log has the details. Retry."
 
 
@@ -40,6 +41,7 @@ class Driver:
         self._poked = asyncio.Event()
         self._turn_given = asyncio.Event()
         self._in_turn = False
+        self._resting = False
         self._heard = False
         self._answers: dict[int, asyncio.Future[Message]] = {}
         self._preparing: asyncio.Future[LaunchSpec] | None = None
@@ -99,7 +101,7 @@ class Driver:
                 result = await agent.prompt(prompt.text)
                 self._in_turn = False
                 self._transcript.pause()
-                await self._recorder.call(turns.finish_turn, self.claim, result)
+                await self._recorder.call(turns.finish_turn, self.claim, prompt, result)
             self._in_turn = False
             if not await self._next_turn():
                 return
@@ -129,6 +131,7 @@ class Driver:
 
     async def _next_turn(self) -> bool:
         """Wait for another turn. False once the agent has been silent for long enough to close it."""
+        self._resting = True
         while not self._turn_given.is_set():
             self._heard = False
             with suppress(TimeoutError):
@@ -136,6 +139,7 @@ class Driver:
             if not (self._turn_given.is_set() or self._heard or self._answers):
                 return False
         self._turn_given.clear()
+        self._resting = False
         return True
 
     async def _watch(self) -> None:
@@ -159,7 +163,7 @@ class Driver:
                 self._write(turns.record_usage, event)
             case events.OffersChanged():
                 self._judge(event.offers)
-            case events.Exited() if self._live and not self._in_turn and not self._turn_given.is_set():
+            case events.Exited() if self._resting and not self._turn_given.is_set():
                 self.end()  # nothing is lost: the next turn starts a new process
 
     def _judge(self, offers: Offers) -> None:
@@ -221,7 +225,8 @@ class Driver:
         if self._live:
             agent = self._live[1].agent
             if self._in_turn:
-                await agent.cancel()
+                with suppress(TimeoutError):  # an agent that has stopped reading cannot be told
+                    await asyncio.wait_for(agent.cancel(), CANCEL_SECONDS)
             await agent.close()
         else:
             await asyncio.to_thread(end_processes, self._marker, None)

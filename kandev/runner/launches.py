@@ -10,7 +10,6 @@ from kandev.conversations.states import end_session, store
 from kandev.core.address import public_url
 from kandev.launch.model_rule import ModelDecision
 from kandev.launch.spec import LaunchSpec, McpEndpoint, base_environment, launch_spec
-from kandev.profiles.env_vars import reveal
 from kandev.runner.claims import Claim
 from kandev.tasks import folders
 
@@ -22,9 +21,9 @@ def prepare(claim: Claim, marker: str, mcp_url: str) -> LaunchSpec:
         session = claim.current()
         store(session, process_marker=marker, token_digest=digest(token))
     task = session.task
-    executor_env = reveal(task.executor_profile.env_vars) if task.executor_profile else {}
+    executor_variables = task.executor_profile.env_vars if task.executor_profile else []
     folder = folders.ensure_folder(task)
-    folders.prepare_folder(task, base_environment() | executor_env | {MARKER: marker})
+    folders.prepare_folder(task, base_environment() | {MARKER: marker})
     # The profile as it was when the turn was claimed, which is what the session's record says.
     return launch_spec(
         claim.session.task.active_profile or session.agent_profile,
@@ -32,7 +31,7 @@ def prepare(claim: Claim, marker: str, mcp_url: str) -> LaunchSpec:
         marker=marker,
         mcp=McpEndpoint(mcp_url, token),
         resume_id=session.acp_session_id,
-        extra_env=executor_env,
+        executor_variables=executor_variables,
     )
 
 
@@ -55,16 +54,20 @@ def record_conversation(claim: Claim, acp_session_id: str, *, resumed: bool) -> 
 def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str = "") -> None:
     """Store which model and mode run. A fallback leaves one warning, and a refusal fails the session."""
     session = claim.current()
+    model_before = session.effective_model
     changed = (session.model_outcome, session.effective_model) != (decision.outcome, decision.effective)
     # A session that ran before it was refused keeps the record of what it ran on.
     ran = {} if decision.refused else {"effective_model": decision.effective, "effective_mode": mode}
-    store(session, model_outcome=decision.outcome, **ran)
+    store(session, model_outcome=decision.outcome, fell_back=session.fell_back or decision.fell_back, **ran)
     if decision.refused:
         fix = f"{public_url()}/settings/agents/profiles/{session.agent_profile_id}/"
         end_session(session, SessionState.FAILED, error=f"{account}\n{fix}", code="model_refused")
     elif changed and decision.fell_back:
         facts = {"requested": decision.requested, "used": decision.effective, "reason": decision.reason}
         messages.add_message(session, MessageType.WARNING, account, data={"code": "model_fallback", **facts})
+    elif model_before not in ("", decision.effective):
+        text = f"The model is no longer “{model_before}”. {account}"
+        messages.add_message(session, MessageType.WARNING, text, data={"code": "model_changed"})
 
 
 @transaction.atomic

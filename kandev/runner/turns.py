@@ -30,17 +30,18 @@ def begin_turn(claim: Claim, *, brief: bool) -> Message | None:
     session = claim.current()
     prompt = messages.queued_prompts(session).first()
     if prompt:
-        data = prompt.data | {"model": session.effective_model}
+        prompt.data |= {"model": session.effective_model}
         sent = session.messages.filter(pk=prompt.pk)
-        messages.change_messages(session, sent, status=Status.SENT, place=messages.tick(), data=data)
+        messages.change_messages(session, sent, status=Status.SENT, place=messages.tick(), data=prompt.data)
         prompt.text = with_briefing(session.task, prompt) if brief else prompt.text
     _settle(session, in_turn=prompt is not None)
     return prompt
 
 
 @transaction.atomic
-def finish_turn(claim: Claim, result: TurnResult) -> None:
+def finish_turn(claim: Claim, prompt: Message, result: TurnResult) -> None:
     session = claim.current()
+    session.messages.filter(pk=prompt.pk).update(data=prompt.data | {"finished": result.stop_reason})
     if used := [model for model in result.models_used if model not in session.models_used]:
         store(session, models_used=session.models_used + used)
     if warning := CUT_SHORT.get(result.stop_reason):

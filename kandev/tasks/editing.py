@@ -28,6 +28,7 @@ def archive_task(task: Task) -> Task:
     """Stop the agent and take the card off the board. Its branch and its folder stay as they are."""
     task = running.stop_task(task)
     store(task, archived_at=task.archived_at or timezone.now())
+    running.release_blocked(task)
     return task
 
 
@@ -43,4 +44,4 @@ def _profile_fields(task: Task, profile_id: str | None) -> dict[str, Any]:
     choice = profile_choice.choose_for_person(task.workflow_step, picked)
     if picked or task.latest_session_id:
         profile_choice.require_for_person(choice)
-    return profile_choice.as_task_fields(choice) | {"step_profile": None}
+    return profile_choice.as_task_fields(choice) | {"step_profile": None, "profile_repicked": bool(picked)}

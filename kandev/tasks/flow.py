@@ -25,6 +25,8 @@ def move_task(task: Task, step: WorkflowStep) -> Task:
     if _enter(task, step):
         running.attend(task)
         running.begin(task, [running.task_prompt(task)])
+    elif task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL):
+        store(task, state=TaskState.IDLE.value)  # moving it away calls off the start that it waited for
     return task
 
 
@@ -36,7 +38,7 @@ def send_message(task: Task, text: str) -> Message:
     task = running.locked(task)
     running.attend(task)
     if step := task.workflow_step.destination("on_turn_start"):
-        _enter(task, step)
+        _enter(task, step, own_profile=task.profile_repicked)
     running.require_profile(task)
     return running.queue_prompt(task, text)
 
@@ -53,15 +55,10 @@ def complete_turn(task: Task) -> None:
     running.begin_or_hold(task, [running.task_prompt(task)])
 
 
-def _enter(task: Task, step: WorkflowStep) -> bool:
+def _enter(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> bool:
     """Put the task in the step, and say whether the step asks for a new turn."""
     profile_before = task.active_profile
-    put_in(task, step)
-    _release_blocked(task)
+    put_in(task, step, own_profile=own_profile)
+    running.release_blocked(task)
     already_at_it = task.busy and task.active_profile == profile_before
     return "auto_start_agent" in step.actions("on_enter") and not already_at_it
-
-
-def _release_blocked(task: Task) -> None:
-    for waiting in task.blocked.filter(state=TaskState.BLOCKED, archived_at=None):
-        running.begin_or_hold(waiting)

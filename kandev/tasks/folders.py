@@ -8,9 +8,10 @@ from django.conf import settings
 from kandev.board.models import Task
 from kandev.conversations.states import store
 from kandev.errors import Conflict, Invalid
-from kandev.executors.process import run_process
+from kandev.executors.process import masked, run_process
 from kandev.git.repository import find_root
 from kandev.git.worktrees import add_worktree, branch_name
+from kandev.profiles import env_vars
 from kandev.profiles.models import ExecutorType
 
 SHOWN_OUTPUT = 4000
@@ -39,13 +40,15 @@ def prepare_folder(task: Task, env: Mapping[str, str]) -> None:
     if task.prepared or profile is None or not profile.prepare_script.strip():
         return
     script = profile.prepare_script.replace("\r\n", "\n")
+    env = {**env, **env_vars.reveal(profile.env_vars)}
     done = run_process(
         ["/bin/sh", "-ec", f"exec 2>&1\n{script}"], cwd=task.worktree_path, env=env, time_limit=settings.PREPARE_SECONDS
     )
     if done.code:
         how = "ran out of time" if done.timed_out else f"failed with exit code {done.code}"
+        output = masked(done.output, env_vars.secret_values(profile.env_vars))[-SHOWN_OUTPUT:]
         raise Conflict(
-            f"The prepare script of “{profile.name}” {how}. Mend it, then retry.\n\n{done.output[-SHOWN_OUTPUT:]}",
+            f"The prepare script of “{profile.name}” {how}. Mend it, then retry.\n\n{output}",
             code="prepare_failed",
         )
     store(task, prepared=True)

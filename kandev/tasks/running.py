@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from kandev.board.models import Task, TaskState
+from kandev.board.models import ProfileSource, Task, TaskState
 from kandev.conversations import messages
 from kandev.conversations.models import BUSY, Message, MessageType, SessionState, Status
 from kandev.conversations.states import end_session, set_state, store
@@ -41,7 +41,8 @@ def start_task(task: Task, *, stay: bool = False) -> Task:
     attend(task)
     start = task.workflow_step.workflow.start_step()
     if not stay and task.workflow_step.position < start.position:
-        put_in(task, start, keep_profile=True)
+        # Starting uses the profile that was picked, or that was stored when an agent created the task.
+        put_in(task, start, own_profile=task.agent_made or task.profile_source == ProfileSource.EXPLICIT)
     begin(task)
     return task
 
@@ -71,11 +72,19 @@ def hold(task: Task, reason: str) -> None:
 def begin(task: Task, prompts: list[str] | None = None) -> None:
     """Queue the task's next prompts, unless it has to wait for other tasks."""
     require_profile(task)
-    if task.blockers.unfinished().exists():
+    if task.blockers.on_board().unfinished().exists():
         store(task, state=TaskState.BLOCKED.value)
         return
+    waiting = task.messages.filter(type=MessageType.USER, status=Status.QUEUED)
     for prompt in prompts or _next_prompts(task):
-        queue_prompt(task, prompt)
+        if not waiting.filter(text=prompt).exists():
+            queue_prompt(task, prompt)
+
+
+def release_blocked(blocker: Task) -> None:
+    """Start what waited for this task and for nothing else that is unfinished."""
+    for waiting in blocker.blocked.filter(state=TaskState.BLOCKED, archived_at=None):
+        begin_or_hold(waiting)
 
 
 def begin_or_hold(task: Task, prompts: list[str] | None = None) -> None:
@@ -124,15 +133,15 @@ def task_prompt(task: Task) -> str:
 
 
 def _next_prompts(task: Task) -> list[str]:
-    """What never reached the agent, else the prompt that failed, else a nudge to go on."""
+    """The prompt whose turn failed and what never reached the agent, else a nudge to go on."""
     session = task.latest_session
     if session is None:
         return [task_prompt(task)]
     prompts = session.messages.filter(type=MessageType.USER)
     last_sent = prompts.filter(status=Status.SENT).last()
-    unsent = prompts.filter(status=Status.UNSENT, pk__gt=last_sent.pk if last_sent else 0)
-    if texts := list(dict.fromkeys(unsent.values_list("text", flat=True))):
-        return texts
-    if last_sent is None:
-        return [task_prompt(task)]
-    return [last_sent.text if session.state == SessionState.FAILED else CONTINUE]
+    texts = list(
+        prompts.filter(status=Status.UNSENT, pk__gt=last_sent.pk if last_sent else 0).values_list("text", flat=True)
+    )
+    if last_sent and session.state == SessionState.FAILED and not last_sent.data.get("finished"):
+        texts.insert(0, last_sent.text)
+    return list(dict.fromkeys(texts)) or [CONTINUE if last_sent else task_prompt(task)]

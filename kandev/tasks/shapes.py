@@ -44,6 +44,7 @@ class TaskShape(Shape):
     )
     profile_source: Annotated[ProfileSource | None, EmptyAsNull]
     profile_trace: list[TraceEntry]
+    step_profile_id: str | None = Field(description="Named by the step that it was moved into. It runs while set.")
     executor_id: str
     executor_profile_id: str | None
     repository_id: str | None

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count, F, QuerySet
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 
 from kandev.board.models import Task, TaskState, Workflow, WorkflowStep, Workspace
-from kandev.conversations.models import FALLBACKS
 from kandev.core.records import find
 from kandev.tasks.sample import sample_workspace
 from kandev.web.first_run import checklist
@@ -51,14 +51,14 @@ def cards(tasks: QuerySet[Task]) -> list[dict[str, Any]]:
     """What a card shows: the session that last ran, or else the profile that will."""
     rows = tasks.values(
         *("id", "title", "state", "agent_made"),
-        will_run=F("agent_profile__name"),
-        will_use=F("agent_profile__model"),
-        kind=F("agent_profile__agent__kind"),
+        will_run=Coalesce("step_profile__name", "agent_profile__name"),
+        will_use=Coalesce("step_profile__model", "agent_profile__model"),
+        kind=Coalesce("step_profile__agent__kind", "agent_profile__agent__kind"),
         ran=F("latest_session__profile_name"),
         ran_kind=F("latest_session__agent_profile__agent__kind"),
         asked=F("latest_session__requested_model"),
         used=F("latest_session__effective_model"),
-        outcome=F("latest_session__model_outcome"),
+        fell_back=F("latest_session__fell_back"),
     )
     return [
         {
@@ -70,7 +70,7 @@ def cards(tasks: QuerySet[Task]) -> list[dict[str, Any]]:
             "profile": row["ran"] or row["will_run"],
             "model": (row["used"] or row["asked"]) if row["ran"] else row["will_use"],
             "scripted": (row["ran_kind"] if row["ran"] else row["kind"]) == "demo",
-            "fell_back": row["outcome"] in FALLBACKS,
+            "fell_back": row["fell_back"],
         }
         for row in rows
     ]

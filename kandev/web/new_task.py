@@ -9,7 +9,6 @@ from kandev.board.models import Workflow, WorkflowStep
 from kandev.core.records import find
 from kandev.profiles.models import ExecutorProfile
 from kandev.tasks.create import create_task
-from kandev.tasks.executor_choice import choose_executor
 from kandev.tasks.profile_choice import choose_for_person
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, go, page, refusals_on
@@ -51,10 +50,9 @@ class NewTaskForm(CardForm):
         repositories = list(workspace.repositories.values_list("pk", "name"))
         offer(self, "agent_profile", profiles := profile_choices(empty))
         offer(self, "repository", repositories or [("", "None: an empty folder")])
-        executors = ExecutorProfile.objects.select_related("executor")
-        offer(self, "executor_profile", [(one.pk, f"{one.name} ({one.executor_id})") for one in executors])
-        usual = choose_executor(None, None, workspace)
-        self.initial["executor_profile"] = usual.executor_profile_id
+        usual = workspace.default_executor_profile or "its own worktree"
+        executors = [(one.pk, f"{one.name} ({one.executor_id})") for one in ExecutorProfile.objects.all()]
+        offer(self, "executor_profile", [("", f"Default: {usual}"), *executors])
         self.has_profiles = len(profiles) > 1
 
 

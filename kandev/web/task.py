@@ -47,7 +47,7 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
         "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
         "sessions": task.sessions.order_by("-created_at")[:SHOWN_SESSIONS],
         "offspring": cards((task.subtasks.all() | task.created_tasks.all()).visible_to(request.user)[:SHOWN_TASKS]),
-        "blockers": task.blockers.visible_to(request.user).unfinished()[:SHOWN_TASKS],
+        "blockers": task.blockers.visible_to(request.user).on_board().unfinished()[:SHOWN_TASKS],
         "tab": "details" if request.GET.get("tab") == "details" else "conversation",
     }
     return page(request, "task/page.html", context if request.htmx else context | latest_messages(task), "task")

@@ -9,9 +9,9 @@ from kandev.profiles.env_vars import seal
 from kandev.profiles.models import Agent, AgentProfile
 
 
-def spec_of(tmp_path, agent=None, extra_env=None, **fields):
+def spec_of(tmp_path, agent=None, executor=(), **fields):
     profile = AgentProfile(agent=agent or Agent(name="Mine", command=["mine", "acp"]), name="P", **fields)
-    return launch_spec(profile, cwd=tmp_path, marker="m", mcp=McpEndpoint("url", "t0ken"), extra_env=extra_env or {})
+    return launch_spec(profile, cwd=tmp_path, marker="m", mcp=McpEndpoint("url", "t0ken"), executor_variables=executor)
 
 
 def test_the_command_is_prefix_agent_and_flags(tmp_path):
@@ -23,7 +23,7 @@ def test_the_environment_is_the_users_less_kandevs_plus_the_profiles(tmp_path, m
     for key in ("A", "B", "C", "KANDEV_DATABASE_URL"):
         monkeypatch.setenv(key, "user")
     env_vars = seal([{"key": "C", "value": "hunter2", "secret": True}], [])
-    spec = spec_of(tmp_path, extra_env={"B": "extra", "C": "extra"}, env_vars=env_vars)
+    spec = spec_of(tmp_path, executor=[{"key": key, "value": "extra"} for key in "BC"], env_vars=env_vars)
     assert [spec.env[key] for key in "ABC"] == ["user", "extra", "hunter2"]
     assert not [key for key in spec.env if key.startswith(("KANDEV_", "DJANGO_SETTINGS"))]
     assert "hunter2" not in repr(spec)

@@ -117,3 +117,12 @@ def test_a_blocked_task_starts_when_its_blockers_are_done(api, workspace, profil
     assert api.get(f"/tasks/{task['id']}")["state"] == "blocked"
     api.post(f"/tasks/{blocker['id']}/move", workflow_step_id=workspace["steps"]["Done"])
     assert api.said(api.wait(task, "idle")) == "go"
+
+
+def test_an_executors_secret_is_masked_in_a_scripts_output(api, workspace, profile):
+    variables = [{"key": "TOKEN", "value": "hunter2", "secret": True}]
+    executor = api.post(
+        "/executors/worktree/profiles", name="Loud", prepare_script="echo is $TOKEN; false", env_vars=variables
+    )
+    task = api.run(workspace, profile, executor_profile_id=executor["id"])
+    assert api.sessions(task)[0]["error"].endswith("is [secret]\n")

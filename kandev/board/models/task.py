@@ -82,6 +82,9 @@ class Task(Record):
         related_name="+",
         help_text="Named by the step that the task was moved into. It runs instead of the task's own.",
     )
+    profile_repicked = models.BooleanField(
+        default=False, help_text="A person changed its profile, so their next message does not bring a step's back."
+    )
     latest_session = models.ForeignKey(
         "conversations.Session", models.SET_NULL, null=True, blank=True, related_name="+"
     )

@@ -1,0 +1,62 @@
+import pytest
+
+from kandev.conversations import messages
+from kandev.conversations.models import SessionState
+from kandev.conversations.states import end_session
+from kandev.core.records import update
+from kandev.tasks import editing, flow, running
+
+
+def queued(task):
+    task.refresh_from_db()
+    return [prompt.text for prompt in messages.queued_prompts(task.latest_session)]
+
+
+@pytest.fixture
+def blocked(make_task, cheap):
+    task = make_task(agent_profile_id=cheap.pk)
+    task.blockers.add(make_task("First"))
+    return running.start_task(task)
+
+
+def test_a_profile_that_a_person_just_picked_takes_their_next_message(make_task, steps, cheap, costly):
+    update(steps["In Progress"], agent_profile=costly)
+    task = make_task(workflow_step_id=steps["Review"].pk)
+    editing.update_task(task, agent_profile_id=cheap.pk)
+    assert flow.send_message(task, "Go").session.agent_profile == cheap
+
+
+def test_starting_a_card_with_no_picked_profile_is_like_moving_it(make_task, workspace, steps, cheap, costly):
+    update(workspace, default_agent_profile=cheap)
+    update(steps["In Progress"], agent_profile=costly)
+    task = running.start_task(make_task(workflow_step_id=steps["Backlog"].pk))
+    assert (task.workflow_step, task.latest_session.agent_profile) == (steps["In Progress"], costly)
+
+
+@pytest.mark.parametrize(("data", "expected"), [({}, ["A", "B"]), ({"finished": "end_turn"}, ["B"])])
+def test_retry_sends_the_prompt_that_failed_and_those_behind_it(make_task, cheap, data, expected):
+    task = make_task(description="A", agent_profile_id=cheap.pk, start_agent=True)
+    task.messages.update(status="sent", data=data)
+    flow.send_message(task, "B")
+    end_session(task.latest_session, SessionState.FAILED, error="It broke.")
+    assert queued(running.start_task(task)) == expected
+
+
+def test_moving_a_queued_task_about_queues_its_prompt_once(make_task, steps, cheap, costly):
+    update(steps["In Progress"], agent_profile=costly)
+    task = make_task(description="A", agent_profile_id=cheap.pk, start_agent=True)
+    for name in ("Backlog", "In Progress"):
+        flow.move_task(task, steps[name])
+    assert queued(task) == ["A"]
+
+
+def test_moving_a_blocked_task_away_calls_off_its_start(blocked, steps):
+    flow.move_task(blocked, steps["Done"])
+    flow.move_task(blocked.blockers.get(), steps["Done"])
+    blocked.refresh_from_db()
+    assert (blocked.state, blocked.latest_session) == ("idle", None)
+
+
+def test_an_archived_blocker_blocks_no_longer(blocked):
+    editing.archive_task(blocked.blockers.get())
+    assert queued(blocked) == ["A task"]
