@@ -17,6 +17,7 @@ class RealAgent:
     kind: str  # its key in the catalogue
     configure: Callable[[Path, str], dict[str, str]]  # given HOME and the model server's URL, returns its variables
     model_prefix: str = ""
+    checks_models: bool = False  # it learns that a model is missing by asking the API
 
 
 def opencode(home, url):
@@ -47,4 +48,4 @@ def claude(home, url):
     }
 
 
-AGENTS = [RealAgent("opencode", opencode, model_prefix="scripted/"), RealAgent("claude", claude)]
+AGENTS = [RealAgent("opencode", opencode, model_prefix="scripted/"), RealAgent("claude", claude, checks_models=True)]

@@ -37,10 +37,11 @@ def test_task_actions_decides_the_childs_model(api, agent, make_profile, model_l
     assert work(model_log()) == [("child works", child_model), ("parent ends", COSTLY), ("parent hands over", COSTLY)]
 
 
-def test_a_strict_profile_with_a_missing_model_sends_nothing(api, make_profile, model_log):
+def test_a_strict_profile_with_a_missing_model_sends_no_prompt(api, agent, make_profile, model_log):
     task = api.run(api.workspace(), make_profile("Strict", MISSING), "@say this must not run")
 
-    assert model_log() == []
+    checks = {(MISSING, True)} if agent.checks_models else set()
+    assert {(request["model"], request["side"]) for request in model_log()} == checks
     result, _, error = outcome(api, task)
     assert (task["state"], result) == ("failed", "refused")
     assert MISSING in error
