@@ -52,6 +52,7 @@ def test_from_an_empty_board_to_a_running_card(open_page, api, tmp_path, javascr
     page.get_by_role("link", name="Write your first card").click()
     page.get_by_label("Title").fill("Say <b>hello</b>")
     page.get_by_label("Prompt").fill("@write hello.txt Hello\n@say Written")
+    page.get_by_role("combobox", name="Profile").select_option("")
     page.get_by_role("button", name="Start task").click()
     expect(page.get_by_text("No profile is set on the step")).to_be_visible()
     page.get_by_role("combobox", name="Profile").select_option(label="Careful · default model")
@@ -59,6 +60,7 @@ def test_from_an_empty_board_to_a_running_card(open_page, api, tmp_path, javascr
     expect(page.get_by_role("heading", name="Say <b>hello</b>")).to_be_visible()
     task = api.wait({"id": page.url.split("/")[-2]})
     assert (Path(task["worktree_path"]) / "hello.txt").exists()
+    assert api.get("/workspaces")["workspaces"][0]["default_agent_profile_id"] == task["agent_profile_id"]
 
 
 def test_a_refused_model_is_mended_and_retried(open_page, api):
@@ -95,5 +97,5 @@ def test_long_names_fit_a_narrow_phone_and_a_task_moves_and_archives_by_touch(op
     expect(page.get_by_role("dialog")).to_be_visible()
     check(page)
     page.get_by_role("dialog").get_by_role("button", name="Archive").tap()
-    expect(page.get_by_role("status")).to_contain_text("Archived")
+    expect(page.get_by_role("button", name="Unarchive")).to_be_visible()
     assert api.get(f"/tasks/{task['id']}")["archived"]

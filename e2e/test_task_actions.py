@@ -140,12 +140,12 @@ def test_a_failed_save_keeps_the_draft_and_what_is_newer(api, open_page, fail):
     expect(archiving(page)).not_to_be_checked()
     expect(page.get_by_role("alert")).to_contain_text("Not saved.")
     expect(radio(page, WORKSPACE)).to_be_checked()
-    expect(radio(page, CURRENT)).to_have_accessible_description(re.compile("^Saved"))
+    expect(radio(page, CURRENT)).to_have_accessible_description(re.compile("^In use"))
     expect(page.get_by_text("Saved value: 4")).to_be_visible()
     assert saved(api)[CHOICE] == "current_task"
 
     save(page)
-    expect(radio(page, WORKSPACE)).to_have_accessible_description(re.compile("^Saved"))
+    expect(radio(page, WORKSPACE)).to_have_accessible_description(re.compile("^In use"))
     now = saved(api)
     assert (now[CHOICE], now["max_running_agents"], now["confirm_task_archive"]) == ("workspace_default", 7, False)
 

@@ -11,8 +11,12 @@ from kandev.git.command import git, try_git
 def find_root(typed: str) -> Path:
     """The top folder of the repository at a path that a person typed or pasted. It must have a commit."""
     path = Path(os.path.expanduser(typed.strip().strip("\"'")))  # noqa: PTH111 (`Path` raises on an unknown user)
+    if "://" in typed or typed.strip().startswith("git@"):
+        raise Invalid("That is an address, not a folder. Clone the repository, then give its folder.")
     if not path.is_absolute():
         raise Invalid(f"“{typed}” is not a full path. Start it with / or ~, as in ~/code/my-project.")
+    if os.path.isfile(path):  # noqa: PTH113
+        raise Invalid(f"{path} is a file. Give the repository's folder.")
     if not os.path.isdir(path):  # noqa: PTH112 (`Path` raises on a name that is too long)
         raise Invalid(f"There is no folder {path} on the machine that runs Kandev. Check the path.")
     found = try_git(path, "rev-parse", "--show-toplevel")

@@ -3,13 +3,15 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
-from kandev.board.models import Workspace
+from kandev.board.models import Repository, Workspace
 from kandev.board.services import add_repository, create_workspace
 from kandev.core import records
+from kandev.git.repository import find_root
 from kandev.profiles.models import Agent, AgentProfile
 from kandev.tasks.sample import play_sample
 from kandev.web.http import Request, go, page, refusals_on
@@ -22,6 +24,10 @@ class RepositoryForm(forms.Form):
         error_messages={"required": "Type the path of a git repository, such as ~/code/my-project."},
         widget=forms.TextInput({"placeholder": "~/code/my-project", "autocapitalize": "off", "spellcheck": "false"}),
     )
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        self.fields["local_path"].widget.attrs["autofocus"] = self.is_bound  # so that its error is read out
 
 
 def checklist(workspace: Workspace | None, form: RepositoryForm | None = None) -> dict[str, Any]:
@@ -40,7 +46,13 @@ def add_first_repository(request: Request) -> HttpResponse:
     workspace = records.find(Workspace.objects.visible_to(request.user), workspace_id) if workspace_id else None
     form = RepositoryForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        with refusals_on(form), transaction.atomic():
+        with refusals_on(form, "local_path"), transaction.atomic():
+            root = str(find_root(form.cleaned_data["local_path"]))
+            if workspace is None and (
+                known := Repository.objects.visible_to(request.user).filter(local_path=root).first()
+            ):
+                messages.info(request, f"The workspace “{known.workspace}” has that repository already.")
+                return go(request, f"/?workspace={known.workspace_id}")
             home = workspace or create_workspace(request.user, name="My workspace")
             repository = add_repository(home, **form.cleaned_data)
             if workspace is None:

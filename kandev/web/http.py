@@ -37,12 +37,12 @@ def done(request: Request, url: str) -> HttpResponse:
 
 
 @contextmanager
-def refusals_on(form: BaseForm) -> Iterator[None]:
+def refusals_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
     """Show a service's refusal on the form, at its field if the form has it."""
     try:
         yield
     except Refusal as refusal:
-        form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)
+        form.add_error(refusal.field if refusal.field in form.fields else field, refusal.message)
 
 
 def number(request: Request, name: str) -> int:

@@ -6,7 +6,7 @@ from django import forms
 from django.http import HttpResponse
 
 from kandev.board.models import Workflow, WorkflowStep
-from kandev.core.records import find
+from kandev.core.records import find, update
 from kandev.profiles.models import ExecutorProfile
 from kandev.tasks.create import create_task
 from kandev.tasks.profile_choice import choose_for_person
@@ -36,6 +36,7 @@ class CardForm(forms.Form):
 
 class NewTaskForm(CardForm):
     agent_profile = forms.ChoiceField(label="Profile", required=False)
+    make_default = forms.BooleanField(label="Make it this workspace's default profile", required=False, initial=True)
     repository = forms.ChoiceField(required=False)
     base_branch = forms.CharField(required=False, help_text="Left empty, it is the repository's default branch.")
     executor_profile = forms.ChoiceField(label="Runs in", required=False)
@@ -53,11 +54,17 @@ class NewTaskForm(CardForm):
         usual = workspace.default_executor_profile or "its own worktree"
         executors = [(one.pk, f"{one.name} ({one.executor_id})") for one in ExecutorProfile.objects.all()]
         offer(self, "executor_profile", [("", f"Default: {usual}"), *executors])
+        if default or len(profiles) == 1:
+            del self.fields["make_default"]
+        elif len(profiles) == 2:  # the only one is offered, and it is still the user who picks it
+            self.initial["agent_profile"] = profiles[1][0]
         self.has_profiles = len(profiles) > 1
 
 
 def new_task(request: Request) -> HttpResponse:
-    workflow = find(Workflow.objects.visible_to(request.user), request.GET.get("workflow"))
+    if "workflow" not in request.GET:
+        return go(request, "/")
+    workflow = find(Workflow.objects.visible_to(request.user), request.GET["workflow"])
     start, first = workflow.start_step(), workflow.steps.all()[0]
     form = NewTaskForm(request.POST if request.method == "POST" else None, start=start)
     if form.is_valid():
@@ -74,6 +81,8 @@ def new_task(request: Request) -> HttpResponse:
                 base_branch=entered["base_branch"],
                 start_agent=starting,
             )
+            if entered.get("make_default") and entered["agent_profile"]:
+                update(workflow.workspace, default_agent_profile_id=entered["agent_profile"])
             board = f"/?workspace={workflow.workspace_id}&workflow={workflow.pk}&step={first.pk}"
             return go(request, task.get_absolute_url() if starting else board)
     return page(request, "board/new_task.html", {"form": form, "workflow": workflow, "first": first}, "dialog")

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -18,7 +17,7 @@ from kandev.tasks import editing, flow, running
 from kandev.web.board import cards
 from kandev.web.choices import offer, profile_choices
 from kandev.web.conversation import latest_messages
-from kandev.web.http import Request, done, go, page, refusals_on
+from kandev.web.http import Request, done, page, refusals_on
 from kandev.web.new_task import CardForm
 
 ACTIONS: dict[str, Callable[[Task], Task]] = {
@@ -71,9 +70,7 @@ def archive(request: Request, task_id: str) -> HttpResponse:
     task = _task(request, task_id)
     if settings_of(request.user).confirm_task_archive and "confirmed" not in request.POST:
         return page(request, "task/archive.html", {"task": task}, "dialog")
-    editing.archive_task(task)
-    messages.success(request, f"Archived “{task.title}”.")
-    return go(request, f"/?workspace={task.workspace_id}&workflow={task.workflow_step.workflow_id}")
+    return done(request, editing.archive_task(task).get_absolute_url())
 
 
 class EditForm(DraftMixin, CardForm):

@@ -82,7 +82,6 @@ function say(id, text) {
 function request(values, focus) {
   if (values === REDRAW && waiting.length) return;
   waiting.push({ values, focus });
-  if (values !== REDRAW && flight?.values === REDRAW) htmx.trigger(form, "htmx:abort");
   show();
   if (!flight) send();
 }

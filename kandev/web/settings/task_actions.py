@@ -58,9 +58,11 @@ class SettingsForm(DraftForm):
         "Yours is level 0. Deeper ones are refused.",
     )
     max_auto_started_tasks = _limit(
-        "max_auto_started_tasks", "Tasks started under one of yours", "Further tasks wait for your approval."
+        "max_auto_started_tasks", "Tasks agents may start, per task of yours", "Further tasks wait for your approval."
     )
-    max_spawned_tasks = _limit("max_spawned_tasks", "Tasks created under one of yours", "Further tasks are refused.")
+    max_spawned_tasks = _limit(
+        "max_spawned_tasks", "Tasks agents may create, per task of yours", "Further tasks are refused."
+    )
 
     def __init__(self, data: QueryDict | None, saved: UserSettings) -> None:
         super().__init__(data, initial=saved.as_dict())

@@ -21,7 +21,7 @@ def markdown(text: str) -> SafeString:
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "not reported"
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+    return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"
 
 
 @register.filter
