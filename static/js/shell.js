@@ -52,8 +52,7 @@ document.addEventListener("click", (event) => {
     dialog.close();
   }
   for (const menu of document.querySelectorAll(".menu[open]")) {
-    // Not at once: closing moves the focus, and htmx then forgets which button was pressed.
-    if (!menu.contains(target) || target.closest("a, button")) setTimeout(() => (menu.open = false));
+    if (!menu.contains(target) || target.closest("a, button")) menu.open = false;
   }
 });
 
