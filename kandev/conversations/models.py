@@ -48,6 +48,7 @@ class Session(Record):
     task = models.ForeignKey(Task, models.CASCADE, related_name="sessions")
     agent_profile = models.ForeignKey(AgentProfile, models.PROTECT, related_name="+")
     state = models.CharField(max_length=16, choices=SessionState, default=SessionState.IDLE.value, db_index=True)
+    in_turn = models.BooleanField(default=False, help_text="Whether the agent has a prompt that it has not finished.")
     queued_at = models.DateTimeField(null=True, blank=True)
     error = models.TextField(blank=True)
     error_code = models.CharField(max_length=32, blank=True)
@@ -70,6 +71,13 @@ class Session(Record):
     reported_cost_usd = models.FloatField(default=0, help_text="The agent's running total, which survives a resume.")
     context_used = models.BigIntegerField(null=True, blank=True)
     context_size = models.BigIntegerField(null=True, blank=True)
+
+    offers = models.JSONField(default=dict, blank=True, help_text="The agent's models, modes and commands.")
+
+    # What a person decided for this session alone.
+    chosen_model = models.TextField(blank=True)
+    chosen_mode = models.TextField(blank=True)
+    allowed_scopes = models.JSONField(default=list, blank=True, help_text="Kinds of request that need no answer.")
 
     # The agent process. Stopping raises `epoch`, which takes the session away from whoever drives it.
     epoch = models.PositiveIntegerField(default=0)
@@ -129,6 +137,7 @@ class Message(models.Model):
     text = models.TextField(blank=True)
     status = models.CharField(max_length=32, blank=True)
     data = models.JSONField(default=dict, blank=True)
+    thread = models.CharField(max_length=64, blank=True, help_text="The key of the subagent that it is nested under.")
     detail = models.JSONField(default=dict, blank=True, help_text="What may be large, and is loaded on demand.")
     place = models.BigIntegerField(default=0, help_text="Its order. A queued prompt takes a new place when it is sent.")
     revision = models.BigIntegerField(default=0, help_text="When it last changed, by the clock below.")
@@ -147,6 +156,21 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_type_display()}: {self.text[:60]}"
+
+
+class Attachment(Record):
+    """An image that a prompt names in its data."""
+
+    WORKSPACE = "task__workspace"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="attachments")
+    media_type = models.CharField(max_length=32)
+    content = models.BinaryField()
+
+    objects: ClassVar = InWorkspaceQuerySet["Attachment"].as_manager()
+
+    def __str__(self) -> str:
+        return f"Image for {self.task}"
 
 
 class Clock(models.Model):

@@ -74,4 +74,4 @@ def _message(request: Request, message_id: int) -> Message:
 
 def _light(task: Task) -> QuerySet[Message]:
     fields = ("type", "text", "status", "data", "place", "revision", "created_at", "task_id")
-    return task.messages.select_related("session").only(*fields, "session__profile_name", "session__agent_profile_id")
+    return task.messages.filter(thread="").select_related("session").only(*fields, "session__profile_name", "session__agent_profile_id")

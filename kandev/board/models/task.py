@@ -103,6 +103,7 @@ class Task(Record):
         ordering = ["created_at"]
         indexes = [
             models.Index(fields=["workflow_step", "archived_at", "position"], name="task_column"),
+            models.Index(fields=["state", "owner"], name="task_attention"),
             models.Index(fields=["workspace", "archived_at", "created_at"], name="task_list"),
         ]
         constraints = [
