@@ -2,23 +2,36 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
+from base64 import b64encode
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 from acp.connection import Connection
 from acp.exceptions import RequestError
 
 from kandev.acp.child import Child
+from kandev.acp.dialects import cursor
 from kandev.acp.errors import AgentDeclined, AgentError
-from kandev.acp.events import Event, Exited, OffersChanged, PermissionRequest, TurnResult
+from kandev.acp.events import (
+    Event,
+    Exited,
+    OffersChanged,
+    PermissionRequest,
+    PlanRequest,
+    QuestionRequest,
+    Reply,
+    TurnResult,
+)
 from kandev.acp.offers import Offers
-from kandev.acp.translate import Translator, turn_result
+from kandev.acp.translate import Translator, commands, turn_result
 from kandev.acp.values import Json, clean, fields, text
 
 OnEvent = Callable[[Event], None]
 OnPermission = Callable[[PermissionRequest], Awaitable[str | None]]
+OnQuestion = Callable[[QuestionRequest | PlanRequest], Awaitable[Reply]]
+T = TypeVar("T")
 
 PROTOCOL_VERSION = 1
 HELLO = {
@@ -31,19 +44,23 @@ SIGNED_OUT = (-32000, 401)  # ACP's code, and the HTTP status that Gemini CLI pa
 
 
 class AgentProcess:
-    def __init__(self, child: Child, *, on_event: OnEvent, on_permission: OnPermission) -> None:
+    def __init__(
+        self, child: Child, *, on_event: OnEvent, on_permission: OnPermission, on_question: OnQuestion | None = None
+    ) -> None:
         self.offers = Offers()
         self.session_id = ""
         self.resumed = False
         self.version = ""
         self.takes_mcp = False
+        self.takes_images = False
         self._child, self._on_event, self._on_permission = child, on_event, on_permission
+        self._on_question = on_question
         self._translator = Translator()
         self._ready = False
         self._prompted = False
         self._choosing = False
         self._cancelling = False
-        self._questions: set[asyncio.Future[str | None]] = set()
+        self._questions: set[asyncio.Future[Any]] = set()
         self._closed = False
         self._ending = asyncio.Event()
         self._connection = Connection(self._handle, child.stdin, child.stdout)
@@ -58,6 +75,7 @@ class AgentProcess:
         can = fields(hello.get("agentCapabilities"))
         self.version = text(fields(hello.get("agentInfo")).get("version"))
         self.takes_mcp = fields(can.get("mcpCapabilities")).get("http") is True
+        self.takes_images = fields(can.get("promptCapabilities")).get("image") is True
         params: Json = {"cwd": str(self._child.program.cwd), "mcpServers": mcp_servers if self.takes_mcp else []}
         params |= {"_meta": meta} if meta else {}
         if resume_id and can.get("loadSession") is True:
@@ -69,10 +87,12 @@ class AgentProcess:
         """The launch is over: from now on, report what the agent does on its own."""
         self._ready = True
 
-    async def prompt(self, words: str) -> TurnResult:
+    async def prompt(self, words: str, images: Sequence[tuple[str, bytes]] = ()) -> TurnResult:
+        """Run a turn. An image is its media type and its content."""
         self._translator.begin_turn()
         self._prompted = True
-        params = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": words}]}
+        pictures = [{"type": "image", "mimeType": kind, "data": b64encode(data).decode()} for kind, data in images]
+        params = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": words}, *pictures]}
         self._cancelling = False
         try:
             return turn_result(await self._request("session/prompt", params, limited=False))
@@ -80,7 +100,7 @@ class AgentProcess:
             self._cancelling = False
 
     async def cancel(self) -> None:
-        """Ask the agent to end its turn, and withdraw its open permission requests as the protocol requires."""
+        """Ask the agent to end its turn, and withdraw its open requests as the protocol requires."""
         self._cancelling = True
         try:
             await self._connection.send_notification("session/cancel", {"sessionId": self.session_id})
@@ -197,6 +217,10 @@ class AgentProcess:
             return None
         if method == "session/request_permission":
             return {"outcome": await self._ask(self._translator.permission(fields(clean(params))))}
+        if method in (cursor.ASK_QUESTION, cursor.CREATE_PLAN):
+            asked = cursor.request(method, fields(clean(params)))
+            reply = await self._wait_for(self._on_question(asked)) if self._on_question and self._may_ask else None
+            return {"outcome": cursor.outcome(asked, reply)}
         raise RequestError.method_not_found(method)
 
     def _hear(self, params: Json) -> None:
@@ -207,22 +231,32 @@ class AgentProcess:
             before, self.offers = self.offers, self.offers.updated(update)
             if self._ready and not self._choosing and self.offers != before:
                 self._on_event(OffersChanged(self.offers))
+        elif update.get("sessionUpdate") == "available_commands_update":
+            self._on_event(commands(update))
         # What comes before the first prompt is replayed history, which can outlast `session/load`, or chatter.
         elif self._prompted and (event := self._translator.event(update)):
             self._on_event(event)
 
+    @property
+    def _may_ask(self) -> bool:
+        return self._prompted and not self._cancelling
+
     async def _ask(self, request: PermissionRequest) -> Json:
-        if self._cancelling or not self._prompted:
+        if not self._may_ask:
             return {"outcome": "cancelled"}
         self._on_event(request.call)
-        question = asyncio.ensure_future(self._on_permission(request))
+        answer = await self._wait_for(self._on_permission(request))
+        if any(option.id == answer for option in request.options):
+            return {"outcome": "selected", "optionId": answer}
+        return {"outcome": "cancelled"}
+
+    async def _wait_for(self, answer: Awaitable[T]) -> T | None:
+        """A person's answer, or None if the turn is cancelled first."""
+        question = asyncio.ensure_future(answer)
         self._questions.add(question)
         try:
             await asyncio.wait([question])
         finally:
             self._questions.discard(question)
             question.cancel()
-        answer = None if question.cancelled() else question.result()
-        if any(option.id == answer for option in request.options):
-            return {"outcome": "selected", "optionId": answer}
-        return {"outcome": "cancelled"}
+        return None if question.cancelled() else question.result()

@@ -1,9 +1,10 @@
 """What an agent tells us, as plain values. Every string is safe to store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from kandev.acp.offers import Offers
+from kandev.acp.offers import Choice, Offers
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,14 @@ class Exited:
     message: str
 
 
-Event = Text | ToolCall | Plan | Usage | OffersChanged | Exited
+@dataclass(frozen=True)
+class Commands:
+    """The agent's slash commands. An id is the name without its slash."""
+
+    commands: tuple[Choice, ...]
+
+
+Event = Text | ToolCall | Plan | Usage | OffersChanged | Commands | Exited
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,35 @@ class Option:
 class PermissionRequest:
     call: ToolCall
     options: tuple[Option, ...]
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    prompt: str
+    options: tuple[Choice, ...]
+    multiple: bool
+
+
+@dataclass(frozen=True)
+class QuestionRequest:
+    title: str
+    questions: tuple[Question, ...]
+
+
+@dataclass(frozen=True)
+class PlanRequest:
+    title: str
+    overview: str
+    plan: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Questions are `answered` or `skipped`, a plan is `accepted` or `rejected`, and either may be `cancelled`."""
+
+    outcome: str
+    selected: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # option ids by question id
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from uuid import uuid4
 
 from kandev.acp.events import (
+    Commands,
     Diff,
     Event,
     Option,
@@ -16,6 +17,7 @@ from kandev.acp.events import (
     TurnResult,
     Usage,
 )
+from kandev.acp.offers import Choice
 from kandev.acp.values import Json, amount, count, fields, objects, text
 
 REMEMBERED_CALLS = 200
@@ -74,6 +76,11 @@ class Translator:
         if len(self._calls) > REMEMBERED_CALLS:
             del self._calls[next(iter(self._calls))]
         return call
+
+
+def commands(update: Json) -> Commands:
+    named = ((text(item.get("name")).removeprefix("/"), item) for item in objects(update.get("availableCommands")))
+    return Commands(tuple(Choice(name, name, text(item.get("description"))) for name, item in named if name))
 
 
 def turn_result(result: Json) -> TurnResult:

@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from uuid import uuid4
 
-from kandev.demo.script import play
+from kandev.demo.script import SLASH_COMMANDS, play
 from kandev.demo.session import Session
 from kandev.demo.turn import Cancelled, Turn
 from kandev.demo.wire import Json, RpcError, Wire
@@ -63,7 +63,11 @@ class DemoAgent:
     def _initialize(self, params: Json) -> Json:
         return {
             "protocolVersion": 1,
-            "agentCapabilities": {"loadSession": not self._flags.no_load, "mcpCapabilities": {"http": True}},
+            "agentCapabilities": {
+                "loadSession": not self._flags.no_load,
+                "mcpCapabilities": {"http": True},
+                "promptCapabilities": {"image": not self._flags.no_images},
+            },
             "agentInfo": {"name": "kandev-demo", "title": "Demo agent (scripted)", "version": "1.0"},
             "authMethods": [],
         }
@@ -73,6 +77,8 @@ class DemoAgent:
             print("No account is signed in.", file=sys.stderr, flush=True)
             raise RpcError(-32000, "Authentication required")
         session = self._sessions[session_id] = Session(self._wire, self._flags, session_id, params)
+        offered = [{"name": name, "description": description} for name, (description, _) in SLASH_COMMANDS.items()]
+        session.update("available_commands_update", availableCommands=offered)
         return session
 
     def _new(self, params: Json) -> Json:
@@ -104,14 +110,18 @@ class DemoAgent:
 
     def _prompt(self, params: Json) -> Json:
         session = self._sessions[params["sessionId"]]
-        prompt = "\n".join(block.get("text", "") for block in params["prompt"])
+        prompt = "\n".join(block["text"] for block in params["prompt"] if block["type"] == "text")
+        images = sum(block["type"] == "image" for block in params["prompt"])
         if self._flags.log:
             with self._flags.log.open("a") as log:
                 log.write(json.dumps({"prompt": prompt, "model": session.model, "mode": session.mode}) + "\n")
         session.history.append({"sessionUpdate": "user_message_chunk", "content": {"type": "text", "text": prompt}})
         session.save()
         with contextlib.suppress(Cancelled):
-            play(Turn(session), prompt)
+            turn = Turn(session)
+            if images:
+                turn.say(f"I got {images} image{'s' if images > 1 else ''}.")
+            play(turn, prompt)
         session.cost = round(session.cost + TURN_COSTS.get(session.model, USUAL_TURN_COST), 6)
         session.save()
         tokens = INPUT_TOKENS + OUTPUT_TOKENS

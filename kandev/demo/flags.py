@@ -18,6 +18,7 @@ def parse_flags() -> Namespace:
     add("--signed-out", action="store_true", help="refuse to open a session")
     add("--silent", action="store_true", help="never answer")
     add("--no-load", action="store_true", help="do not support session/load")
+    add("--no-images", action="store_true", help="take no images in a prompt")
     add("--log", type=Path, metavar="FILE", help="append each prompt, with its model and mode, as a line of JSON")
     return parser.parse_args()
 

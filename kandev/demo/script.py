@@ -1,4 +1,4 @@
-"""Plays a prompt. Its lines that begin with a known `@word` are the script."""
+"""Plays a prompt. Its lines that begin with a known `@word` or slash command are the script."""
 
 import json
 import os
@@ -39,6 +39,14 @@ def _write(turn: Turn, rest: str) -> None:
 def _tool(turn: Turn, rest: str) -> None:
     name, _, arguments = rest.partition(" ")
     turn.tool(name, json.loads(arguments or "{}"))
+
+
+def _model(turn: Turn, rest: str) -> None:
+    turn.say(f"I run on {turn.session.model}.")
+
+
+def _help(turn: Turn, rest: str) -> None:
+    turn.say(f"A line of a prompt may begin with {', '.join(f'`{word}`' for word in COMMANDS if word[0] == '@')}.")
 
 
 def _switch(turn: Turn, model: str) -> None:
@@ -83,13 +91,16 @@ def _child(turn: Turn, rest: str) -> None:
     turn.say(str(child.pid))
 
 
+SLASH_COMMANDS = {"help": ("List the words of a script", _help), "status": ("Say which model runs", _model)}
 COMMANDS: dict[str, Callable[[Turn, str], None]] = {
     "@say": lambda turn, words: turn.say(_unescaped(words)),
     "@think": lambda turn, words: turn.think(_unescaped(words)),
     "@sleep": lambda turn, seconds: turn.sleep(float(seconds)),
     "@write": _write,
+    "@run": Turn.run,
+    "@read": Turn.read,
     "@tool": _tool,
-    "@model": lambda turn, _: turn.say(f"I run on {turn.session.model}."),
+    "@model": _model,
     "@switch": _switch,
     "@frame": _frame,
     "@raw": lambda turn, line: turn.session.wire.write(line),
@@ -97,4 +108,5 @@ COMMANDS: dict[str, Callable[[Turn, str], None]] = {
     "@exit": _exit,
     "@fail": _fail,
     "@child": _child,
+    **{f"/{name}": command for name, (_, command) in SLASH_COMMANDS.items()},
 }

@@ -70,6 +70,20 @@ class Turn:
         self._finish(call_id, True, "")
         return True
 
+    def run(self, command: str) -> None:
+        """Only pretend: nothing is run."""
+        call_id = self._announce(title=command, kind="execute", rawInput={"command": command})
+        if self.session.mode == "ask" and not self._permitted(call_id):
+            self._finish(call_id, False, "Permission was refused.")
+        else:
+            self._finish(call_id, True, "The demo agent runs no commands, so this output is made up.")
+
+    def read(self, name: str) -> None:
+        """Only pretend: it never asks, so it must not show a real file."""
+        locations = [{"path": str(self.session.cwd / name)}]
+        call_id = self._announce(title=f"Read {name}", kind="read", rawInput={"path": name}, locations=locations)
+        self._finish(call_id, True, "The demo agent reads no files, so this content is made up.")
+
     def tool(self, name: str, arguments: Json) -> tuple[bool, str]:
         call_id = self._announce(title=name, kind="other", rawInput=arguments)
         worked, output = call_tool(self.session.mcp_server, name, arguments)

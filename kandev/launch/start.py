@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kandev.acp.agent import AgentProcess, OnEvent, OnPermission
+from kandev.acp.agent import AgentProcess, OnEvent, OnPermission, OnQuestion
 from kandev.acp.child import Child
 from kandev.acp.errors import AgentDeclined
 from kandev.acp.values import Json
@@ -22,11 +22,16 @@ class Launched:
 
 
 async def launch(
-    spec: LaunchSpec, *, on_event: OnEvent, on_permission: OnPermission, on_spawn: Callable[[int], object]
+    spec: LaunchSpec,
+    *,
+    on_event: OnEvent,
+    on_permission: OnPermission,
+    on_spawn: Callable[[int], object],
+    on_question: OnQuestion | None = None,
 ) -> Launched:
     """A ready agent, or a `Refusal` with no process left behind."""
     child = await Child.spawn(spec)
-    agent = AgentProcess(child, on_event=on_event, on_permission=on_permission)
+    agent = AgentProcess(child, on_event=on_event, on_permission=on_permission, on_question=on_question)
     try:
         on_spawn(child.pgid)
         servers = [_mcp_server(spec.mcp)] if spec.mcp else []

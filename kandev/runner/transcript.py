@@ -16,6 +16,8 @@ def within(folder: str, call: ToolCall) -> ToolCall:
     """The call with short names for the files in the task's folder. A path that leaves it stays whole."""
 
     def short(path: str) -> str:
+        if path.rstrip("/") == folder:
+            return "."
         return path if "/../" in path else path.removeprefix(f"{folder}/")
 
     diffs = tuple(replace(diff, path=short(diff.path)) for diff in call.diffs)
@@ -27,7 +29,7 @@ def call_detail(call: ToolCall) -> dict[str, Any]:
 
 
 def call_summary(call: ToolCall) -> dict[str, Any]:
-    return {"tool_call_id": call.id, "kind": call.kind, "locations": list(call.locations[:20])}
+    return {"key": call.key, "tool_call_id": call.id, "kind": call.kind, "locations": list(call.locations[:20])}
 
 
 class Transcript:
