@@ -10,7 +10,10 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from kandev.git.repository import create_repository
 
@@ -25,6 +28,16 @@ def eventually(look, seconds=30):
         assert time.monotonic() < deadline, f"still {answer!r} after {seconds} s"
         time.sleep(0.02)
     return answer
+
+
+def living(processes):
+    """Those that have not ended. One that only waits to be reaped has."""
+    alive = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                alive.append(process)
+    return alive
 
 
 def script(*lines):
