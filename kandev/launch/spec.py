@@ -27,6 +27,7 @@ class LaunchSpec(Program):
     session_meta: Mapping[str, Any]
     mcp: McpEndpoint | None
     resume_id: str
+    no_tools: str = ""
 
 
 def base_environment() -> dict[str, str]:
@@ -71,4 +72,5 @@ def launch_spec(
         session_meta=setup.session_meta,
         mcp=mcp,
         resume_id=resume_id,
+        no_tools=setup.no_tools,
     )

@@ -15,6 +15,7 @@ from kandev.errors import Invalid
 
 MCP_SERVER = "kandev"
 CLAUDE_ALIASES = ("opus", "fable", "sonnet", "haiku")
+GEMINI_TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
 GEMINI_POLICIES = Path(__file__).with_name("gemini_policies")
 
 
@@ -38,6 +39,7 @@ class Setup:
     env: Mapping[str, str] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
     session_meta: Mapping[str, Any] = field(default_factory=dict)
+    no_tools: str = ""  # tells the user why this launch goes without Kandev's tools
 
 
 def plain(wishes: Wishes) -> Setup:
@@ -78,10 +80,19 @@ def codex(wishes: Wishes) -> Setup:
 
 def gemini(wishes: Wishes) -> Setup:
     # It connects to MCP servers only in a trusted folder, but there it also runs the hooks of the folder's settings.
-    trust = "GEMINI_CLI_TRUST_WORKSPACE" not in wishes.env and not (wishes.cwd / ".gemini" / "settings.json").exists()
+    has_settings = (wishes.cwd / ".gemini" / "settings.json").exists()
+    trust = wishes.env.get(GEMINI_TRUST) or ("false" if has_settings else "true")
+    why = (
+        f"{GEMINI_TRUST} is “{trust}”" if wishes.env.get(GEMINI_TRUST) else "its .gemini/settings.json can run commands"
+    )
+    no_tools = (
+        f"Gemini CLI does not trust this folder, because {why}. So it has none of Kandev's tools and cannot create "
+        f"tasks. If you trust the repository, set {GEMINI_TRUST}=true in the profile."
+    )
     home = Path(wishes.env.get("GEMINI_CLI_HOME") or wishes.env.get("HOME") or Path.home())
     return Setup(
-        env={"GEMINI_CLI_TRUST_WORKSPACE": "true"} if trust else {},
+        env={GEMINI_TRUST: trust},
+        no_tools=no_tools if trust == "false" else "",
         # These replace any policies that a repository names, and the user's policy folder, so that is named again.
         flags=(
             f"--policy={home / '.gemini' / 'policies'}",

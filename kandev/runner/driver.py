@@ -119,8 +119,8 @@ class Driver:
         self._live, self._decision, self._offers = (spec, launched), launched.decision, launched.agent.offers
         account = describe(launched.decision, spec.profile_name, self._offers)
         await self._recorder.call(launches.record_model, self.claim, launched.decision, account, self._offers.mode)
-        if not launched.agent.takes_mcp:
-            self._write(launches.record_no_tools)
+        if spec.no_tools or not launched.agent.takes_mcp:
+            self._write(launches.record_no_tools, spec.no_tools)
         return launched
 
     def _prepare(self) -> LaunchSpec:

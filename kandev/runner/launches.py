@@ -78,10 +78,10 @@ def record_mode_change(claim: Claim, mode: str) -> None:
     store(session, effective_mode=mode)
 
 
-def record_no_tools(claim: Claim) -> None:
+def record_no_tools(claim: Claim, reason: str) -> None:
     session = claim.current()
     if not session.messages.filter(type=MessageType.WARNING, data__code="no_tools").exists():
-        text = (
+        text = reason or (
             f"{session.agent_name} cannot use MCP over HTTP, so it has none of Kandev's tools and cannot create tasks."
         )
         messages.add_message(session, MessageType.WARNING, text, data={"code": "no_tools"})

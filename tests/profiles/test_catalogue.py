@@ -87,7 +87,10 @@ def test_gemini_gets_its_policies_beside_the_users(setup):
 
 def test_gemini_trusts_only_a_repository_without_settings_of_its_own(setup, tmp_path):
     assert setup("gemini").env == {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
-    assert setup("gemini", {"GEMINI_CLI_TRUST_WORKSPACE": "false"}).env == {}
+    assert setup("gemini", {"GEMINI_CLI_TRUST_WORKSPACE": "false"}).env == {"GEMINI_CLI_TRUST_WORKSPACE": "false"}
+    assert not setup("gemini").no_tools
     (tmp_path / ".gemini").mkdir()
     (tmp_path / ".gemini/settings.json").touch()
-    assert setup("gemini").env == {}
+    assert setup("gemini").env == {"GEMINI_CLI_TRUST_WORKSPACE": "false"}
+    assert ".gemini/settings.json" in setup("gemini").no_tools
+    assert not setup("gemini", {"GEMINI_CLI_TRUST_WORKSPACE": "true"}).no_tools
