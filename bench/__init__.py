@@ -1,0 +1,1 @@
+"""Benchmarks against a real `kandev serve`. Each module here is one; `kit` holds what they share."""
