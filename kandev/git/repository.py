@@ -27,7 +27,8 @@ def find_root(typed: str) -> Path:
     root = Path(found.output.removesuffix("\n"))
     if root != path.resolve():
         raise Invalid(f"{path} is not a git repository itself, but a folder inside {root}. Add that folder instead.")
-    if not git(root, "rev-list", "-n", "1", "--all"):
+    # Another task's worktree may be half made just now, and git fails on its HEAD.
+    if not git(root, "rev-list", "-n", "1", "--single-worktree", "--all"):
         raise Invalid(
             f"The repository {root} has no commit yet, so tasks have nothing to branch from. Make one first: "
             f"git -C {shlex.quote(str(root))} commit --allow-empty -m Start"
