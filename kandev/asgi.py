@@ -6,6 +6,7 @@ import logging
 import signal
 from collections.abc import Awaitable, Callable, MutableMapping
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -68,11 +69,19 @@ class Application:
         await self._wanted.wait()
         if self._stopping.is_set():
             return
-        runner, mcp, _ = await asyncio.to_thread(lambda: [import_module(name) for name in SLOW_MODULES])
+        runner, mcp, _ = await asyncio.to_thread(_import_slow_modules)
         gc.freeze()  # or each full collection walks all that was imported, and a page waits for it
         async with mcp.serving() as self._mcp:
             self._loaded.set()
             await runner.Runner(f"{self._local_url}/mcp").run(until=self._stopping)
+
+
+def _import_slow_modules() -> list[ModuleType]:
+    from pydantic import BaseModel
+
+    # The ACP and MCP libraries define hundreds of models that Kandev never uses. Their validators would take 30 MB.
+    BaseModel.model_config["defer_build"] = True
+    return [import_module(name) for name in SLOW_MODULES]
 
 
 def _stop_on_failure(work: asyncio.Task[None]) -> None:
@@ -84,7 +93,8 @@ def _stop_on_failure(work: asyncio.Task[None]) -> None:
 
 async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | None:
     """The whole body, read here so that a slow or chunked upload holds no thread. None if there is no more to do."""
-    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    is_message = scope["path"].endswith(("/send/", "/messages"))
+    limit = settings.MAX_MESSAGE_BODY_BYTES if is_message else settings.MAX_BODY_BYTES
     body, more = bytearray(), True
     too_large = int(header(scope, "content-length") or 0) > limit
     while more and not too_large:

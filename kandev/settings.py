@@ -20,7 +20,8 @@ DEBUG = False
 AGENT_START_SECONDS = float(os.environ.get("KANDEV_AGENT_START_SECONDS", 60))
 AGENT_IDLE_SECONDS = float(os.environ.get("KANDEV_AGENT_IDLE_SECONDS", 600))
 PREPARE_SECONDS = 1800.0
-DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
+MAX_BODY_BYTES = 4 * 2**20
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_MESSAGE_BODY_BYTES = 32 * 2**20  # a message may carry images
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 PUBLIC_URL = os.environ.get("KANDEV_URL", "").rstrip("/")
@@ -74,6 +75,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "kandev.web.inbox.waiting_count",
             ],
             "builtins": [
                 "template_partials.templatetags.partials",

@@ -6,7 +6,7 @@ from django.utils.text import Truncator
 from kandev.admin.base import ReadOnly, link_to_list
 from kandev.admin.displays import as_json
 from kandev.admin.site import site
-from kandev.conversations.models import Clock, Message, Session
+from kandev.conversations.models import Attachment, Clock, Message, Session
 
 site.register(Clock, ReadOnly)
 
@@ -60,3 +60,14 @@ class MessageAdmin(ReadOnly):
     @admin.display(description="Detail")
     def shown_detail(self, message: Message) -> str:
         return as_json(message.detail)
+
+
+@admin.register(Attachment, site=site)
+class AttachmentAdmin(ReadOnly):
+    list_display = ["task", "media_type", "created_at"]
+    fields = ["task", "media_type", "created_at"]
+    list_select_related = ["task"]
+    search_fields = ["task__title"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Attachment]:
+        return super().get_queryset(request).defer("content")

@@ -1,36 +1,56 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
+from django.http import HttpResponse
 from ninja import Query, Router
-from pydantic import Field
+from pydantic import Base64Bytes, Field, Strict
 
 from kandev.api.auth import Request, visible
-from kandev.api.schemas import Body, Page, listing
+from kandev.api.schemas import Body, Deleted, Page, listing
 from kandev.board.models import Task
-from kandev.conversations.models import Message, MessageType, Session
-from kandev.conversations.permissions import answer_permission
-from kandev.errors import NotFound
-from kandev.tasks import flow
-from kandev.tasks.shapes import Shape
+from kandev.conversations.answers import answer_permission
+from kandev.conversations.models import Attachment, Message, MessageType, Session
+from kandev.errors import Invalid, NotFound
+from kandev.tasks import inbox, talking
+from kandev.tasks.shapes import Shape, TaskShape, with_shape
 
 router = Router(tags=["Messages"])
 
 
 class NewMessage(Body):
     text: str
+    images: list[Annotated[Base64Bytes, Strict(False)]] = Field([], description="PNG, JPEG, GIF or WebP, in base64.")
 
 
 class Answer(Body):
-    allow: bool
+    allow: bool = Field(True, description="False refuses a permission, skips a question or rejects a plan.")
+    for_session: bool = Field(False, description="Also allow what the permission's `data.scope` names from now on.")
+    selected: dict[str, list[str]] = Field({}, description="The chosen options' ids, by the id of their question.")
+    text: str = Field("", description="Words of your own, for a question whose `data.takes_text` is true.")
+
+
+class SubagentShape(Shape):
+    tool_call_id: str
+    status: str
+    description: str
+    prompt: str
+    subagent_type: str
+    model: str = Field(description="Empty unless the agent reported it.")
+    agent_id: str
+    duration_ms: int | None
+    is_async: bool
 
 
 class MessageShape(Shape):
     id: str = Field(coerce_numbers_to_str=True)
+    task_id: str
     session_id: str
     type: MessageType
     text: str
     status: str = Field(description="A permission request that waits for an answer is `open`.")
     data: dict[str, Any]
+    thread: str = Field(description="For what a subagent said or did, the `data.key` of the subagent's message.")
+    subagent: SubagentShape | None
     created_at: datetime
 
 
@@ -47,7 +67,7 @@ def list_messages(request: Request, session_id: str, page: Query[Page]) -> Any:
 @router.post("/tasks/{task_id}/messages", response=MessageShape)
 def send_message(request: Request, task_id: str, body: NewMessage) -> Message:
     """Starts a turn, or waits for the one that is running to end."""
-    return flow.send_message(visible(request, Task, task_id), body.text)
+    return talking.send_message(visible(request, Task, task_id), body.text, body.images)
 
 
 @router.get("/messages/{message_id}", response=DetailedMessageShape)
@@ -57,8 +77,40 @@ def get_message(request: Request, message_id: str) -> Message:
 
 @router.post("/messages/{message_id}/answer", response=MessageShape)
 def answer_request(request: Request, message_id: str, body: Answer) -> Message:
-    """Allows or refuses a permission request, for this once. The first answer wins; a later one is a 409."""
-    return answer_permission(request.auth, _message(request, message_id), allow=body.allow)
+    """Answers a permission request, a question or a plan. The first answer wins; a later one is a 409."""
+    message = _message(request, message_id)
+    if message.type == MessageType.QUESTION:
+        return talking.answer_question(request.auth, message, accept=body.allow, selected=body.selected, text=body.text)
+    if "allow" not in body.named():
+        raise Invalid("Say whether to allow it, with true or false.", field="allow")
+    return answer_permission(request.auth, message, allow=body.allow, for_session=body.for_session)
+
+
+@router.delete("/messages/{message_id}", response=Deleted)
+def remove_queued(request: Request, message_id: str) -> Deleted:
+    """Takes back a message that is still `queued`. It stays in the list as `cancelled`."""
+    talking.remove_queued(_message(request, message_id))
+    return Deleted()
+
+
+@router.get("/attachments/{attachment_id}")
+def get_attachment(request: Request, attachment_id: str) -> HttpResponse:
+    """An image that a prompt names in `data.images`."""
+    image = visible(request, Attachment, attachment_id)
+    return HttpResponse(image.content, content_type=image.media_type)
+
+
+class Inbox(Shape):
+    tasks: list[TaskShape]
+    total: int
+    requests: list[MessageShape] = Field(description="The open permission requests and questions of these tasks.")
+
+
+@router.get("/inbox", response=Inbox)
+def get_inbox(request: Request, page: Query[Page]) -> Any:
+    """Your tasks that need input or approval, or have failed."""
+    listed = page.of("tasks", with_shape(inbox.waiting_tasks(request.auth)))
+    return listed | {"requests": list(inbox.requests_of(listed["tasks"]).defer("detail"))}
 
 
 def _message(request: Request, pk: str) -> Message:

@@ -5,10 +5,12 @@ from ninja import Query, Router
 from pydantic import Field
 
 from kandev.api.auth import Request, visible
-from kandev.api.schemas import Page, listing
+from kandev.api.schemas import Body, Deleted, Page, listing
 from kandev.board.models import Task
+from kandev.conversations.answers import revoke_allowances
 from kandev.conversations.models import ModelOutcome, Session, SessionState
-from kandev.tasks.shapes import EmptyAsNull, Shape
+from kandev.tasks import talking
+from kandev.tasks.shapes import EmptyAsNull, Shape, TaskShape
 
 router = Router(tags=["Sessions"])
 
@@ -30,6 +32,10 @@ class SessionShape(Shape):
     effective_model: str
     model_outcome: Annotated[ModelOutcome | None, EmptyAsNull]
     models_used: list[str] = Field(description="As the agent reported them.")
+    chosen_model: str = Field(description="What a person switched to, if they did.")
+    chosen_mode: str
+    allowed_scopes: list[str] = Field(description="What a person allowed for this session.")
+    offers: dict[str, Any] = Field(description="The agent's `models`, `modes` and `commands`, and `images`.")
     error: str
     error_code: str
     cost_usd: float | None = Field(description="`null` when the agent reports none.")
@@ -47,3 +53,32 @@ def list_sessions(request: Request, task_id: str, page: Query[Page]) -> Any:
 @router.get("/task-sessions/{session_id}", response=SessionShape)
 def get_session(request: Request, session_id: str) -> Session:
     return visible(request, Session, session_id)
+
+
+class Switch(Body):
+    model: str = ""
+    mode: str = ""
+
+
+class Continuation(Body):
+    agent_profile_id: str
+    text: str = ""
+
+
+@router.post("/tasks/{task_id}/switch", response=SessionShape)
+def switch(request: Request, task_id: str, body: Switch) -> Session:
+    """Switches the latest session's model or mode from its next turn, and records that in the conversation."""
+    return talking.steer(request.auth, visible(request, Task, task_id), **body.named())
+
+
+@router.post("/tasks/{task_id}/continue", response=TaskShape)
+def continue_with(request: Request, task_id: str, body: Continuation) -> Task:
+    """Stops the agent and goes on with another profile, in a new session that is handed the conversation."""
+    return talking.continue_with(visible(request, Task, task_id), body.agent_profile_id, body.text)
+
+
+@router.delete("/task-sessions/{session_id}/allowed-scopes", response=Deleted)
+def ask_again(request: Request, session_id: str) -> Deleted:
+    """Takes back every "Allow for this session"."""
+    revoke_allowances(visible(request, Session, session_id))
+    return Deleted()

@@ -59,5 +59,14 @@ def open_requests(session: Session) -> QuerySet[Message]:
     return session.messages.filter(type__in=REQUESTS, status=Status.OPEN)
 
 
+def tool_questions(session: Session) -> QuerySet[Message]:
+    """Open questions that came through Kandev's tool. The agent's process does not wait for them."""
+    return open_requests(session).filter(data__has_key="from_tool")
+
+
+def blocking_requests(session: Session) -> QuerySet[Message]:
+    return open_requests(session).exclude(data__has_key="from_tool")
+
+
 def running_calls(session: Session) -> QuerySet[Message]:
     return session.messages.filter(status__in=("pending", "in_progress"))

@@ -157,6 +157,11 @@ class Message(models.Model):
     def __str__(self) -> str:
         return f"{self.get_type_display()}: {self.text[:60]}"
 
+    @property
+    def subagent(self) -> dict[str, object] | None:
+        """A stop cancels the message without a word from the agent, so the status is the message's."""
+        return self.data["subagent"] | {"status": self.status} if self.type == MessageType.SUBAGENT else None
+
 
 class Attachment(Record):
     """An image that a prompt names in its data."""

@@ -43,4 +43,24 @@ def end_session(session: Session, state: SessionState, *, error: str = "", code:
     )
     if error:
         messages.add_message(session, MessageType.ERROR, error, data={"code": code})
-    set_state(session, state, epoch=session.epoch + 1, token_digest="", error=error, error_code=code)
+    set_state(session, state, epoch=session.epoch + 1, in_turn=False, token_digest="", error=error, error_code=code)
+
+
+def settle(session: Session) -> None:
+    """Put a living session in the state that its turn, its requests and its queue give it."""
+    # The agent goes on working after it asks through its tool, so that question holds it up only between turns.
+    requests = messages.blocking_requests(session) if session.in_turn else messages.open_requests(session)
+    if session.in_turn:
+        state = SessionState.NEEDS_INPUT if requests.exists() else SessionState.RUNNING
+    elif messages.queued_prompts(session).exists() and not messages.blocking_requests(session).exists():
+        state = SessionState.QUEUED
+    else:
+        state = SessionState.NEEDS_INPUT if requests.exists() else SessionState.IDLE
+    if state != session.state:
+        set_state(session, state)
+
+
+def settle_after_request(session: Session) -> None:
+    # A background subagent can ask between turns. The turn that is about to begin keeps its place.
+    if session.state not in (SessionState.QUEUED, SessionState.STARTING):
+        settle(session)

@@ -47,11 +47,17 @@ def launch_spec(
     mcp: McpEndpoint | None = None,
     resume_id: str = "",
     executor_variables: Sequence[dict[str, str]] = (),
+    chosen_model: str = "",
+    chosen_mode: str = "",
 ) -> LaunchSpec:
-    """`marker` must be new for each launch: whatever carries it is ended with the agent."""
+    """`marker` must be new for each launch: whatever carries it is ended with the agent.
+
+    What a person chose for the session comes before the profile, and has no fallback.
+    """
     agent, entry = profile.agent, profile.agent.entry
     policy = ModelPolicy(profile.model, profile.fallback_model, profile.auto_fallback)
-    mode = profile.mode or (entry.ask_mode if entry else "")
+    policy = ModelPolicy(chosen_model) if chosen_model else policy
+    mode = chosen_mode or profile.mode or (entry.ask_mode if entry else "")
     variables = [*executor_variables, *profile.env_vars]
     env = base_environment() | reveal(variables)
     setup = entry.setup(Wishes(cwd, env, mode, policy.candidates, mcp)) if entry else Setup()

@@ -12,7 +12,7 @@ from kandev.launch.model_rule import ModelDecision, ModelRefused, decide, descri
 from kandev.launch.spec import LaunchSpec, McpEndpoint
 from kandev.profiles.setups import MCP_SERVER
 
-__all__ = ["Launched", "ModelRefused", "launch"]
+__all__ = ["Launched", "ModelRefused", "configure", "launch"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ async def launch(
         on_spawn(child.pgid)
         servers = [_mcp_server(spec.mcp)] if spec.mcp else []
         await agent.open(mcp_servers=servers, meta=dict(spec.session_meta), resume_id=spec.resume_id)
-        decision = await _configure(agent, spec)
+        decision = await configure(agent, spec)
     except BaseException:
         await agent.close()
         raise
@@ -49,7 +49,7 @@ def _mcp_server(mcp: McpEndpoint) -> Json:
     return {"type": "http", "name": MCP_SERVER, "url": mcp.url, "headers": headers}
 
 
-async def _configure(agent: AgentProcess, spec: LaunchSpec) -> ModelDecision:
+async def configure(agent: AgentProcess, spec: LaunchSpec) -> ModelDecision:
     # The model comes first, as the modes and options on offer depend on it. But each can also change the others.
     decision = await _choose_model(agent, spec)
     await _choose_mode(agent, spec)

@@ -2,57 +2,56 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from django.conf import settings
 from django.db import connection
 
 from kandev.accounts.credentials import new_secret
 from kandev.acp import events
-from kandev.acp.offers import Offers
+from kandev.acp.agent import AgentProcess
 from kandev.acp.processes import end_processes
-from kandev.conversations.models import Message, Status
 from kandev.errors import Refusal
-from kandev.launch.model_rule import ModelDecision, ModelRefused, describe, judge_change
+from kandev.launch.model_rule import ModelRefused
 from kandev.launch.spec import LaunchSpec
-from kandev.launch.start import Launched, launch
+from kandev.launch.start import launch
 from kandev.runner import launches, turns
+from kandev.runner.asking import Asker
 from kandev.runner.claims import Claim, Lost
+from kandev.runner.link import Link
 from kandev.runner.recorder import Recorder
+from kandev.runner.steering import Steering
 from kandev.runner.transcript import Transcript, within
 
 logger = logging.getLogger(__name__)
 
 CANCEL_SECONDS = 1
+NO_MCP = "{} cannot use MCP over HTTP, so it has none of Kandev's tools."
 CRASH = "Kandev met an error that it did not expect while it ran this agent. Its log has the details. Retry."
 
 
 class Driver:
     def __init__(self, claim: Claim, recorder: Recorder, mcp_url: str) -> None:
-        self.claim = claim
-        self._recorder = recorder
+        self._link = Link(claim, recorder)
         self._mcp_url = mcp_url
         self._marker = new_secret()
         self._transcript = Transcript(claim.session, recorder)
+        self._asker = Asker(self._link)
         self._ending = asyncio.Event()
         self._poked = asyncio.Event()
         self._turn_given = asyncio.Event()
-        self._in_turn = False
         self._resting = False
         self._heard = False
-        self._answers: dict[int, asyncio.Future[Message]] = {}
-        self._preparing: asyncio.Future[LaunchSpec] | None = None
-        self._live: tuple[LaunchSpec, Launched] | None = None
-        self._decision: ModelDecision | None = None
-        self._offers = Offers()
         self._folder = ""
+        self._preparing: asyncio.Future[LaunchSpec] | None = None
+        self._agent: AgentProcess | None = None
+        self._steering: Steering | None = None
 
     def take(self, claim: Claim) -> bool:
         """Run this turn on the living process, if it is that session's and is not on its way out."""
-        if self._ending.is_set() or claim != self.claim:
+        if self._ending.is_set() or claim != self._link.claim:
             return False
         self._turn_given.set()
         return True
@@ -72,41 +71,36 @@ class Driver:
         await asyncio.wait(jobs)
         await self._close()
 
-    async def _guarded(self, job: Callable[[], Any]) -> None:
+    async def _guarded(self, job: Callable[[], Awaitable[None]]) -> None:
         try:
             await job()
         except Lost:
             pass
         except ModelRefused as refused:
-            self._write(launches.record_model, refused.decision, refused.message)
+            self._link.write(launches.record_model, refused.decision, refused.message)
         except Refusal as refusal:
-            self._write(turns.fail, refusal)
+            self._link.write(turns.fail, refusal)
         except Exception:
-            logger.exception("Session %s failed", self.claim.session.pk)
-            self._write(turns.fail, Refusal(CRASH, code="internal_error"))
+            logger.exception("Session %s failed", self._link.claim.session.pk)
+            self._link.write(turns.fail, Refusal(CRASH, code="internal_error"))
         finally:
             self.end()
 
     async def _converse(self) -> None:
-        agent = (await self._launch()).agent
-        first = True
+        agent, steering = await self._launch()
+        fresh = not agent.resumed
         while True:
+            await steering.follow_choices()
             self._transcript.new_turn()
-            self._in_turn = True
-            prompt = await self._recorder.call(turns.begin_turn, self.claim, brief=first and not agent.resumed)
-            if prompt:
-                if first:
-                    self._write(launches.record_conversation, agent.session_id, resumed=agent.resumed)
-                first = False
-                result = await agent.prompt(prompt.text)
-                self._in_turn = False
+            if turn := await self._link.call(turns.begin_turn, agent.session_id, fresh=fresh):
+                fresh = False
+                result = await agent.prompt(turn.text, turn.images)
                 self._transcript.pause()
-                await self._recorder.call(turns.finish_turn, self.claim, prompt, result)
-            self._in_turn = False
+                await self._link.call(turns.finish_turn, turn, result)
             if not await self._next_turn():
                 return
 
-    async def _launch(self) -> Launched:
+    async def _launch(self) -> tuple[AgentProcess, Steering]:
         self._preparing = asyncio.ensure_future(asyncio.to_thread(self._prepare))
         spec = await asyncio.shield(self._preparing)
         self._folder = str(spec.cwd)
@@ -114,18 +108,18 @@ class Driver:
             spec,
             on_event=self._hear,
             on_permission=self._ask_permission,
-            on_spawn=lambda group: self._recorder.call(launches.record_process, self._marker, group),
+            on_question=self._ask_question,
+            on_spawn=lambda group: self._link.recorder.call(launches.record_process, self._marker, group),
         )
-        self._live, self._decision, self._offers = (spec, launched), launched.decision, launched.agent.offers
-        account = describe(launched.decision, spec.profile_name, self._offers)
-        await self._recorder.call(launches.record_model, self.claim, launched.decision, account, self._offers.mode)
-        if spec.no_tools or not launched.agent.takes_mcp:
-            self._write(launches.record_no_tools, spec.no_tools)
-        return launched
+        agent = self._agent = launched.agent
+        self._steering = Steering(self._link, agent, spec, launched.decision)
+        no_tools = spec.no_tools if agent.takes_mcp else NO_MCP.format(spec.agent_name)
+        self._link.write(launches.record_abilities, images=agent.takes_images, no_tools=no_tools)
+        return agent, self._steering
 
     def _prepare(self) -> LaunchSpec:
         try:
-            return launches.prepare(self.claim, self._marker, self._mcp_url)
+            return launches.prepare(self._link.claim, self._marker, self._mcp_url)
         finally:
             connection.close()
 
@@ -136,7 +130,7 @@ class Driver:
             self._heard = False
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._turn_given.wait(), settings.AGENT_IDLE_SECONDS)
-            if not (self._turn_given.is_set() or self._heard or self._answers):
+            if not (self._turn_given.is_set() or self._heard or self._asker.waits):
                 return False
         self._turn_given.clear()
         self._resting = False
@@ -145,10 +139,7 @@ class Driver:
     async def _watch(self) -> None:
         while await self._poked.wait():
             self._poked.clear()
-            waiting = list(self._answers)
-            for answer in await self._recorder.call(turns.collect_answers, self.claim, waiting, in_turn=self._in_turn):
-                if (future := self._answers.get(answer.pk)) and not future.done():
-                    future.set_result(answer)
+            await self._asker.collect()
 
     def _hear(self, event: events.Event) -> None:
         self._heard = True
@@ -160,61 +151,25 @@ class Driver:
             case events.Plan():
                 self._transcript.plan(event)
             case events.Usage():
-                self._write(turns.record_usage, event)
-            case events.OffersChanged():
-                self._judge(event.offers)
+                self._link.write(turns.record_usage, event)
+            case events.Commands():
+                self._link.write(launches.record_offers, commands=event.commands)
+            case events.OffersChanged() if self._steering:
+                self._transcript.pause()
+                if not self._steering.allows(event.offers):
+                    self.end()
             case events.Exited() if self._resting and not self._turn_given.is_set():
                 self.end()  # nothing is lost: the next turn starts a new process
 
-    def _judge(self, offers: Offers) -> None:
-        """Hold what the agent changes by itself against the profile."""
-        if self._live is None or self._decision is None:
-            return
-        before, self._offers = self._offers, offers
-        if offers.mode != before.mode:
-            self._transcript.pause()
-            self._write(launches.record_mode_change, offers.mode)
-        if offers.model != before.model:
-            self._transcript.pause()
-            spec = self._live[0]
-            self._decision = judge_change(spec.policy, self._decision, offers.model)
-            account = describe(self._decision, spec.profile_name, offers)
-            self._write(launches.record_model, self._decision, account, offers.mode)
-            if self._decision.refused:
-                self.end()
-
     async def _ask_permission(self, request: events.PermissionRequest) -> str | None:
+        self._transcript.pause()
         if self._ending.is_set():
             return None
+        return await self._asker.permission(replace(request, call=within(self._folder, request.call)))
+
+    async def _ask_question(self, request: events.QuestionRequest | events.PlanRequest) -> events.Reply:
         self._transcript.pause()
-        request = replace(request, call=within(self._folder, request.call))
-        try:
-            message = await self._recorder.call(turns.ask_permission, self.claim, request, in_turn=self._in_turn)
-        except Lost:
-            return None
-        if message.status == Status.OPEN:
-            message = await self._answer_to(message)
-        return message.data.get("answer", {}).get("option_id")  # type: ignore[no-any-return]
-
-    async def _answer_to(self, request: Message) -> Message:
-        answer = self._answers[request.pk] = asyncio.Future[Message]()
-        self.poke()
-        try:
-            return await answer
-        except asyncio.CancelledError:
-            self._write(turns.withdraw_request, request.pk, in_turn=self._in_turn)
-            raise
-        finally:
-            del self._answers[request.pk]
-
-    def _write(self, work: Callable[..., None], /, *args: Any, **kwargs: Any) -> None:
-        """Write in order, without waiting."""
-
-        def unless_lost() -> None:
-            with suppress(Lost):
-                work(self.claim, *args, **kwargs)
-
-        self._recorder.call(unless_lost)
+        return await self._asker.question(request)
 
     async def _close(self) -> None:
         while self._preparing and not self._preparing.done():
@@ -222,12 +177,10 @@ class Driver:
             await asyncio.wait([self._preparing], timeout=0.2)
         if self._preparing:
             self._preparing.exception()  # reported already, or caused by the stop
-        if self._live:
-            agent = self._live[1].agent
-            if self._in_turn:
-                with suppress(TimeoutError):  # an agent that has stopped reading cannot be told
-                    await asyncio.wait_for(agent.cancel(), CANCEL_SECONDS)
-            await agent.close()
+        if self._agent:
+            with suppress(TimeoutError):  # an agent that has stopped reading cannot be told
+                await asyncio.wait_for(self._agent.cancel(), CANCEL_SECONDS)
+            await self._agent.close()
         else:
             await asyncio.to_thread(end_processes, self._marker, None)
-        await self._recorder.call(launches.forget_process, self._marker)
+        await self._link.recorder.call(launches.forget_process, self._link.claim, self._marker)

@@ -1,17 +1,22 @@
 """What a driver reads and writes around its agent's process: where it runs, and on which model."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 
 from kandev.accounts.credentials import digest, new_secret
+from kandev.acp.offers import Choice
 from kandev.acp.processes import MARKER
 from kandev.conversations import messages
-from kandev.conversations.models import MessageType, Session, SessionState
+from kandev.conversations.models import MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, store
 from kandev.core.address import public_url
 from kandev.launch.model_rule import ModelDecision
 from kandev.launch.spec import LaunchSpec, McpEndpoint, base_environment, launch_spec
 from kandev.runner.claims import Claim
 from kandev.tasks import folders
+
+MAX_CHOICES = 1000
 
 
 def prepare(claim: Claim, marker: str, mcp_url: str) -> LaunchSpec:
@@ -32,6 +37,8 @@ def prepare(claim: Claim, marker: str, mcp_url: str) -> LaunchSpec:
         mcp=McpEndpoint(mcp_url, token),
         resume_id=session.acp_session_id,
         executor_variables=executor_variables,
+        chosen_model=session.chosen_model,
+        chosen_mode=session.chosen_mode,
     )
 
 
@@ -39,15 +46,28 @@ def record_process(marker: str, group: int) -> None:
     Session.objects.filter(process_marker=marker).update(process_group=group)
 
 
-def forget_process(marker: str) -> None:
+@transaction.atomic
+def forget_process(claim: Claim, marker: str) -> None:
     Session.objects.filter(process_marker=marker).update(process_marker="", process_group=None, token_digest="")
+    # Background work that outlived its turn has ended with the process.
+    messages.change_messages(claim.session, messages.running_calls(claim.session), status=Status.CANCELLED)
+
+
+def choices(claim: Claim) -> tuple[str, str]:
+    session = claim.current()
+    return session.chosen_model, session.chosen_mode
 
 
 @transaction.atomic
-def record_conversation(claim: Claim, acp_session_id: str, *, resumed: bool) -> None:
-    """Remember the agent's own id for the conversation, now that it has something to load."""
+def record_offers(claim: Claim, /, **offers: Sequence[Choice]) -> None:
+    """What the composer can offer: `models`, `modes` or `commands`."""
     session = claim.current()
-    store(session, acp_session_id=acp_session_id, reported_cost_usd=session.reported_cost_usd if resumed else 0)
+    listed = {
+        name: [{"id": one.id, "name": one.name, "description": one.description[:200]} for one in choices[:MAX_CHOICES]]
+        for name, choices in offers.items()
+    }
+    if session.offers | listed != session.offers:
+        store(session, offers=session.offers | listed)
 
 
 @transaction.atomic
@@ -58,14 +78,20 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
     changed = (session.model_outcome, session.effective_model) != (decision.outcome, decision.effective)
     # A session that ran before it was refused keeps the record of what it ran on.
     ran = {} if decision.refused else {"effective_model": decision.effective, "effective_mode": mode}
-    store(session, model_outcome=decision.outcome, fell_back=session.fell_back or decision.fell_back, **ran)
+    store(
+        session,
+        requested_model=decision.requested[:300],
+        model_outcome=decision.outcome,
+        fell_back=session.fell_back or decision.fell_back,
+        **ran,
+    )
     if decision.refused:
         fix = f"{public_url()}/settings/agents/profiles/{session.agent_profile_id}/"
         end_session(session, SessionState.FAILED, error=f"{account}\n{fix}", code="model_refused")
     elif changed and decision.fell_back:
         facts = {"requested": decision.requested, "used": decision.effective, "reason": decision.reason}
         messages.add_message(session, MessageType.WARNING, account, data={"code": "model_fallback", **facts})
-    elif model_before not in ("", decision.effective):
+    elif model_before not in ("", decision.effective) and decision.effective != session.chosen_model:
         text = f"The model is no longer “{model_before}”. {account}"
         messages.add_message(session, MessageType.WARNING, text, data={"code": "model_changed"})
 
@@ -75,13 +101,12 @@ def record_mode_change(claim: Claim, mode: str) -> None:
     session = claim.current()
     text = f"The agent changed its mode from {session.effective_mode} to {mode}."
     messages.add_message(session, MessageType.WARNING, text, data={"code": "mode_changed"})
-    store(session, effective_mode=mode)
+    store(session, effective_mode=mode, chosen_mode="")
 
 
-def record_no_tools(claim: Claim, reason: str) -> None:
+@transaction.atomic
+def record_abilities(claim: Claim, *, images: bool, no_tools: str) -> None:
     session = claim.current()
-    if not session.messages.filter(type=MessageType.WARNING, data__code="no_tools").exists():
-        text = reason or (
-            f"{session.agent_name} cannot use MCP over HTTP, so it has none of Kandev's tools and cannot create tasks."
-        )
-        messages.add_message(session, MessageType.WARNING, text, data={"code": "no_tools"})
+    if no_tools and "images" not in session.offers:
+        messages.add_message(session, MessageType.WARNING, no_tools, data={"code": "no_tools"})
+    store(session, offers=session.offers | {"images": images})

@@ -115,11 +115,10 @@ def _store(batch: dict[Entry, Change]) -> None:
 
 
 def _message(entry: Entry, change: Change, place: int, revision: int) -> Message:
-    fields = {"text": "".join(change.appended)} | change.fields
+    fields = {"type": entry.type, "text": "".join(change.appended)} | change.fields
     return Message(
         session_id=entry.session.pk,
         task_id=entry.session.task_id,
-        type=entry.type,
         place=place,
         revision=revision,
         **fields,

@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from kandev.acp.processes import end_processes
+from kandev.conversations.messages import blocking_requests
 from kandev.conversations.models import IN_TURN, Session, SessionState
 from kandev.conversations.states import end_session
 
@@ -18,4 +19,6 @@ def recover() -> None:
     with transaction.atomic():
         Session.objects.exclude(process_marker="").update(process_marker="", process_group=None, token_digest="")
         for session in Session.objects.filter(state__in=IN_TURN).select_related("task"):
-            end_session(session, SessionState.INTERRUPTED, error=INTERRUPTED, code="interrupted")
+            # A question that was left at the end of a turn needs no process, and can still be answered.
+            if session.in_turn or session.state != SessionState.NEEDS_INPUT or blocking_requests(session).exists():
+                end_session(session, SessionState.INTERRUPTED, error=INTERRUPTED, code="interrupted")

@@ -45,9 +45,13 @@ class Runner:
     async def _sweep(self) -> None:
         while True:
             self._wake.set()
-            for driver, _ in self._drivers.values():
+            # One at a time: together, their queries would hold up what the agents are saying.
+            drivers = [driver for driver, _ in self._drivers.values()]
+            pause = SWEEP_SECONDS / (len(drivers) + 1)
+            for driver in drivers:
+                await asyncio.sleep(pause)
                 driver.poke()
-            await asyncio.sleep(SWEEP_SECONDS)
+            await asyncio.sleep(pause)
 
     async def _dispatch(self) -> None:
         while await self._wake.wait():

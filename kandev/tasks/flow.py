@@ -1,11 +1,9 @@
-"""A task's way through its workflow: moves, messages, and the events that they set off."""
+"""A task's way through its workflow: moves, and the events that they set off."""
 
 from django.db import transaction
 
 from kandev.board.models import Task, TaskState, WorkflowStep
-from kandev.conversations.models import Message
 from kandev.conversations.states import store
-from kandev.core.records import text_problem
 from kandev.errors import Invalid
 from kandev.tasks import running
 from kandev.tasks.steps import put_in
@@ -30,17 +28,10 @@ def move_task(task: Task, step: WorkflowStep) -> Task:
     return task
 
 
-@transaction.atomic
-def send_message(task: Task, text: str) -> Message:
-    """A person writes to the agent. The step may move the task, and this stays the only prompt of the turn."""
-    if problem := text_problem(text) if text.strip() else "Write a message first.":
-        raise Invalid(problem, field="text")
-    task = running.locked(task)
-    running.attend(task)
+def begin_turn(task: Task) -> None:
+    """A message is on its way to the agent. The step that this moves the task to starts no turn of its own."""
     if step := task.workflow_step.destination("on_turn_start"):
         _enter(task, step, own_profile=task.profile_repicked)
-    running.require_profile(task)
-    return running.queue_prompt(task, text)
 
 
 def complete_turn(task: Task) -> None:

@@ -29,7 +29,7 @@ def auto_start_hold(task: Task) -> str:
 
 
 def profile_hold(caller: Session, profile: AgentProfile) -> str:
-    mine = _rights(caller.agent_profile.agent, caller.mode, caller.auto_approve)
+    mine = _rights(caller.agent_profile.agent, caller.chosen_mode or caller.mode, caller.auto_approve)
     found = gains(mine, _rights(profile.agent, profile.mode, profile.auto_approve))
     if not found:
         return ""

@@ -1,19 +1,24 @@
 """Start, approve and stop. These only write the database; the runner acts on what it finds there."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
 from kandev.board.models import ProfileSource, Task, TaskState
 from kandev.conversations import messages
 from kandev.conversations.models import BUSY, Message, MessageType, SessionState, Status
-from kandev.conversations.states import end_session, set_state, store
+from kandev.conversations.states import end_session, set_state, settle, store
 from kandev.errors import Conflict, Refusal
 from kandev.tasks import limits, profile_choice
 from kandev.tasks.sessions import session_for
 from kandev.tasks.steps import put_in
 
 CONTINUE = "Continue where you left off."
+
+
+class Prompt(NamedTuple):
+    text: str
+    data: dict[str, Any]
 
 
 def locked(task: Task) -> Task:
@@ -69,7 +74,7 @@ def hold(task: Task, reason: str) -> None:
     store(task, state=TaskState.AWAITING_APPROVAL.value, approval_reason=reason)
 
 
-def begin(task: Task, prompts: list[str] | None = None) -> None:
+def begin(task: Task, prompts: list[Prompt] | None = None) -> None:
     """Queue the task's next prompts, unless it has to wait for other tasks."""
     require_profile(task)
     if task.blockers.on_board().unfinished().exists():
@@ -77,8 +82,8 @@ def begin(task: Task, prompts: list[str] | None = None) -> None:
         return
     waiting = task.messages.filter(type=MessageType.USER, status=Status.QUEUED)
     for prompt in prompts or _next_prompts(task):
-        if not waiting.filter(text=prompt).exists():
-            queue_prompt(task, prompt)
+        if not waiting.filter(text=prompt.text).exists():
+            queue_prompt(task, prompt.text, **prompt.data)
 
 
 def release_blocked(blocker: Task) -> None:
@@ -87,7 +92,7 @@ def release_blocked(blocker: Task) -> None:
         begin_or_hold(waiting)
 
 
-def begin_or_hold(task: Task, prompts: list[str] | None = None) -> None:
+def begin_or_hold(task: Task, prompts: list[Prompt] | None = None) -> None:
     """As `begin`, where nobody is there to be told of a refusal: the task then waits for a person, and says why."""
     try:
         with transaction.atomic():
@@ -112,36 +117,37 @@ def queue_prompt(task: Task, text: str, **data: Any) -> Message:
     if session is None or session.state not in BUSY:
         session = session_for(task)
         set_state(session, SessionState.QUEUED, error="", error_code="")
-    return messages.add_message(session, MessageType.USER, text, status=Status.QUEUED, data=data)
+    message = messages.add_message(session, MessageType.USER, text, status=Status.QUEUED, data=data)
+    if session.state == SessionState.NEEDS_INPUT:
+        settle(session)
+    return message
 
 
 @transaction.atomic
 def stop_task(task: Task) -> Task:
-    """End the agent's turn and its process, and call off a start that waits. Safe to repeat."""
+    """End the agent's turn and its process, call off a start that waits, or dismiss a failure."""
     task = locked(task)
     session = task.latest_session
     if session and session.state in (*BUSY, SessionState.IDLE):
         session.task = task
         end_session(session, SessionState.STOPPED)
-    elif task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL):
+    elif task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL, TaskState.FAILED):
         store(task, state=TaskState.IDLE.value)
     return task
 
 
-def task_prompt(task: Task) -> str:
-    return task.description.strip() or task.title
+def task_prompt(task: Task) -> Prompt:
+    return Prompt(task.description.strip() or task.title, {"from_task": task.creator_id} if task.creator_id else {})
 
 
-def _next_prompts(task: Task) -> list[str]:
+def _next_prompts(task: Task) -> list[Prompt]:
     """The prompt whose turn failed and what never reached the agent, else a nudge to go on."""
     session = task.latest_session
     if session is None:
         return [task_prompt(task)]
     prompts = session.messages.filter(type=MessageType.USER)
     last_sent = prompts.filter(status=Status.SENT).last()
-    texts = list(
-        prompts.filter(status=Status.UNSENT, pk__gt=last_sent.pk if last_sent else 0).values_list("text", flat=True)
-    )
+    again = list(prompts.filter(status=Status.UNSENT, pk__gt=last_sent.pk if last_sent else 0))
     if last_sent and session.state == SessionState.FAILED and not last_sent.data.get("finished"):
-        texts.insert(0, last_sent.text)
-    return list(dict.fromkeys(texts)) or [CONTINUE if last_sent else task_prompt(task)]
+        again.insert(0, last_sent)
+    return [Prompt(one.text, one.data) for one in again] or [Prompt(CONTINUE, {}) if last_sent else task_prompt(task)]

@@ -32,7 +32,14 @@ def session_for(task: Task) -> Session:
             return latest
 
     session = Session(task=task, agent_profile=profile, profile_reason=_reason(task), **snapshot)
-    if latest and latest.agent_profile_id == profile.pk and latest.mode == profile.mode:
+    # After a crash, a person's switch still holds. It does not outlast an edit of the profile, or being refused.
+    if latest and unchanged and latest.error_code not in ("model_refused", "mode_unavailable"):
+        session.chosen_model, session.chosen_mode = latest.chosen_model, latest.chosen_mode
+    if latest and (latest.agent_profile_id, latest.mode, latest.chosen_mode) == (
+        profile.pk,
+        profile.mode,
+        session.chosen_mode,
+    ):
         # The same agent can load its own history. Not after a change of mode, which some agents would keep.
         session.acp_session_id, session.reported_cost_usd = latest.acp_session_id, latest.reported_cost_usd
     session.save()

@@ -8,12 +8,12 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from kandev.board.models import Task
+from kandev.conversations.answers import answer_permission
 from kandev.conversations.messages import current_revision
-from kandev.conversations.models import Message
-from kandev.conversations.permissions import answer_permission
+from kandev.conversations.models import Attachment, Message, MessageType
 from kandev.core.records import find
-from kandev.tasks.flow import send_message
-from kandev.web.http import Request, done, number, page
+from kandev.tasks import talking
+from kandev.web.http import Request, back, done, number, page
 
 PAGE = 50
 PAGE_CHARACTERS = 100_000
@@ -56,16 +56,30 @@ def detail(request: Request, message_id: int) -> HttpResponse:
 
 
 @require_POST
-def send(request: Request, task_id: str) -> HttpResponse:
-    task = find(Task.objects.visible_to(request.user), task_id)
-    send_message(task, request.POST.get("text", "").replace("\r\n", "\n"))
-    return done(request, task.get_absolute_url())
+def answer(request: Request, message_id: int) -> HttpResponse:
+    message, given = _message(request, message_id), request.POST
+    if message.type == MessageType.QUESTION:
+        asked = enumerate(message.data.get("questions", []))
+        selected = {question["id"]: given.getlist(f"q{number}") for number, question in asked}
+        talking.answer_question(
+            request.user, message, accept="refuse" not in given, selected=selected, text=given.get("text", "")
+        )
+    else:
+        for_session = "for_session" in given
+        answer_permission(request.user, message, allow=for_session or "allow" in given, for_session=for_session)
+    return done(request, back(request, message.task.get_absolute_url()))
 
 
 @require_POST
-def answer(request: Request, message_id: int) -> HttpResponse:
-    message = answer_permission(request.user, _message(request, message_id), allow="allow" in request.POST)
-    return done(request, message.task.get_absolute_url())
+def remove(request: Request, message_id: int) -> HttpResponse:
+    return done(request, talking.remove_queued(_message(request, message_id)).task.get_absolute_url())
+
+
+def attachment(request: Request, attachment_id: str) -> HttpResponse:
+    image = find(Attachment.objects.visible_to(request.user), attachment_id)
+    return HttpResponse(
+        image.content, content_type=image.media_type, headers={"Cache-Control": "private, max-age=86400"}
+    )
 
 
 def _message(request: Request, message_id: int) -> Message:
@@ -74,4 +88,8 @@ def _message(request: Request, message_id: int) -> Message:
 
 def _light(task: Task) -> QuerySet[Message]:
     fields = ("type", "text", "status", "data", "place", "revision", "created_at", "task_id")
-    return task.messages.filter(thread="").select_related("session").only(*fields, "session__profile_name", "session__agent_profile_id")
+    return (
+        task.messages.filter(thread="")
+        .select_related("session")
+        .only(*fields, "session__profile_name", "session__agent_profile_id")
+    )

@@ -7,6 +7,7 @@ from typing import Any
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
@@ -29,6 +30,12 @@ def page(request: Request, template: str, context: dict[str, Any], fragment: str
 def go(request: Request, url: str) -> HttpResponse:
     """Take the whole window to another page."""
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def back(request: HttpRequest, otherwise: str) -> str:
+    """The page that a form was sent from."""
+    referer = request.headers.get("Referer", "")
+    return referer if url_has_allowed_host_and_scheme(referer, request.get_host()) else otherwise
 
 
 def done(request: Request, url: str) -> HttpResponse:

@@ -8,11 +8,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from kandev.errors import NotFound, Refusal
 from kandev.live import hub
 from kandev.web import styles
+from kandev.web.http import back
 
 SIGNED_OUT = "You are signed out. Sign in again in another tab, then try once more."
 
@@ -47,10 +47,9 @@ class PageMiddleware:
             return None
         if "HX-Request" in request.headers:
             return _plain(error.message, error.status)
-        back = request.headers.get("Referer", "")
-        if request.method == "POST" and url_has_allowed_host_and_scheme(back, request.get_host()):
+        if request.method == "POST" and (form_page := back(request, "")):
             messages.error(request, error.message)
-            return redirect(back)
+            return redirect(form_page)
         heading = "Not found" if isinstance(error, NotFound) else "That did not work"
         return render(request, "problem.html", {"heading": heading, "message": error.message}, status=error.status)
 

@@ -17,7 +17,7 @@ from kandev.tasks import editing, flow, running
 from kandev.web.board import cards
 from kandev.web.choices import offer, profile_choices
 from kandev.web.conversation import latest_messages
-from kandev.web.http import Request, done, page, refusals_on
+from kandev.web.http import Request, back, done, page, refusals_on
 from kandev.web.new_task import CardForm
 
 ACTIONS: dict[str, Callable[[Task], Task]] = {
@@ -44,7 +44,7 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
         "start_label": _start_label(task.latest_session),
         "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
         "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
-        "sessions": task.sessions.order_by("-created_at")[:SHOWN_SESSIONS],
+        "sessions": task.sessions.defer("offers").order_by("-created_at")[:SHOWN_SESSIONS],
         "offspring": cards((task.subtasks.all() | task.created_tasks.all()).visible_to(request.user)[:SHOWN_TASKS]),
         "blockers": task.blockers.visible_to(request.user).on_board().unfinished()[:SHOWN_TASKS],
         "tab": "details" if request.GET.get("tab") == "details" else "conversation",
@@ -56,7 +56,7 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
 def act(request: Request, task_id: str, action: str) -> HttpResponse:
     if action not in ACTIONS:
         raise Http404
-    return done(request, ACTIONS[action](_task(request, task_id)).get_absolute_url())
+    return done(request, back(request, ACTIONS[action](_task(request, task_id)).get_absolute_url()))
 
 
 @require_POST

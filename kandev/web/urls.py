@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from kandev.web import board, conversation, first_run, health, new_task, sign_in, task
+from kandev.web import board, composer, conversation, first_run, health, inbox, new_task, sign_in, subagents, task
 
 urlpatterns = [
     path("", board.board, name="board"),
@@ -13,8 +13,16 @@ urlpatterns = [
     path("tasks/<str:task_id>/archive/", task.archive),
     path("tasks/<str:task_id>/do/<str:action>/", task.act),
     path("tasks/<str:task_id>/messages/", conversation.transcript),
-    path("tasks/<str:task_id>/send/", conversation.send),
+    path("tasks/<str:task_id>/send/", composer.send),
+    path("tasks/<str:task_id>/switch/", composer.switch),
+    path("tasks/<str:task_id>/continue/", composer.continue_with),
+    path("tasks/<str:task_id>/ask-again/", composer.ask_again),
+    path("attachments/<str:attachment_id>/", conversation.attachment),
+    path("messages/<int:message_id>/remove/", conversation.remove),
+    path("inbox/", inbox.inbox, name="inbox"),
+    path("inbox/count/", inbox.count),
     path("messages/<int:message_id>/", conversation.detail),
+    path("messages/<int:message_id>/subagent/", subagents.subagent),
     path("messages/<int:message_id>/answer/", conversation.answer),
     path("health", health.health),
     path("sign-in/", sign_in.by_password, name="sign-in"),

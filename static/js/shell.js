@@ -39,6 +39,10 @@ document.addEventListener("htmx:sendError", showFailure);
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
   if (target === dialog && !dialog.open) dialog.showModal();
+  if (target.id === "waiting") {
+    const count = Number(target.dataset.count);
+    document.title = (count ? `(${count}) ` : "") + document.title.replace(/^\(\d+\) /, "");
+  }
 });
 document.addEventListener("done", ({ target }) => dialog.contains(target) && dialog.close());
 document.addEventListener("close-dialog", () => dialog.close());

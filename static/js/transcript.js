@@ -1,6 +1,8 @@
 // Keeps the transcript up to date. It asks for what changed since the revision that it has, so a dropped
 // connection loses and repeats nothing.
+import { foldCalls } from "./folding.js";
 import { morph } from "./morph.js";
+import { stay } from "./reading.js";
 
 const transcript = document.getElementById("transcript");
 const scroller = document.getElementById("scroller");
@@ -33,17 +35,6 @@ function put(next) {
   message.querySelectorAll("details[open]").forEach(loadDetail);
 }
 
-// The scroller measures from its end. A reader who has scrolled up stays on the same words.
-function keepingPlace(change) {
-  const { top } = scroller.getBoundingClientRect();
-  const following = scroller.scrollTop > -24;
-  const anchor = !following && [...list.querySelectorAll(".message")].find((one) => one.getBoundingClientRect().bottom > top);
-  const was = anchor && anchor.getBoundingClientRect().top;
-  change();
-  if (anchor?.isConnected) scroller.scrollTop += anchor.getBoundingClientRect().top - was;
-  else if (following) scroller.scrollTop = 0;
-}
-
 let behind = false;
 let looking = false;
 async function catchUp() {
@@ -54,7 +45,7 @@ async function catchUp() {
     behind = false;
     try {
       const changes = await fragment(`${transcript.dataset.url}?after=${list.dataset.revision}`);
-      keepingPlace(() => apply(changes));
+      apply(changes);
     } catch {
       setTimeout(catchUp, 3000);
       break;
@@ -71,13 +62,20 @@ function apply(changes) {
     if (!first || placeOf(message) >= placeOf(first)) put(message);
   }
   list.dataset.revision = changes.dataset.revision;
+  foldCalls(list);
 }
 
 async function loadDetail(details) {
   const holder = details.querySelector(":scope > [data-detail]");
-  if (details.open && holder) holder.replaceChildren(await fragment(holder.dataset.detail));
+  if (!details.open || !holder) return;
+  const next = await fragment(holder.dataset.detail);
+  const shown = holder.querySelector(":scope > div");
+  if (shown) return morph(shown, next);
+  stay();
+  holder.replaceChildren(next);
 }
 
+foldCalls(list);
 transcript.addEventListener("live", catchUp);
 transcript.addEventListener("toggle", ({ target }) => loadDetail(target), true);
 transcript.addEventListener("click", async (event) => {
@@ -86,7 +84,9 @@ transcript.addEventListener("click", async (event) => {
   event.preventDefault();
   const page = await fragment(link.href);
   if (!link.isConnected) return;
-  keepingPlace(() => link.replaceWith(...[...page.children].filter((one) => !document.getElementById(one.id))));
+  link.replaceWith(...[...page.children].filter((one) => !document.getElementById(one.id)));
+  foldCalls(list);
   htmx.process(list);
   (list.querySelector(".older") ?? scroller).focus({ preventScroll: true });
 });
+transcript.addEventListener("click", ({ target }) => target.closest("summary, .run") && stay(), true);

@@ -39,7 +39,8 @@ def populate(owner):
         workspace.workflows.update(agent_profile=profile)
         workspace.workflows.get().steps.update(agent_profile=profile)
         Repository.objects.create(workspace=workspace, name=name, local_path=f"/{name}")
-        create_task(user, workspace_id=workspace.pk, title=f"<b>{name}</b>", start_agent=True)
+        task = create_task(user, workspace_id=workspace.pk, title=f"<b>{name}</b>", start_agent=True)
+        task.attachments.create(media_type="image/gif", content=b"GIF89a")
         Session.objects.update(token_digest="d1" * 32)
 
     return add

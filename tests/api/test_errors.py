@@ -64,7 +64,7 @@ def test_another_workspace_looks_absent(as_member, ids):
 @pytest.mark.parametrize("unknown", ["nothing", "%00", "9" * 30])
 def test_an_unknown_id_is_not_found(as_owner, ids, unknown):
     for method, path in (call for call in CALLS if "{" in call[1]):
-        address = path.format(**dict.fromkeys([*ids, "token_id"], unknown))
+        address = path.format(**dict.fromkeys([*ids, "token_id", "attachment_id"], unknown))
         assert as_owner.send(method, address, least_body(method, path, ids))[0] == 404, path
 
 

@@ -88,7 +88,9 @@ def test_detail_comes_with_one_message_only(as_owner, task):
 def test_the_first_answer_to_a_request_wins(as_owner, task, allow, option):
     as_owner.post(f"/tasks/{task['id']}/start")
     options = [{"id": "no", "kind": "reject_once"}, {"id": "yes", "kind": "allow_once"}]
-    request = add_message(Session.objects.get(), "permission", "Write", status="open", data={"options": options})
+    request = add_message(
+        Session.objects.get(), "permission", "Write", status="open", data={"options": options, "scope": ""}
+    )
 
     answered = as_owner.post(f"/messages/{request.pk}/answer", allow=allow)
 

@@ -4,7 +4,7 @@ from kandev.conversations import messages
 from kandev.conversations.models import SessionState
 from kandev.conversations.states import end_session
 from kandev.core.records import update
-from kandev.tasks import editing, flow, running
+from kandev.tasks import editing, flow, running, talking
 
 
 def queued(task):
@@ -23,7 +23,7 @@ def test_a_profile_that_a_person_just_picked_takes_their_next_message(make_task,
     update(steps["In Progress"], agent_profile=costly)
     task = make_task(workflow_step_id=steps["Review"].pk)
     editing.update_task(task, agent_profile_id=cheap.pk)
-    assert flow.send_message(task, "Go").session.agent_profile == cheap
+    assert talking.send_message(task, "Go").session.agent_profile == cheap
 
 
 def test_starting_a_card_with_no_picked_profile_is_like_moving_it(make_task, workspace, steps, cheap, costly):
@@ -37,7 +37,7 @@ def test_starting_a_card_with_no_picked_profile_is_like_moving_it(make_task, wor
 def test_retry_sends_the_prompt_that_failed_and_those_behind_it(make_task, cheap, data, expected):
     task = make_task(description="A", agent_profile_id=cheap.pk, start_agent=True)
     task.messages.update(status="sent", data=data)
-    flow.send_message(task, "B")
+    talking.send_message(task, "B")
     end_session(task.latest_session, SessionState.FAILED, error="It broke.")
     assert queued(running.start_task(task)) == expected
 

@@ -84,6 +84,6 @@ def test_a_member_only_reads(client, member, make_profile):
 def test_the_list_takes_a_fixed_number_of_queries(client, owner, django_assert_num_queries):
     for name in "ABC":
         create_profile(owner, create_agent(owner, name=name, command=DEMO), name=name)
-    # The session, the user, the agents and their profiles.
-    with django_assert_num_queries(4):
+    # The session, the user, the inbox count, the agents and their profiles.
+    with django_assert_num_queries(5):
         client.get(URL)

@@ -237,4 +237,4 @@ def test_the_number_of_queries_is_fixed(client, owner, make_profile):
             client.get(URL)
         return len(queries)
 
-    assert queries_after_adding(1) == queries_after_adding(5) <= 14
+    assert queries_after_adding(1) == queries_after_adding(5) <= 15

@@ -104,9 +104,9 @@ def test_the_pages_take_a_fixed_number_of_queries(
         profile = make_profile(name)
         create_workspace(owner, name=name, default_agent_profile=profile)
         add_default_workflow(workspace, name).steps.update(agent_profile=profile)
-    # The session, the user and the workspaces.
-    with django_assert_num_queries(3):
+    # The session, the user, the inbox count and the workspaces.
+    with django_assert_num_queries(4):
         client.get(URL)
     # Those, and the profiles, workflows, steps, executor profiles and repositories.
-    with django_assert_num_queries(8):
+    with django_assert_num_queries(9):
         client.get(url)

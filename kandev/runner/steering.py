@@ -1,0 +1,47 @@
+"""Keeps a living agent on the model and mode that its profile, or a person, chose."""
+
+from dataclasses import replace
+
+from kandev.acp.agent import AgentProcess
+from kandev.acp.offers import Offers
+from kandev.launch.model_rule import ModelDecision, ModelPolicy, describe, judge_change
+from kandev.launch.spec import LaunchSpec
+from kandev.launch.start import configure
+from kandev.runner import launches
+from kandev.runner.link import Link
+
+
+class Steering:
+    def __init__(self, link: Link, agent: AgentProcess, spec: LaunchSpec, decision: ModelDecision) -> None:
+        self._link = link
+        self._agent = agent
+        self._spec = spec
+        self._decision = decision
+        self._offers = agent.offers
+        self._record()
+
+    async def follow_choices(self) -> None:
+        """Apply a switch that a person made since the last turn. It is held to the same rule as a launch."""
+        model, mode = await self._link.call(launches.choices)
+        wanted = replace(
+            self._spec, policy=ModelPolicy(model) if model else self._spec.policy, mode=mode or self._spec.mode
+        )
+        if wanted != self._spec or (mode and mode != self._offers.mode):
+            self._spec = wanted
+            self._decision = await configure(self._agent, wanted)
+            self._offers = self._agent.offers
+            self._record()
+
+    def allows(self, offers: Offers) -> bool:
+        """Hold what the agent changed by itself against the profile."""
+        before, self._offers = self._offers, offers
+        if offers.mode != before.mode:
+            self._link.write(launches.record_mode_change, offers.mode)
+        self._decision = judge_change(self._spec.policy, self._decision, offers.model)
+        self._record()
+        return not self._decision.refused
+
+    def _record(self) -> None:
+        account = describe(self._decision, self._spec.profile_name, self._offers)
+        self._link.write(launches.record_model, self._decision, account, self._offers.mode)
+        self._link.write(launches.record_offers, models=self._offers.models, modes=self._offers.modes)

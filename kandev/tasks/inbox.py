@@ -1,0 +1,20 @@
+"""What waits for a user, across their workspaces."""
+
+from django.db.models import QuerySet
+
+from kandev.accounts.models import User
+from kandev.board.models import Task, TaskState
+from kandev.conversations.messages import REQUESTS
+from kandev.conversations.models import Message, Status
+
+WAITING = (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.FAILED)
+
+
+def waiting_tasks(user: User) -> QuerySet[Task]:
+    """The user's own tasks that cannot go on without them."""
+    return Task.objects.visible_to(user).filter(state__in=WAITING, owner=user, archived_at=None).order_by("created_at")
+
+
+def requests_of(tasks: list[Task]) -> QuerySet[Message]:
+    sessions = [task.latest_session_id for task in tasks]
+    return Message.objects.filter(session_id__in=sessions, status=Status.OPEN, type__in=REQUESTS)
