@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, TypeVar
 
+from acp import telemetry
 from acp.connection import Connection
 from acp.exceptions import RequestError
 
@@ -41,6 +42,9 @@ HELLO = {
 }
 OFFER_UPDATES = ("config_option_update", "current_mode_update", "current_model_update")
 SIGNED_OUT = (-32000, 401)  # ACP's code, and the HTTP status that Gemini CLI passes on
+
+# The library would open an OpenTelemetry span for each chunk, which nothing collects.
+telemetry.TRACER = None
 
 
 class AgentProcess:
@@ -89,7 +93,7 @@ class AgentProcess:
 
     async def prompt(self, words: str, images: Sequence[tuple[str, bytes]] = ()) -> TurnResult:
         """Run a turn. An image is its media type and its content."""
-        self._translator.begin_turn()
+        self._translator.calls.begin_turn()
         self._prompted = True
         pictures = [{"type": "image", "mimeType": kind, "data": b64encode(data).decode()} for kind, data in images]
         params = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": words}, *pictures]}
@@ -98,6 +102,7 @@ class AgentProcess:
             return turn_result(await self._request("session/prompt", params, limited=False))
         finally:
             self._cancelling = False
+            self._report(self._translator.calls.end_turn())
 
     async def cancel(self) -> None:
         """Ask the agent to end its turn, and withdraw its open requests as the protocol requires."""
@@ -211,40 +216,51 @@ class AgentProcess:
 
     async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
         # Each message has a task of its own, so awaiting before an event is delivered would lose their order.
+        params = fields(clean(params))
+        if method in (cursor.TASK, cursor.UPDATE_TODOS):
+            if self._prompted:
+                self._report(self._translator.cursor_events(method, params))
+            return {}
         if is_notification:
             if method == "session/update":
-                self._hear(fields(clean(params)))
+                self._hear(fields(params.get("update")), self._child_session(params))
             return None
         if method == "session/request_permission":
-            return {"outcome": await self._ask(self._translator.permission(fields(clean(params))))}
+            return {"outcome": await self._ask(params)}
         if method in (cursor.ASK_QUESTION, cursor.CREATE_PLAN):
-            asked = cursor.request(method, fields(clean(params)))
+            asked = cursor.request(method, params)
             reply = await self._wait_for(self._on_question(asked)) if self._on_question and self._may_ask else None
             return {"outcome": cursor.outcome(asked, reply)}
         raise RequestError.method_not_found(method)
 
-    def _hear(self, params: Json) -> None:
-        if self.session_id and params.get("sessionId", self.session_id) != self.session_id:
-            return
-        update = fields(params.get("update"))
-        if update.get("sessionUpdate") in OFFER_UPDATES:
+    def _child_session(self, params: Json) -> str:
+        named = text(params.get("sessionId"))
+        return named if self.session_id and named != self.session_id else ""
+
+    def _hear(self, update: Json, child: str) -> None:
+        if not child and update.get("sessionUpdate") in OFFER_UPDATES:
             before, self.offers = self.offers, self.offers.updated(update)
             if self._ready and not self._choosing and self.offers != before:
                 self._on_event(OffersChanged(self.offers))
-        elif update.get("sessionUpdate") == "available_commands_update":
+        elif not child and update.get("sessionUpdate") == "available_commands_update":
             self._on_event(commands(update))
         # What comes before the first prompt is replayed history, which can outlast `session/load`, or chatter.
-        elif self._prompted and (event := self._translator.event(update)):
+        elif self._prompted:
+            self._report(self._translator.events(update, child))
+
+    def _report(self, events: Sequence[Event]) -> None:
+        for event in events:
             self._on_event(event)
 
     @property
     def _may_ask(self) -> bool:
         return self._prompted and not self._cancelling
 
-    async def _ask(self, request: PermissionRequest) -> Json:
+    async def _ask(self, params: Json) -> Json:
         if not self._may_ask:
             return {"outcome": "cancelled"}
-        self._on_event(request.call)
+        request, events = self._translator.permission(params, self._child_session(params))
+        self._report(events)
         answer = await self._wait_for(self._on_permission(request))
         if any(option.id == answer for option in request.options):
             return {"outcome": "selected", "optionId": answer}

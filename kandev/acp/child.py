@@ -16,6 +16,7 @@ from kandev.acp.values import clean
 from kandev.executors.process import masked
 
 EXIT_SECONDS = 2.5  # Codex takes two seconds to leave after its input closes.
+MAX_FRAME_MB = 64
 STDERR_BYTES = 16_000
 QUOTED_LINES, QUOTED_CHARACTERS = 10, 2000
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -40,18 +41,26 @@ class Program:
 
 
 class _Pipes(SubprocessStreamProtocol):
-    """Keeps the end of stderr, and notices the exit even while a grandchild holds a pipe open."""
+    """Keeps the end of stderr, bounds a frame, and notices the exit even while a grandchild holds a pipe open."""
 
     def __init__(self) -> None:
         super().__init__(limit=2**20, loop=asyncio.get_running_loop())
         self.stderr_end = b""
         self.exited = asyncio.Event()
+        self.overflowed = False
+        self._frame_bytes = 0
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        if fd == 2 and isinstance(data, bytes):
+        assert isinstance(data, bytes) and self.stdout
+        if fd == 2:
             self.stderr_end = (self.stderr_end + data)[-STDERR_BYTES:]
-        else:
+        elif not self.overflowed:
+            _, newline, unfinished = data.rpartition(b"\n")
+            self._frame_bytes = len(unfinished) + (0 if newline else self._frame_bytes)
             super().pipe_data_received(fd, data)
+            if self._frame_bytes > MAX_FRAME_MB * 2**20:
+                self.overflowed = True
+                self.stdout.feed_eof()
 
     def process_exited(self) -> None:
         super().process_exited()
@@ -116,6 +125,8 @@ class Child:
         self._transport.close()
 
     def how_it_ended(self) -> str:
+        if self._pipes.overflowed:
+            return f"sent a single message of more than {MAX_FRAME_MB} MB, so Kandev ended it"
         code = self._transport.get_returncode() or 0
         return f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
 

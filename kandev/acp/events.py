@@ -1,7 +1,7 @@
 """What an agent tells us, as plain values. Every string is safe to store."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from kandev.acp.offers import Choice, Offers
@@ -12,6 +12,7 @@ class Text:
     kind: Literal["agent", "thought"]
     text: str
     message_id: str = ""
+    thread: str = ""  # the key of the subagent's call, if a subagent speaks
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,26 @@ class Diff:
     path: str
     old: str | None
     new: str
+
+
+@dataclass(frozen=True)
+class Subagent:
+    """Only what the agent reported: an unknown model stays empty."""
+
+    description: str = ""
+    prompt: str = ""
+    subagent_type: str = ""
+    model: str = ""
+    agent_id: str = ""
+    duration_ms: int | None = None
+    is_async: bool = False
+
+    def filled(self, later: "Subagent") -> "Subagent":
+        """With the later values, except that an empty one blanks nothing."""
+        news = {name: value for name, value in vars(later).items() if value and not str(value).isspace()}
+        if self.duration_ms is None:
+            news["duration_ms"] = later.duration_ms
+        return replace(self, **news)
 
 
 @dataclass(frozen=True)
@@ -34,6 +55,8 @@ class ToolCall:
     output: str = ""
     diffs: tuple[Diff, ...] = ()
     locations: tuple[str, ...] = ()
+    subagent: Subagent | None = None
+    thread: str = ""  # the key of the subagent's call, if a subagent made this one
 
     @property
     def finished(self) -> bool:

@@ -12,7 +12,8 @@ MAX_NUMBER = 2**53
 def clean(value: Any, depth: int = 0) -> Any:
     """The value without what a database cannot hold: NUL, lone surrogates, NaN, endless nesting."""
     if isinstance(value, str):
-        return value.replace("\0", "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        value = value.replace("\0", "")
+        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if depth > MAX_DEPTH or (isinstance(value, float) and not math.isfinite(value)):
         return None
     if isinstance(value, dict):

@@ -1,14 +1,16 @@
 """Turns what an agent reports into messages."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from kandev.acp.events import Plan, Text, ToolCall
+from kandev.acp.recent import remember
 from kandev.conversations.models import MessageType, Session
 from kandev.runner.recorder import Entry, Recorder
 
 # Each chunk rewrites its message's row and has it drawn again, so an endless answer is split.
 MAX_MESSAGE = 64_000
+MAX_TITLE = 2000
 REMEMBERED_CALLS = 2000
 
 
@@ -32,49 +34,90 @@ def call_summary(call: ToolCall) -> dict[str, Any]:
     return {"key": call.key, "tool_call_id": call.id, "kind": call.kind, "locations": list(call.locations[:20])}
 
 
+@dataclass
+class _Speech:
+    of: tuple[str, str]
+    entry: Entry
+    length: int = 0
+
+
+@dataclass
+class _Call:
+    entry: Entry
+    status: str = ""
+    thread: str = ""
+    card: dict[str, Any] = field(default_factory=dict)  # a subagent's data
+
+
 class Transcript:
     def __init__(self, session: Session, recorder: Recorder) -> None:
         self._session = session
         self._recorder = recorder
-        self._speech: tuple[tuple[str, str], Entry] | None = None
-        self._spoken = 0
-        self._calls: dict[object, Entry] = {}
+        self._speeches: dict[str, _Speech] = {}  # by thread, since subagents speak at the same time as their parent
+        self._calls: dict[str, _Call] = {}
+        self._cards: dict[str, _Call] = {}
         self._plan: Entry | None = None
 
     def new_turn(self) -> None:
-        self._speech = self._plan = None
+        self._speeches.clear()
+        self._plan = None
 
     def pause(self) -> None:
         """Something else comes between: further text is a new message."""
-        self._speech = None
+        self._speeches.pop("", None)
 
     def text(self, chunk: Text) -> None:
-        key = (chunk.kind, chunk.message_id)
-        if self._speech is None or self._speech[0] != key or self._spoken > MAX_MESSAGE:
-            if not chunk.text.strip():
-                return
-            self._speech, self._spoken = (key, Entry(self._session, chunk.kind)), 0
-        self._spoken += len(chunk.text)
-        self._recorder.append(self._speech[1], chunk.text)
+        of = (chunk.kind, chunk.message_id)
+        for start in range(0, len(chunk.text), MAX_MESSAGE):
+            piece = chunk.text[start : start + MAX_MESSAGE]
+            speech = self._speeches.get(chunk.thread)
+            if speech is None or speech.of != of or speech.length >= MAX_MESSAGE:
+                if not piece.strip():
+                    continue
+                speech = _Speech(of, self._new(chunk.kind, chunk.thread))
+                self._speeches[chunk.thread] = speech
+            speech.length += len(piece)
+            self._recorder.append(speech.entry, piece)
+        self._touch(chunk.thread)
 
     def tool_call(self, call: ToolCall) -> None:
-        if call.key not in self._calls:
-            self._calls[call.key] = self._new(MessageType.TOOL_CALL)
-            if len(self._calls) > REMEMBERED_CALLS:
-                del self._calls[next(iter(self._calls))]
-        self._recorder.put(
-            self._calls[call.key],
-            text=call.title,
-            status=call.status[:32],
-            data=call_summary(call),
-            detail=call_detail(call),
-        )
+        known = self._cards.get(call.key) or self._calls.pop(call.key, None)
+        known = known or _Call(self._new(MessageType.TOOL_CALL, call.thread), thread=call.thread)
+        remember(self._cards if call.subagent else self._calls, call.key, known, limit=REMEMBERED_CALLS)
+        if call.thread != known.thread:
+            known.thread = call.thread
+            self._nest(known.entry, call.thread)
+        if call.status != known.status:  # else late details would revive a call that was cancelled with its turn
+            known.status = call.status
+            self._recorder.put(known.entry, status=call.status)
+        title, data = call.title, call_summary(call)
+        if call.subagent:
+            payload = {"tool_call_id": call.id, "status": call.status} | asdict(call.subagent)
+            data |= {"subagent": payload, "has_result": bool(call.output), "steps": known.card.get("steps", 0)}
+            title, known.card = call.subagent.description or title, data
+            self._recorder.put(known.entry, type=MessageType.SUBAGENT)
+        self._recorder.put(known.entry, text=title[:MAX_TITLE], data=data, detail=call_detail(call))
+        self._touch(call.thread)
 
     def plan(self, plan: Plan) -> None:
         self._plan = self._plan or self._new(MessageType.PLAN)
         text = "\n".join(entry.content for entry in plan.entries)
         self._recorder.put(self._plan, text=text, data={"entries": [asdict(entry) for entry in plan.entries]})
 
-    def _new(self, type: str) -> Entry:
-        self.pause()
-        return Entry(self._session, type)
+    def _new(self, type: str, thread: str = "") -> Entry:
+        self._speeches.pop(thread, None)
+        entry = Entry(self._session, type)
+        self._nest(entry, thread)
+        return entry
+
+    def _nest(self, entry: Entry, thread: str) -> None:
+        if parent := self._cards.get(thread):
+            parent.card = parent.card | {"steps": parent.card["steps"] + 1}
+            self._recorder.put(parent.entry, data=parent.card)
+            self._recorder.put(entry, thread=thread)
+
+    def _touch(self, thread: str) -> None:
+        """Give the cards around a message a new revision, so that a page loads their steps again."""
+        while parent := self._cards.get(thread):
+            self._recorder.put(parent.entry, type=MessageType.SUBAGENT)
+            thread = parent.thread

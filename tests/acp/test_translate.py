@@ -4,14 +4,15 @@ from dataclasses import asdict
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kandev.acp.calls import REMEMBERED_CALLS
 from kandev.acp.events import Diff, Plan, PlanEntry, Usage
 from kandev.acp.offers import Choice, Offers
-from kandev.acp.translate import REMEMBERED_CALLS, Translator, turn_result
+from kandev.acp.translate import Translator, turn_result
 from kandev.acp.values import clean
 
 
 def call(translator, kind="tool_call_update", id="t1", **fields):
-    return translator.event({"sessionUpdate": kind, "toolCallId": id, **fields})
+    return translator.events({"sessionUpdate": kind, "toolCallId": id, **fields})[0]
 
 
 def test_an_update_gives_the_whole_call_and_blanks_nothing():
@@ -26,12 +27,12 @@ def test_an_update_gives_the_whole_call_and_blanks_nothing():
 def test_an_id_from_an_earlier_turn_is_a_new_call_only_when_it_starts_again():
     translator = Translator()
     old = call(translator, title="Old", status="in_progress")
-    translator.begin_turn()
+    translator.calls.begin_turn()
     assert call(translator, status="completed").key == old.key
-    asked = translator.permission({"toolCall": {"toolCallId": "t1"}}).call
+    asked = translator.permission({"toolCall": {"toolCallId": "t1"}})[0].call
     assert (asked.key != old.key, asked.title) == (True, "")
     assert call(translator, "tool_call").key == asked.key
-    translator.begin_turn()
+    translator.calls.begin_turn()
     assert call(translator, "tool_call").key != asked.key
 
 
@@ -45,14 +46,13 @@ def test_old_calls_are_forgotten():
 
 def test_a_plan():
     update = {"sessionUpdate": "plan", "entries": [{"content": "Read", "status": "completed"}]}
-    assert Translator().event(update) == Plan((PlanEntry("Read", "completed"),))
+    assert Translator().events(update) == [Plan((PlanEntry("Read", "completed"),))]
 
 
 def test_a_cost_that_is_missing_or_not_in_dollars_is_unknown():
     for cost in (None, {"amount": 5, "currency": "JPY"}, {"amount": -1, "currency": "USD"}):
-        assert Translator().event({"sessionUpdate": "usage_update", "used": 1, "size": 2, "cost": cost}) == Usage(
-            1, 2, None
-        )
+        update = {"sessionUpdate": "usage_update", "used": 1, "size": 2, "cost": cost}
+        assert Translator().events(update) == [Usage(1, 2, None)]
 
 
 def test_config_options_may_be_grouped_and_win_over_the_models_list():
@@ -111,7 +111,7 @@ anything = st.recursive(
 def test_whatever_an_agent_sends_gives_values_that_can_be_stored(fields):
     fields = clean(fields)
     kinds = ("agent_message_chunk", "tool_call", "plan", "usage_update")
-    results = [Translator().event({"sessionUpdate": kind, "toolCallId": "t"} | fields) for kind in kinds]
-    results += [Translator().permission(fields), turn_result(fields), Offers().updated(fields)]
+    results = [e for kind in kinds for e in Translator().events({"sessionUpdate": kind, "toolCallId": "t"} | fields)]
+    results += [Translator().permission(fields)[0], turn_result(fields), Offers().updated(fields)]
     stored = json.dumps([asdict(result) for result in results if result], allow_nan=False, ensure_ascii=False)
     assert b"\\u0000" not in stored.encode()

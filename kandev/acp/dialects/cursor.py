@@ -1,10 +1,48 @@
 """Cursor keeps a subagent's details, its to-do list and its questions in methods of its own."""
 
-from kandev.acp.events import PlanRequest, Question, QuestionRequest, Reply
+from kandev.acp.events import Plan, PlanEntry, PlanRequest, Question, QuestionRequest, Reply, Subagent, ToolCall
 from kandev.acp.offers import Choice
-from kandev.acp.values import Json, objects, text
+from kandev.acp.values import Json, count, fields, objects, text
 
 ASK_QUESTION, CREATE_PLAN = "cursor/ask_question", "cursor/create_plan"
+TASK, UPDATE_TODOS = "cursor/task", "cursor/update_todos"
+MAX_TODOS = 500
+
+
+def is_subagent(call: ToolCall, update: Json) -> bool:
+    return call.input.get("_toolName") == "task"
+
+
+def details(call: ToolCall, update: Json) -> Subagent:
+    output = fields(update.get("rawOutput"))
+    is_async = call.status == "completed" and output.get("isBackground") is True
+    return task_details(call.input).filled(Subagent(duration_ms=count(output.get("durationMs")), is_async=is_async))
+
+
+def task_details(params: Json) -> Subagent:
+    return Subagent(
+        description=text(params.get("description")),
+        prompt=text(params.get("prompt")),
+        subagent_type=text(params.get("subagentType")),
+        model=text(params.get("model")),
+        agent_id=text(params.get("agentId")),
+        duration_ms=count(params.get("durationMs")),
+    )
+
+
+class Todos:
+    def __init__(self) -> None:
+        self._entries: dict[object, PlanEntry] = {}
+
+    def updated(self, params: Json) -> Plan:
+        entries = self._entries if params.get("merge") is True else {}
+        for todo in objects(params.get("todos")):
+            key = text(todo.get("id")) or object()
+            old = entries.get(key, PlanEntry("", "pending"))
+            if content := text(todo.get("content")) or old.content:
+                entries[key] = PlanEntry(content, text(todo.get("status")) or old.status)
+        self._entries = dict(list(entries.items())[-MAX_TODOS:])
+        return Plan(tuple(self._entries.values()))
 
 
 def request(method: str, params: Json) -> QuestionRequest | PlanRequest:

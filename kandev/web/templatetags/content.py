@@ -25,5 +25,15 @@ def dollars(amount: float | None) -> str:
 
 
 @register.filter
+def duration(milliseconds: int) -> str:
+    if milliseconds < 1000:
+        return f"{milliseconds} ms"
+    if milliseconds < 59_950:
+        return f"{round(milliseconds / 1000, 1):g} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+@register.filter
 def readable(detail: dict[str, Any], whole: bool = False) -> CallDetail:
     return call_detail(detail, whole=whole)

@@ -1,0 +1,114 @@
+"""The recent tool calls and subagents of one session. An update holds only what changed, in any order."""
+
+from dataclasses import dataclass, field, replace
+from uuid import uuid4
+
+from kandev.acp.content import output_text, updated
+from kandev.acp.dialects import DIALECTS, Dialect, amended, claude, cursor, opencode
+from kandev.acp.events import Subagent, ToolCall
+from kandev.acp.recent import remember
+from kandev.acp.values import Json, text
+
+REMEMBERED_CALLS = 200
+HELD_DETAILS = 256
+
+Address = tuple[str, str]  # the id of a child session, or nothing for the session itself; and the call's id
+
+
+@dataclass
+class _Known:
+    turn: int
+    call: ToolCall
+    dialect: Dialect | None = None  # set once the call is known to be a subagent
+    # That may be known late, so each dialect's reading of the updates is kept.
+    readings: dict[Dialect, Subagent] = field(default_factory=dict)
+    # Details that came apart from the call. They win over its own, so that the order of arrival does not matter.
+    details: Subagent = field(default_factory=Subagent)
+    result: str = ""
+
+    def apply(self, update: Json) -> None:
+        self.call = call = amended(updated(self.call, update), update)
+        self.dialect = self.dialect or next((one for one in DIALECTS if one.is_subagent(call, update)), None)
+        for one in [self.dialect] if self.dialect else DIALECTS:
+            self.readings[one] = self.readings.get(one, Subagent()).filled(one.details(call, update))
+        if call.finished:
+            self.result = output_text(update) or self.result
+
+    def add(self, details: Subagent) -> None:
+        self.dialect = self.dialect or cursor
+        self.details = self.details.filled(details)
+
+    def event(self) -> ToolCall:
+        if self.dialect is None:
+            return self.call
+        subagent = self.readings.get(self.dialect, Subagent()).filled(self.details)
+        return replace(self.call, subagent=subagent, output=opencode.unwrapped(self.result))
+
+
+class Calls:
+    def __init__(self) -> None:
+        self._turn = 0
+        self._in_turn = False
+        self._plain: dict[Address, _Known] = {}
+        self._subagents: dict[Address, _Known] = {}  # apart, so that a flood of plain calls cannot push one out
+        self._held: dict[str, Subagent] = {}
+
+    def begin_turn(self) -> None:
+        self._turn += 1
+        self._in_turn = True
+
+    def end_turn(self) -> list[ToolCall]:
+        """No new call claimed the details that were held for an earlier turn's id, so they are the old call's."""
+        self._in_turn = False
+        old = [call_id for call_id in self._held if self._find(("", call_id))]
+        return [call for call_id in old for call in self.add_details(call_id, self._held.pop(call_id))]
+
+    def add_details(self, call_id: str, details: Subagent) -> list[ToolCall]:
+        """The call that they enrich, or none while they have to wait."""
+        known = self._find(("", call_id))
+        if known and (known.turn == self._turn or not self._in_turn):
+            known.add(details)
+            return [self._keep(("", call_id), known)]
+        if call_id:
+            remember(self._held, call_id, self._held.get(call_id, Subagent()).filled(details), limit=HELD_DETAILS)
+        return []
+
+    def merge(self, update: Json, *, announced: bool, child: str = "", thread: str = "") -> ToolCall:
+        call_id = text(update.get("toolCallId")) or uuid4().hex
+        known = self._find((child, call_id))
+        reopened = known and known.call.finished and update.get("status") in ("pending", "in_progress")
+        # Background work updates the calls of earlier turns, but only a new call is announced or starts over.
+        if known is None or (known.turn != self._turn and (announced or reopened)):
+            known = _Known(self._turn, ToolCall(key=uuid4().hex, id=call_id))
+            if not child and call_id in self._held:
+                known.add(self._held.pop(call_id))
+        elif reopened and (announced or known.dialect):
+            update = update | {"status": None}  # its end overtook its beginning
+        # A subagent's place is settled, so none can end up inside itself.
+        if thread and not known.dialect:
+            known.call = replace(known.call, thread=thread)
+        known.apply(update)
+        return self._keep((child, call_id), known)
+
+    def owner(self, child: str, call_id: str) -> str:
+        """The session of a call that a child asks permission for. Its parent may have announced the call for it."""
+        return "" if ("", call_id) in self._plain and not self._find((child, call_id)) else child
+
+    def parent(self, update: Json, child: str) -> tuple[str, list[ToolCall]]:
+        """The key of the subagent that an update comes from, and that subagent if this is the first sign of it."""
+        if call_id := claude.parent_id(update):
+            known = self._find(("", call_id)) or _Known(self._turn, ToolCall(key=uuid4().hex, id=call_id))
+            is_news, known.dialect = known.dialect is None, known.dialect or claude
+            call = self._keep(("", call_id), known)
+            return call.key, [call] if is_news else []
+        calls = (known.event() for known in reversed(self._subagents.values()) if child)
+        return next((call.key for call in calls if call.subagent and call.subagent.agent_id == child), ""), []
+
+    def _find(self, address: Address) -> _Known | None:
+        return self._subagents.get(address) or self._plain.get(address)
+
+    def _keep(self, address: Address, known: _Known) -> ToolCall:
+        home, other = (self._subagents, self._plain) if known.dialect else (self._plain, self._subagents)
+        other.pop(address, None)
+        remember(home, address, known, limit=REMEMBERED_CALLS)
+        return known.event()

@@ -1,0 +1,29 @@
+"""Claude Code names its tool in `_meta`, and marks all that a subagent does with the id of the call that began it."""
+
+from kandev.acp.events import Subagent, ToolCall
+from kandev.acp.values import Json, count, fields, text
+
+
+def is_subagent(call: ToolCall, update: Json) -> bool:
+    return _meta(update).get("toolName") in ("Agent", "Task")
+
+
+def details(call: ToolCall, update: Json) -> Subagent:
+    response = fields(_meta(update).get("toolResponse"))
+    return Subagent(
+        description=text(call.input.get("description")),
+        prompt=text(call.input.get("prompt")),
+        subagent_type=text(response.get("agentType")) or text(fields(update.get("rawInput")).get("subagent_type")),
+        model=text(response.get("resolvedModel")),
+        agent_id=text(response.get("agentId")),
+        duration_ms=count(response.get("totalDurationMs")),
+        is_async=response.get("isAsync") is True,
+    )
+
+
+def parent_id(update: Json) -> str:
+    return text(_meta(update).get("parentToolUseId"))
+
+
+def _meta(update: Json) -> Json:
+    return fields(fields(update.get("_meta")).get("claudeCode"))

@@ -1,0 +1,41 @@
+"""Codex reports a subagent in the input of `spawnAgent`, and streams a command's output in `_meta`."""
+
+from dataclasses import replace
+
+from kandev.acp.events import Subagent, ToolCall
+from kandev.acp.values import Json, count, fields, objects, text
+
+# The whole call is stored again with each piece of output, so only the end of a long one is kept.
+KEPT_OUTPUT = 200_000
+LEFT_OUT = "[Earlier output is left out.]\n"
+
+
+def is_subagent(call: ToolCall, update: Json) -> bool:
+    return call.title == "spawnAgent" and call.kind == "other"
+
+
+def details(call: ToolCall, update: Json) -> Subagent:
+    threads = call.input.get("receiverThreadIds")
+    thread = text(threads[0]) if isinstance(threads, list) and threads else ""
+    state = fields(fields(call.input.get("agentsStates")).get(thread)).get("status")
+    return Subagent(
+        prompt=text(call.input.get("prompt")),
+        model=text(call.input.get("model")),
+        agent_id=thread,
+        is_async=call.status == "completed" and state in ("pendingInit", "running"),
+    )
+
+
+def with_output(call: ToolCall, update: Json) -> ToolCall:
+    if call.kind == "execute" and call.input.keys() == {"server", "tool", "arguments"}:
+        call = replace(call, kind="other")  # an MCP call, which must not pass for a shell command
+    if blocks := objects(fields(fields(update.get("rawOutput")).get("result")).get("content")):
+        return replace(call, output="\n".join(text(block.get("text")) for block in blocks).strip() or call.output)
+    meta = fields(update.get("_meta"))
+    more = text(fields(meta.get("terminal_output") or meta.get("terminal_output_delta")).get("data"))
+    if code := count(fields(meta.get("terminal_exit")).get("exit_code")):
+        more += f"\n[Exit code {code}]"
+    if not more:
+        return call
+    output = call.output + more
+    return replace(call, output=output if len(output) <= KEPT_OUTPUT else LEFT_OUT + output[-KEPT_OUTPUT:])
