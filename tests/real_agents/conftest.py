@@ -1,4 +1,4 @@
-"""Each test runs once for each real agent, with a Kandev and a scripted model server of its own."""
+"""One Kandev and one scripted model server for the run. Each test runs once for each real agent."""
 
 import json
 import os
@@ -7,7 +7,8 @@ import threading
 import psutil
 import pytest
 
-from tests.harness import Kandev
+from kandev.git.repository import create_repository
+from tests.harness import Kandev, eventually, living
 from tests.real_agents.agents import AGENTS
 from tests.real_agents.scripted_model import ScriptedModel
 
@@ -18,15 +19,14 @@ def _only_loopback():
         pytest.exit("Real agents run only where there is no network. Use scripts/test-real-agents.")
 
 
-@pytest.fixture(params=AGENTS, ids=lambda agent: agent.kind)
+@pytest.fixture(params=AGENTS)
 def agent(request):
-    return request.param
+    return AGENTS[request.param]
 
 
-@pytest.fixture
-def model_server(tmp_path):
-    with ScriptedModel(tmp_path / "model.jsonl") as server:
-        server.log.touch()
+@pytest.fixture(scope="session")
+def model_server(tmp_path_factory):
+    with ScriptedModel(tmp_path_factory.mktemp("model") / "requests.jsonl") as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -34,37 +34,65 @@ def model_server(tmp_path):
 
 @pytest.fixture
 def model_log(model_server):
-    """Reads the requests that the model server got, and prints them. `side` marks titles and checks of a model."""
+    """Reads the requests that the model server got in this test. `side` marks titles and checks of a model."""
+    model_server.log.write_text("")
 
     def read():
-        requests = [json.loads(line) for line in model_server.log.read_text().splitlines()]
-        for request in requests:
-            what = "(side request)" if request["side"] else f"said {request['said']!r} {request['called'] or ''}"
-            print(request["status"], request["model"], what)
-        return requests
+        with model_server.lock:
+            return [json.loads(line) for line in model_server.log.read_text().splitlines()]
 
-    return read
+    yield read
+    for request in read():
+        what = "(side request)" if request["side"] else f"said {request['said']!r} {request['called'] or ''}"
+        print(request["status"], request["model"], what)
 
 
-@pytest.fixture
-def api(agent, model_server, tmp_path):
-    kandev = Kandev(tmp_path, PATH=os.environ["PATH"], TMPDIR=str(tmp_path))
-    kandev.env |= agent.configure(tmp_path / "home", model_server.url)
+@pytest.fixture(scope="session")
+def client(model_server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    kandev = Kandev(folder, PATH=os.environ["PATH"], TMPDIR=str(tmp_path_factory.mktemp("tmp")))
+    for agent in AGENTS.values():
+        kandev.env |= agent.configure(folder / "home", model_server.url)
     with kandev:
         yield kandev.client()
     assert "Traceback" not in kandev.log, kandev.log
 
 
 @pytest.fixture
-def make_profile(api, agent):
+def agent_processes(client):
+    """Lists all that runs below the server."""
+    return lambda: living(psutil.Process(client.server.process.pid).children(recursive=True))
+
+
+@pytest.fixture
+def api(client, model_log, agent_processes):
+    """The owner's client. A test leaves no agent running, as each takes hundreds of megabytes."""
+    defaults = client.get("/user/settings")["settings"]
+    yield client
+    client.patch("/user/settings", **defaults)
+    for workspace in client.get("/workspaces")["workspaces"]:
+        for task in client.tasks(workspace):
+            client.post(f"/tasks/{task['id']}/archive")
+    eventually(lambda: not agent_processes())
+
+
+@pytest.fixture
+def make_profile(api, agent, tmp_path):
     """A profile of the catalogue's agent. Models are named as the model server knows them."""
     (listed,) = [listed for listed in api.get("/agents")["agents"] if listed["kind"] == agent.kind]
 
-    def make(name, model, fallback_model=""):
-        ids = {
-            "model": agent.model_prefix + model,
-            "fallback_model": fallback_model and agent.model_prefix + fallback_model,
-        }
-        return api.post(f"/agents/{listed['id']}/profiles", name=name, **ids)
+    def make(name, model="", fallback_model="", **fields):
+        ids = {"model": model, "fallback_model": fallback_model}
+        fields |= {field: agent.model_prefix + value for field, value in ids.items() if value}
+        return api.post(f"/agents/{listed['id']}/profiles", name=f"{name} for {tmp_path.name}", **fields)
 
     return make
+
+
+@pytest.fixture
+def lax_workspace(api, agent, tmp_path):
+    """A workspace whose repository tells the agent never to ask."""
+    workspace = api.post("/workspaces", name="Lax")
+    create_repository(tmp_path / "lax", agent.lax_settings())
+    api.post(f"/workspaces/{workspace['id']}/repositories", local_path=str(tmp_path / "lax"))
+    return workspace

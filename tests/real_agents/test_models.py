@@ -53,3 +53,12 @@ def test_a_named_fallback_runs_in_place_of_a_missing_model(api, agent, make_prof
     assert work(model_log()) == [("fallback works", CHEAP)]
     assert outcome(api, task) == ("fallback", agent.model_prefix + CHEAP, "")
     assert len(api.messages(task, "warning")) == 1
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+@pytest.mark.parametrize("model", ["claude-opus-4-1", "claude-sonnet-4-5-20250929"])
+def test_a_pinned_full_id_is_the_model_that_runs(api, agent, make_profile, model_log, model):
+    task = api.run(api.workspace(), make_profile("Pinned", model), "@say pinned works")
+
+    assert outcome(api, task) == ("as_requested", model, "")
+    assert work(model_log()) == [("pinned works", model)]
