@@ -67,7 +67,7 @@ class AgentProcess:
         self._questions: set[asyncio.Future[Any]] = set()
         self._closed = False
         self._ending = asyncio.Event()
-        self._connection = Connection(self._handle, child.stdin, child.stdout)
+        self._connection = Connection(self._handle, child.frames)
         self._life = asyncio.create_task(self._watch())
 
     async def open(self, *, mcp_servers: list[Json], meta: Json, resume_id: str = "") -> None:

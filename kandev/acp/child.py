@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import PIPE
-from typing import Self, cast
+from typing import Self
 
 from kandev.acp.errors import AgentError
+from kandev.acp.frames import MAX_FRAME_MB, Frames
 from kandev.acp.processes import MARKER, end_processes
 from kandev.acp.values import clean
 from kandev.executors.process import masked
 
 EXIT_SECONDS = 2.5  # Codex takes two seconds to leave after its input closes.
-MAX_FRAME_MB = 64
 STDERR_BYTES = 16_000
 QUOTED_LINES, QUOTED_CHARACTERS = 10, 2000
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -41,46 +41,22 @@ class Program:
 
 
 class _Pipes(SubprocessStreamProtocol):
-    """Keeps the end of stderr, bounds a frame, and notices the exit even while a grandchild holds a pipe open."""
+    """Keeps the end of stderr, and notices the exit even while a grandchild holds a pipe open."""
 
     def __init__(self) -> None:
-        super().__init__(limit=2**20, loop=asyncio.get_running_loop())
+        super().__init__(limit=MAX_FRAME_MB * 2**20, loop=asyncio.get_running_loop())
         self.stderr_end = b""
         self.exited = asyncio.Event()
-        self.overflowed = False
-        self._frame_bytes = 0
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        assert isinstance(data, bytes) and self.stdout
-        if fd == 2:
+        if fd == 2 and isinstance(data, bytes):
             self.stderr_end = (self.stderr_end + data)[-STDERR_BYTES:]
-        elif not self.overflowed:
-            _, newline, unfinished = data.rpartition(b"\n")
-            self._frame_bytes = len(unfinished) + (0 if newline else self._frame_bytes)
+        else:
             super().pipe_data_received(fd, data)
-            if self._frame_bytes > MAX_FRAME_MB * 2**20:
-                self.overflowed = True
-                self.stdout.feed_eof()
 
     def process_exited(self) -> None:
         super().process_exited()
         self.exited.set()
-
-
-class _Input:
-    """Drops what is written once it is closed, as asyncio's own pipes do. On uvloop that would be an error."""
-
-    def __init__(self, writer: asyncio.StreamWriter) -> None:
-        self._writer = writer
-        self.close = writer.close
-
-    def write(self, data: bytes) -> None:
-        if not self._writer.is_closing():
-            self._writer.write(data)
-
-    async def drain(self) -> None:
-        with suppress(ConnectionError):  # the reader sees the end too, and fails what waits for an answer
-            await self._writer.drain()
 
 
 class Child:
@@ -88,8 +64,8 @@ class Child:
         assert pipes.stdin and pipes.stdout
         self.program = program
         self.pgid = transport.get_pid()
-        self.stdin = cast(asyncio.StreamWriter, _Input(pipes.stdin))
-        self.stdout, self.exited = pipes.stdout, pipes.exited
+        self.frames = Frames(pipes.stdout, pipes.stdin)
+        self.exited = pipes.exited
         self._transport, self._pipes = transport, pipes
 
     @classmethod
@@ -114,7 +90,7 @@ class Child:
 
     async def end(self) -> None:
         """Close its input, which lets an agent stop its own commands; then end whatever is left."""
-        self.stdin.close()
+        await self.frames.close()
         try:
             await self._wait_for_exit()
         finally:
@@ -125,7 +101,7 @@ class Child:
         self._transport.close()
 
     def how_it_ended(self) -> str:
-        if self._pipes.overflowed:
+        if self.frames.overflowed:
             return f"sent a single message of more than {MAX_FRAME_MB} MB, so Kandev ended it"
         code = self._transport.get_returncode() or 0
         return f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
