@@ -1,19 +1,21 @@
 """50 agents stream at once, while one of them is watched in a browser and other pages are fetched."""
 
+import fcntl
 import re
 import time
 from collections.abc import Iterator
 from itertools import cycle, zip_longest
+from pathlib import Path
 from statistics import median
 
+from bench.kit.agent import GATE
 from bench.kit.browser import chromium, tab
 from bench.kit.report import Figure, p95
-from bench.kit.site import Site, page_of, serving
+from bench.kit.site import Json, Site, page_of, serving
 from tests.harness import eventually
 
 AGENTS, RATE, SECONDS = 50, 50, 10
 CHUNKS = RATE * SECONDS
-LEAD_SECONDS = 4  # for every agent to have its prompt before any begins
 PAUSE_SECONDS = 0.04
 # Notes when each chunk is first drawn. A frame is wrong unless it shows the chunks from 0 on, and no fewer than before.
 WATCH = r"""() => {
@@ -46,12 +48,7 @@ def measure() -> Iterator[Figure]:
             site.fetch(path)
         idle = _page_times(site, paths, until=time.time() + SECONDS / 2)
 
-        start = time.time() + LEAD_SECONDS
-        for index, task in enumerate(tasks):
-            site.api.post(
-                f"/tasks/{task['id']}/messages", text=f"@stream {CHUNKS} {RATE} {start + index / AGENTS / RATE}"
-            )
-        time.sleep(max(0, start - time.time()))
+        start = _begin_streams(site, tasks)
         server = site.process
         server.cpu_percent()
         busy = _page_times(site, paths, until=start + SECONDS)
@@ -72,6 +69,19 @@ def measure() -> Iterator[Figure]:
     yield Figure("Pages while streaming, p95", p95(busy), "ms")
     yield Figure("Pages while streaming, against idle", p95(busy) / p95(idle), "x", at_most=3)
     yield Figure("Server's share of a core while streaming", cpu, "%")
+
+
+def _begin_streams(site: Site, tasks: list[Json]) -> float:
+    """Give every agent its prompt, then let them all go, out of step with each other. Returns when that was."""
+    with Path(site.server.env["HOME"], GATE).open("w") as gate:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        for index, task in enumerate(tasks):
+            site.api.post(f"/tasks/{task['id']}/messages", text=f"@stream {CHUNKS} {RATE} {index / AGENTS / RATE}")
+        for task in tasks:
+            site.api.wait(task, "running")
+        gate.write(str(start := time.time() + 0.5))
+    time.sleep(max(0, start - time.time()))
+    return start
 
 
 def _page_times(site: Site, paths: list[str], *, until: float) -> list[float]:

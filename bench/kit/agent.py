@@ -3,11 +3,15 @@
 It runs as a file, on the standard library alone, and obeys the last line of a prompt that begins with a command.
 """
 
+import fcntl
 import json
 import sys
 import time
+from pathlib import Path
 
 CHUNKS_IN_A_PARAGRAPH = 25
+# A file in the home folder. It is locked until it holds the time at which all streams begin.
+GATE = "gate"
 
 
 def send(frame: dict[str, object]) -> None:
@@ -38,8 +42,11 @@ def clock() -> None:
     say(str(time.time()))
 
 
-def stream(chunks: float, rate: float, start: float) -> None:
+def stream(chunks: float, rate: float, offset: float) -> None:
     """Each chunk is `NUMBER:MILLISECONDS`, with the time at which it was written."""
+    with (Path.home() / GATE).open() as gate:
+        fcntl.flock(gate, fcntl.LOCK_SH)
+        start = float(gate.read()) + offset
     for number in range(int(chunks)):
         time.sleep(max(0, start + number / rate - time.time()))
         say(f"{number}:{time.time() * 1000:.0f}" + (" " if (number + 1) % CHUNKS_IN_A_PARAGRAPH else "\n\n"))
