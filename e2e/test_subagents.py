@@ -50,3 +50,8 @@ def test_a_subagents_card_fills_in_live(api, open_page, phone):
     assert_no_overflow(page)
     if phone:
         assert_touch_targets(page)
+
+    page.goto(f"/messages/{api.messages(task, 'subagent')[0]['id']}/subagent/")
+    expect(page.get_by_role("main").get_by_role("heading")).to_have_text(
+        ["List the parsers", "Prompt", "Steps", "Result"]
+    )

@@ -44,7 +44,7 @@ OFFER_UPDATES = ("config_option_update", "current_mode_update", "current_model_u
 SIGNED_OUT = (-32000, 401)  # ACP's code, and the HTTP status that Gemini CLI passes on
 
 # The library would open an OpenTelemetry span for each chunk, which nothing collects.
-telemetry.TRACER = None
+telemetry.TRACER = None  # type: ignore[assignment]
 
 
 class AgentProcess:
