@@ -33,7 +33,7 @@ def test_a_link_gives_the_real_folder(checkout, tmp_path):
         pytest.param("--help", "not a full path", id="option"),
         pytest.param("~no-such-user/shop", "not a full path", id="unknown-user"),
         pytest.param("{}/gone", "no folder", id="missing"),
-        pytest.param("{}/shop/README.md", "no folder", id="file"),
+        pytest.param("{}/shop/README.md", "is a file", id="file"),
         pytest.param("{}/" + "x" * 5000, "no folder", id="too-long"),
         pytest.param("{}", "not a git repository.*git init", id="plain-folder"),
         pytest.param("{}/shop/.git", "cannot use .* as a checkout", id="no-work-tree"),
@@ -111,3 +111,9 @@ def test_missing_git_is_explained(checkout, monkeypatch):
     monkeypatch.setenv("PATH", str(checkout))
     with pytest.raises(GitError, match="Git is not installed"):
         find_root(str(checkout))
+
+
+def test_a_repository_is_found_while_git_is_making_a_worktree_of_it(checkout, tmp_path):
+    git(checkout, "worktree", "add", "--detach", str(tmp_path / "half-made"))
+    (checkout / ".git/worktrees/half-made/HEAD").write_text("0" * 40 + "\n")  # as git first writes it
+    assert find_root(str(checkout)) == checkout
