@@ -116,8 +116,8 @@ def _add(session: Session, type: str, title: str, data: dict[str, Any], detail: 
 
 
 def _closed(claim: Claim, waiting: list[int]) -> list[Message]:
-    claim.current()
-    return list(Message.objects.filter(pk__in=waiting).exclude(status=Status.OPEN).defer("detail"))
+    claim.check()
+    return list(Message.objects.filter(pk__in=waiting).exclude(status=Status.OPEN).defer("detail")) if waiting else []
 
 
 @transaction.atomic

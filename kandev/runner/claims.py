@@ -29,6 +29,11 @@ class Claim:
             return session
         raise Lost
 
+    def check(self) -> None:
+        """Much cheaper than `current`, for when all that matters is whether the claim holds."""
+        if not Session.objects.filter(pk=self.session.pk, epoch=self.epoch).exists():
+            raise Lost
+
 
 def claim_turns() -> list[Claim]:
     """Start what each user's limit has room for, first in first out."""
