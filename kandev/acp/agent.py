@@ -194,7 +194,7 @@ class AgentProcess:
         return AgentDeclined(self._child.explain(f"reported an error: {said}", next_step), said=said)
 
     def _exit_message(self) -> str:
-        next_step = f"Retry. If it happens again, run `{self._child.program.argv[0]}` in a terminal to see why."
+        next_step = "Retry. If it happens again, run the command that its profile shows in a terminal to see why."
         return self._child.explain(self._child.how_it_ended(), next_step)
 
     async def _watch(self) -> None:

@@ -45,6 +45,12 @@ class _Known:
         return replace(self.call, subagent=subagent, output=opencode.unwrapped(self.result))
 
 
+def _is_another(known: _Known, update: Json) -> bool:
+    """Whether what is about to run has other arguments than the unfinished call whose id it has."""
+    about_to_run = update.get("status") == "pending" and known.dialect is None
+    return about_to_run and bool(known.call.input) and update.get("rawInput", known.call.input) != known.call.input
+
+
 class Calls:
     def __init__(self) -> None:
         self._turn = 0
@@ -52,16 +58,21 @@ class Calls:
         self._plain: dict[Address, _Known] = {}
         self._subagents: dict[Address, _Known] = {}  # apart, so that a flood of plain calls cannot push one out
         self._held: dict[str, Subagent] = {}
+        self._stale: set[str] = set()  # held since an earlier turn
+        self._held_ends: dict[str, Json] = {}
 
     def begin_turn(self) -> None:
         self._turn += 1
         self._in_turn = True
+        self._stale = set(self._held)
 
     def end_turn(self) -> list[ToolCall]:
         """No new call claimed the details that were held for an earlier turn's id, so they are the old call's."""
         self._in_turn = False
+        ends, self._held_ends = self._held_ends, {}
+        ended = [self.merge(update, announced=False) for update in ends.values()]
         old = [call_id for call_id in self._held if self._find(("", call_id))]
-        return [call for call_id in old for call in self.add_details(call_id, self._held.pop(call_id))]
+        return ended + [call for call_id in old for call in self.add_details(call_id, self._held.pop(call_id))]
 
     def add_details(self, call_id: str, details: Subagent) -> list[ToolCall]:
         """The call that they enrich, or none while they have to wait."""
@@ -69,26 +80,49 @@ class Calls:
         if known and (known.turn == self._turn or not self._in_turn):
             known.add(details)
             return [self._keep(("", call_id), known)]
+        if call_id in self._stale:  # these are not more of the same, but another call's
+            self._stale.remove(call_id)
+            self._held.pop(call_id, None)
         if call_id:
             remember(self._held, call_id, self._held.get(call_id, Subagent()).filled(details), limit=HELD_DETAILS)
         return []
+
+    def hold_end(self, update: Json) -> bool:
+        """Hold the end of a call that ended in an earlier turn: it may have overtaken a new call with that id."""
+        call_id = text(update.get("toolCallId"))
+        known = self._find(("", call_id))
+        ended_before = known and known.turn != self._turn and known.call.finished
+        if not (self._in_turn and ended_before and update.get("status") in ("completed", "failed")):
+            return False
+        remember(self._held_ends, call_id, self._held_ends.get(call_id, {}) | update, limit=HELD_DETAILS)
+        return True
 
     def merge(self, update: Json, *, announced: bool, child: str = "", thread: str = "") -> ToolCall:
         call_id = text(update.get("toolCallId")) or uuid4().hex
         known = self._find((child, call_id))
         reopened = known and known.call.finished and update.get("status") in ("pending", "in_progress")
         # Background work updates the calls of earlier turns, but only a new call is announced or starts over.
-        if known is None or (known.turn != self._turn and (announced or reopened)):
+        is_new = known is None or (known.turn != self._turn and (announced or reopened or _is_another(known, update)))
+        if known is None or is_new:
             known = _Known(self._turn, ToolCall(key=uuid4().hex, id=call_id))
-            if not child and call_id in self._held:
-                known.add(self._held.pop(call_id))
         elif reopened and (announced or known.dialect):
             update = update | {"status": None}  # its end overtook its beginning
         # A subagent's place is settled, so none can end up inside itself.
         if thread and not known.dialect:
             known.call = replace(known.call, thread=thread)
         known.apply(update)
+        if is_new and not child:
+            self._claim_held(known)
         return self._keep((child, call_id), known)
+
+    def _claim_held(self, known: _Known) -> None:
+        call_id = known.call.id
+        details = self._held.pop(call_id, None)
+        # Details left over from an earlier turn do not make a subagent of a plain call that reuses their id.
+        if details and (known.dialect or call_id not in self._stale):
+            known.add(details)
+        if end := self._held_ends.pop(call_id, None):
+            known.apply(end)
 
     def owner(self, child: str, call_id: str) -> str:
         """The session of a call that a child asks permission for. Its parent may have announced the call for it."""

@@ -42,6 +42,8 @@ class Translator:
 
     def _event(self, update: Json, child: str, thread: str) -> Event | None:
         match update.get("sessionUpdate"):
+            case "tool_call_update" if not child and self.calls.hold_end(update):
+                return None
             case "tool_call" | "tool_call_update" as name if text(update.get("toolCallId")):
                 return self.calls.merge(update, announced=name == "tool_call", child=child, thread=thread)
             case "agent_message_chunk" | "agent_thought_chunk" as name if thread or not child:

@@ -1,7 +1,7 @@
 """A person's answer to what an agent asks: a permission, a question or a plan. The first answer wins."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import PurePosixPath
 from typing import Any
 
 from django.db import transaction
@@ -23,6 +23,9 @@ SCOPES = {
     "execute": "running any command",
     "fetch": "fetching web pages",
 }
+GUARDED = re.compile(
+    r"(^|/)(\.(\.|git|claude|codex|cursor|gemini|opencode|mcp\.json)|opencode\.jsonc?)(/|$)", re.IGNORECASE
+)
 
 
 def option_of_kind(options: Iterable[Mapping[str, str]], kind: str) -> str | None:
@@ -33,16 +36,17 @@ def option_of_kind(options: Iterable[Mapping[str, str]], kind: str) -> str | Non
 def scope_of(kind: str, title: str, paths: Sequence[str]) -> str:
     """What allowing this request for the session would cover, in words, or nothing where that is not offered.
 
-    A path within the task's folder is relative. A file outside it is always asked about.
+    A path within the task's folder is relative. A file outside it is always asked about, and so is one that
+    git or an agent takes orders from, since writing it would let commands run unasked.
     """
-    outside = any(path.startswith(("/", "~")) or ".." in PurePosixPath(path).parts for path in paths)
+    outside = any(path.startswith(("/", "~")) or GUARDED.search(path) for path in paths)
     if kind in ("execute", "fetch"):
         return SCOPES[kind]
     if kind == "switch_mode" or outside:
         return ""
     if kind in SCOPES:
         return f"{SCOPES[kind]} in the task's folder" if paths else ""
-    return f"“{title[:200]}”" if title else ""
+    return f"“{title}”" if 0 < len(title) <= 200 else ""
 
 
 @transaction.atomic
@@ -111,7 +115,15 @@ def record_answer(user: User, message: Message, answer: dict[str, Any]) -> None:
     session = Session.objects.select_related("task").get(pk=message.session_id)
     data = message.data | {"answer": answer | {"by": user.get_username()}}
     if not change_messages(session, open_requests(session).filter(pk=message.pk), status=Status.ANSWERED, data=data):
-        raise Conflict("This was already answered, or its agent has stopped.", code="already_answered")
+        raise Conflict(_what_became_of(message), code="already_answered")
     message.status, message.data = Status.ANSWERED, data
     settle_after_request(session)
     session.announce("updated")
+
+
+def _what_became_of(message: Message) -> str:
+    message.refresh_from_db()
+    if not (answer := message.data.get("answer")):
+        return "This was withdrawn before your answer came, so the answer was not used."
+    outcome = answer.get("outcome") or ("allowed" if answer["allowed"] else "refused")
+    return f"This was already {outcome} by {answer.get('by', 'Kandev')}, so your answer was not used."

@@ -77,6 +77,7 @@ class Session(Record):
     # What a person decided for this session alone.
     chosen_model = models.TextField(blank=True)
     chosen_mode = models.TextField(blank=True)
+    pending_switch = models.JSONField(default=dict, blank=True, help_text="The choices that the agent has yet to get.")
     allowed_scopes = models.JSONField(default=list, blank=True, help_text="Kinds of request that need no answer.")
 
     # The agent process. Stopping raises `epoch`, which takes the session away from whoever drives it.
@@ -97,6 +98,14 @@ class Session(Record):
 
     def __str__(self) -> str:
         return f"{self.profile_name} on {self.task}"
+
+    @property
+    def next_model(self) -> str:
+        return str(self.pending_switch.get("model", self.effective_model))
+
+    @property
+    def next_mode(self) -> str:
+        return str(self.pending_switch.get("mode", self.effective_mode))
 
     def announce(self, change: str) -> None:
         workspace_id = self.task.workspace_id

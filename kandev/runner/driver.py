@@ -43,6 +43,7 @@ class Driver:
         self._poked = asyncio.Event()
         self._turn_given = asyncio.Event()
         self._resting = False
+        self._exited = False
         self._heard = False
         self._folder = ""
         self._preparing: asyncio.Future[LaunchSpec] | None = None
@@ -125,6 +126,8 @@ class Driver:
 
     async def _next_turn(self) -> bool:
         """Wait for another turn. False once the agent has been silent for long enough to close it."""
+        if self._exited and not self._turn_given.is_set():
+            return False
         self._resting = True
         while not self._turn_given.is_set():
             self._heard = False
@@ -158,8 +161,10 @@ class Driver:
                 self._transcript.pause()
                 if not self._steering.allows(event.offers):
                     self.end()
-            case events.Exited() if self._resting and not self._turn_given.is_set():
-                self.end()  # nothing is lost: the next turn starts a new process
+            case events.Exited():
+                self._exited = True
+                if self._resting and not self._turn_given.is_set():
+                    self.end()  # nothing is lost: the next turn starts a new process
 
     async def _ask_permission(self, request: events.PermissionRequest) -> str | None:
         self._transcript.pause()

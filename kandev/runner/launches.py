@@ -53,9 +53,15 @@ def forget_process(claim: Claim, marker: str) -> None:
     messages.change_messages(claim.session, messages.running_calls(claim.session), status=Status.CANCELLED)
 
 
-def choices(claim: Claim) -> tuple[str, str]:
+def pending_switch(claim: Claim) -> dict[str, str]:
+    """The `model` and `mode` that a person has chosen since the last turn."""
+    return dict(claim.current().pending_switch)
+
+
+@transaction.atomic
+def record_switch(claim: Claim, made: dict[str, str]) -> None:
     session = claim.current()
-    return session.chosen_model, session.chosen_mode
+    store(session, pending_switch={what: one for what, one in session.pending_switch.items() if made.get(what) != one})
 
 
 @transaction.atomic
@@ -75,6 +81,13 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
     """Store which model and mode run. A fallback leaves one warning, and a refusal fails the session."""
     session = claim.current()
     model_before = session.effective_model
+    if (
+        not decision.refused
+        and session.effective_mode not in ("", mode)
+        and mode != session.pending_switch.get("mode", "")
+    ):
+        text = f"The mode is now “{mode}”. It was “{session.effective_mode}”."
+        messages.add_message(session, MessageType.WARNING, text, data={"code": "mode_changed"})
     changed = (session.model_outcome, session.effective_model) != (decision.outcome, decision.effective)
     # A session that ran before it was refused keeps the record of what it ran on.
     ran = {} if decision.refused else {"effective_model": decision.effective, "effective_mode": mode}
@@ -94,14 +107,6 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
     elif model_before not in ("", decision.effective) and decision.effective != session.chosen_model:
         text = f"The model is no longer “{model_before}”. {account}"
         messages.add_message(session, MessageType.WARNING, text, data={"code": "model_changed"})
-
-
-@transaction.atomic
-def record_mode_change(claim: Claim, mode: str) -> None:
-    session = claim.current()
-    text = f"The agent changed its mode from {session.effective_mode} to {mode}."
-    messages.add_message(session, MessageType.WARNING, text, data={"code": "mode_changed"})
-    store(session, effective_mode=mode, chosen_mode="")
 
 
 @transaction.atomic

@@ -22,21 +22,17 @@ class Steering:
 
     async def follow_choices(self) -> None:
         """Apply a switch that a person made since the last turn. It is held to the same rule as a launch."""
-        model, mode = await self._link.call(launches.choices)
-        wanted = replace(
-            self._spec, policy=ModelPolicy(model) if model else self._spec.policy, mode=mode or self._spec.mode
-        )
-        if wanted != self._spec or (mode and mode != self._offers.mode):
-            self._spec = wanted
-            self._decision = await configure(self._agent, wanted)
+        if switch := await self._link.call(launches.pending_switch):
+            policy = ModelPolicy(switch["model"]) if "model" in switch else self._spec.policy
+            self._spec = replace(self._spec, policy=policy, mode=switch.get("mode", self._offers.mode))
+            self._decision = await configure(self._agent, self._spec)
             self._offers = self._agent.offers
             self._record()
+            self._link.write(launches.record_switch, switch)
 
     def allows(self, offers: Offers) -> bool:
         """Hold what the agent changed by itself against the profile."""
-        before, self._offers = self._offers, offers
-        if offers.mode != before.mode:
-            self._link.write(launches.record_mode_change, offers.mode)
+        self._offers = offers
         self._decision = judge_change(self._spec.policy, self._decision, offers.model)
         self._record()
         return not self._decision.refused

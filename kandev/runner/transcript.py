@@ -1,6 +1,8 @@
 """Turns what an agent reports into messages."""
 
+import os
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from kandev.acp.events import Plan, Text, ToolCall
@@ -11,23 +13,30 @@ from kandev.runner.recorder import Entry, Recorder
 # Each chunk rewrites its message's row and has it drawn again, so an endless answer is split.
 MAX_MESSAGE = 64_000
 MAX_TITLE = 2000
+MAX_PATH = 4096
+SHOWN_TITLE = 200
 REMEMBERED_CALLS = 2000
 
 
 def within(folder: str, call: ToolCall) -> ToolCall:
-    """The call with short names for the files in the task's folder. A path that leaves it stays whole."""
+    """The call with short names for the files in the task's folder. Any other shows where it really leads."""
 
     def short(path: str) -> str:
-        if path.rstrip("/") == folder:
-            return "."
-        return path if "/../" in path else path.removeprefix(f"{folder}/")
+        if not path or path.startswith("~") or len(path) > MAX_PATH:
+            return path
+        real = Path(os.path.realpath(Path(folder, path)))
+        return str(real.relative_to(folder) if real.is_relative_to(folder) else real)
 
     diffs = tuple(replace(diff, path=short(diff.path)) for diff in call.diffs)
-    return replace(call, title=short(call.title), diffs=diffs, locations=tuple(map(short, call.locations)))
+    return replace(
+        call, title=call.title.removeprefix(f"{folder}/"), diffs=diffs, locations=tuple(map(short, call.locations))
+    )
 
 
 def call_detail(call: ToolCall) -> dict[str, Any]:
-    return {"input": call.input, "output": call.output, "diffs": [asdict(diff) for diff in call.diffs]}
+    detail = {"input": call.input, "output": call.output, "diffs": [asdict(diff) for diff in call.diffs]}
+    # Some agents give a call's arguments only in its title.
+    return detail | {"title": call.title} if len(call.title) > SHOWN_TITLE else detail
 
 
 def call_summary(call: ToolCall) -> dict[str, Any]:

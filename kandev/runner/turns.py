@@ -36,7 +36,8 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Turn | None
     if prompt is None:
         settle(session)
         return None
-    prompt.data |= {"model": session.effective_model}
+    handed_over = fresh and session.task.messages.filter(type=MessageType.USER, status=Status.SENT).exists()
+    prompt.data |= {"model": session.effective_model, "handed_over": handed_over}
     sent = session.messages.filter(pk=prompt.pk)
     messages.change_messages(session, sent, status=Status.SENT, place=messages.tick(), data=prompt.data)
     # The agent's id is kept only now that it has something to load, and a fresh one counts its cost from nothing.

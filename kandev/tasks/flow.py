@@ -22,7 +22,7 @@ def move_task(task: Task, step: WorkflowStep) -> Task:
         return task
     if _enter(task, step):
         running.attend(task)
-        running.begin(task, [running.task_prompt(task)])
+        running.begin(task, running.task_prompt(task))
     elif task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL):
         store(task, state=TaskState.IDLE.value)  # moving it away calls off the start that it waited for
     return task
@@ -43,7 +43,7 @@ def complete_turn(task: Task) -> None:
         running.hold(task, f"The workflow has started {MAX_AUTOMATIC_TURNS} turns in a row, and may be in a loop.")
         return
     store(task, automatic_turns=task.automatic_turns + 1)
-    running.begin_or_hold(task, [running.task_prompt(task)])
+    running.begin_or_hold(task, running.task_prompt(task))
 
 
 def _enter(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> bool:

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from kandev.board.models import ProfileSource, Task, TaskState
 from kandev.conversations import messages
-from kandev.conversations.models import BUSY, Message, MessageType, SessionState, Status
+from kandev.conversations.models import BUSY, Message, MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, set_state, settle, store
 from kandev.errors import Conflict, Refusal
 from kandev.tasks import limits, profile_choice
@@ -74,16 +74,16 @@ def hold(task: Task, reason: str) -> None:
     store(task, state=TaskState.AWAITING_APPROVAL.value, approval_reason=reason)
 
 
-def begin(task: Task, prompts: list[Prompt] | None = None) -> None:
-    """Queue the task's next prompts, unless it has to wait for other tasks."""
+def begin(task: Task, prompt: Prompt | None = None) -> None:
+    """Queue a prompt, or what comes next, unless it has to wait for other tasks."""
     require_profile(task)
     if task.blockers.on_board().unfinished().exists():
         store(task, state=TaskState.BLOCKED.value)
         return
-    waiting = task.messages.filter(type=MessageType.USER, status=Status.QUEUED)
-    for prompt in prompts or _next_prompts(task):
-        if not waiting.filter(text=prompt.text).exists():
-            queue_prompt(task, prompt.text, **prompt.data)
+    if prompt is None:
+        _go_on(task)
+    elif not task.messages.filter(type=MessageType.USER, status=Status.QUEUED, text=prompt.text).exists():
+        queue_prompt(task, prompt.text, **prompt.data)
 
 
 def release_blocked(blocker: Task) -> None:
@@ -92,11 +92,11 @@ def release_blocked(blocker: Task) -> None:
         begin_or_hold(waiting)
 
 
-def begin_or_hold(task: Task, prompts: list[Prompt] | None = None) -> None:
+def begin_or_hold(task: Task, prompt: Prompt | None = None) -> None:
     """As `begin`, where nobody is there to be told of a refusal: the task then waits for a person, and says why."""
     try:
         with transaction.atomic():
-            begin(task, prompts)
+            begin(task, prompt)
     except Refusal as refusal:
         task.refresh_from_db()
         hold(task, refusal.message)
@@ -113,10 +113,7 @@ def require_profile(task: Task) -> None:
 
 def queue_prompt(task: Task, text: str, **data: Any) -> Message:
     """During a turn the prompt waits for the next one, and which session takes it is settled then."""
-    session = task.latest_session
-    if session is None or session.state not in BUSY:
-        session = session_for(task)
-        set_state(session, SessionState.QUEUED, error="", error_code="")
+    session = _session_to_queue_on(task)
     message = messages.add_message(session, MessageType.USER, text, status=Status.QUEUED, data=data)
     if session.state == SessionState.NEEDS_INPUT:
         settle(session)
@@ -140,14 +137,26 @@ def task_prompt(task: Task) -> Prompt:
     return Prompt(task.description.strip() or task.title, {"from_task": task.creator_id} if task.creator_id else {})
 
 
-def _next_prompts(task: Task) -> list[Prompt]:
-    """The prompt whose turn failed and what never reached the agent, else a nudge to go on."""
-    session = task.latest_session
-    if session is None:
-        return [task_prompt(task)]
-    prompts = session.messages.filter(type=MessageType.USER)
+def _go_on(task: Task) -> None:
+    """Queue the prompt whose turn failed and what never reached the agent, else the task's, else a nudge."""
+    prompts = task.messages.filter(type=MessageType.USER)
     last_sent = prompts.filter(status=Status.SENT).last()
-    again = list(prompts.filter(status=Status.UNSENT, pk__gt=last_sent.pk if last_sent else 0))
-    if last_sent and session.state == SessionState.FAILED and not last_sent.data.get("finished"):
-        again.insert(0, last_sent)
-    return [Prompt(one.text, one.data) for one in again] or [Prompt(CONTINUE, {}) if last_sent else task_prompt(task)]
+    unsent = list(prompts.filter(status=Status.UNSENT, place__gt=last_sent.place if last_sent else 0))
+    failed = task.latest_session and task.latest_session.state == SessionState.FAILED
+    if last_sent and failed and not last_sent.data.get("finished"):
+        queue_prompt(task, last_sent.text, **last_sent.data)
+    elif not unsent:
+        prompt = Prompt(CONTINUE, {}) if last_sent else task_prompt(task)
+        queue_prompt(task, prompt.text, **prompt.data)
+    for message in unsent:
+        session = _session_to_queue_on(task)
+        moved = {"session_id": session.pk, "status": Status.QUEUED, "place": messages.tick()}
+        messages.change_messages(session, prompts.filter(pk=message.pk), **moved)
+
+
+def _session_to_queue_on(task: Task) -> Session:
+    session = task.latest_session
+    if session is None or session.state not in BUSY:
+        session = session_for(task)
+        set_state(session, SessionState.QUEUED, error="", error_code="")
+    return session

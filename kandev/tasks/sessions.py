@@ -32,21 +32,26 @@ def session_for(task: Task) -> Session:
             return latest
 
     session = Session(task=task, agent_profile=profile, profile_reason=_reason(task), **snapshot)
-    # After a crash, a person's switch still holds. It does not outlast an edit of the profile, or being refused.
-    if latest and unchanged and latest.error_code not in ("model_refused", "mode_unavailable"):
-        session.chosen_model, session.chosen_mode = latest.chosen_model, latest.chosen_mode
-    if latest and (latest.agent_profile_id, latest.mode, latest.chosen_mode) == (
-        profile.pk,
-        profile.mode,
-        session.chosen_mode,
-    ):
-        # The same agent can load its own history. Not after a change of mode, which some agents would keep.
-        session.acp_session_id, session.reported_cost_usd = latest.acp_session_id, latest.reported_cost_usd
+    if latest and latest.agent_profile_id == profile.pk:
+        _carry_on(latest, session)
     session.save()
     if latest:
         _hand_over(latest, session)
     store(task, latest_session=session)
     return session
+
+
+def _carry_on(old: Session, new: Session) -> None:
+    """A person's switch holds until it is refused, or the profile is edited in that respect."""
+    if old.profile_digest == new.profile_digest and old.error_code != "model_refused":
+        new.chosen_model = old.chosen_model
+    if old.mode == new.mode and old.error_code != "mode_unavailable":
+        new.chosen_mode = old.chosen_mode
+    if old.chosen_mode != new.chosen_mode:
+        new.effective_mode = old.effective_mode  # so that the launch warns if it runs in another
+    # The same agent can load its own history. Not after a change of mode, which some agents would keep.
+    if (old.mode, old.chosen_mode) == (new.mode, new.chosen_mode):
+        new.acp_session_id, new.reported_cost_usd = old.acp_session_id, old.reported_cost_usd
 
 
 def _hand_over(old: Session, new: Session) -> None:

@@ -41,7 +41,7 @@ def send_message(task: Task, text: str, images: Sequence[bytes] = ()) -> Message
 @transaction.atomic
 def remove_queued(message: Message) -> Message:
     session = Session.objects.select_related("task").get(pk=message.session_id)
-    waiting = messages.queued_prompts(session).filter(pk=message.pk)
+    waiting = session.messages.filter(pk=message.pk, status__in=(Status.QUEUED, Status.UNSENT))
     if not messages.change_messages(session, waiting, status=Status.CANCELLED):
         raise Conflict("That message is no longer queued, so it cannot be taken back.", code="already_sent")
     if session.state == SessionState.QUEUED:
@@ -88,7 +88,7 @@ def steer(user: User, task: Task, *, model: str = "", mode: str = "") -> Session
     if session is None:
         raise Conflict("The agent has not run yet. Start the task first, or choose another profile.")
     for what, wanted in (("model", model), ("mode", mode)):
-        now = getattr(session, f"chosen_{what}") or getattr(session, f"effective_{what}")
+        now = getattr(session, f"next_{what}")
         offered = [choice["id"] for choice in session.offers.get(f"{what}s", [])]
         if wanted in ("", now):
             continue
@@ -97,7 +97,7 @@ def steer(user: User, task: Task, *, model: str = "", mode: str = "") -> Session
                 f"The agent does not offer the {what} “{wanted}”. It offers: {', '.join(offered[:20]) or 'none'}.",
                 field=what,
             )
-        store(session, **{f"chosen_{what}": wanted})
+        store(session, pending_switch=session.pending_switch | {what: wanted}, **{f"chosen_{what}": wanted})
         note = f"{user.get_username()} switched the {what} from “{now}” to “{wanted}”, from the next turn."
         messages.add_message(session, MessageType.WARNING, note, data={"code": "switched", what: wanted})
     return session

@@ -7,9 +7,11 @@ from difflib import unified_diff
 from typing import Any
 
 SHOWN_CHARACTERS = 20_000
+SHOWN_OUTPUT, SHOWN_OUTPUT_LINES = 3000, 40
 SHOWN_LINES = 400
 # Comparing lines takes quadratic time at worst, so a larger change is shown as old lines, then new ones.
 COMPARED_LINES = 2000
+IN_THE_DIFF = ("path", "filepath", "content", "diff", "patchtext", "oldstring", "newstring")
 MARKS = {"+": "added", "-": "removed", "@": "hunk"}
 
 
@@ -30,22 +32,32 @@ class CallDetail:
 
 def call_detail(detail: dict[str, Any], *, whole: bool = False) -> CallDetail:
     given = dict(detail.get("input") or {})
-    command = given.pop("command", "")
+    command = given.pop("command", "") or detail.get("title", "")
     command = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
     diffs = [FileDiff(diff["path"], _diff_lines(diff["old"] or "", diff["new"])) for diff in detail.get("diffs", [])]
+    if diffs:
+        given = {key: value for key, value in given.items() if key.lower().replace("_", "") not in IN_THE_DIFF}
     texts = [
         command,
-        json.dumps(given, indent=2, ensure_ascii=False) if given and not diffs else "",
+        json.dumps(given, indent=2, ensure_ascii=False) if given else "",
         detail.get("output", ""),
     ]
-    short_texts = texts if whole else [text[:SHOWN_CHARACTERS] for text in texts]
+    short_texts = texts if whole else [*(text[:SHOWN_CHARACTERS] for text in texts[:2]), _end_of(texts[2])]
     short_diffs = diffs if whole else _first_lines(diffs)
     command, arguments, output = short_texts
     return CallDetail(command, arguments, short_diffs, output, cut=(short_texts, short_diffs) != (texts, diffs))
 
 
+def _end_of(output: str) -> str:
+    """The end is where a command says how it went."""
+    end = "".join(output[-SHOWN_OUTPUT:].splitlines(keepends=True)[-SHOWN_OUTPUT_LINES:])
+    return end if end == output else f"⋯\n{end}"
+
+
 def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
     before, after = old.splitlines(), new.splitlines()
+    if before == after:
+        return [("hunk", "Only line endings change." if old != new else "No text changes.")]
     start = _shared(before, after)
     end = _shared(before[start:][::-1], after[start:][::-1])
     start, end = max(start - 3, 0), max(end - 3, 0)

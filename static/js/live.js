@@ -61,6 +61,8 @@ function connect() {
 
 // The user's own action shows even while the stream is down.
 document.addEventListener("done", () => listeners().forEach(wake));
+// So does whatever got in its way.
+document.addEventListener("htmx:responseError", ({ detail }) => detail.xhr.status === 409 && listeners().forEach(wake));
 document.addEventListener("visibilitychange", connect);
 document.addEventListener("htmx:afterSettle", listen);
 addEventListener("pagehide", disconnect);

@@ -1,6 +1,7 @@
 """What waits for a person: permissions, Cursor's questions and plans, and Kandev's own tool."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +97,12 @@ def test_a_plain_message_stands_for_an_answer(api, run):
     task = run(tool("ask_user_question", question="Which colour?"))
     api.post(f"/tasks/{task['id']}/messages", text="@say never mind")
     assert api.said(api.wait(task, "idle")) == "never mind"
+
+
+def test_an_allowance_for_edits_covers_no_link_out_of_the_folder_and_no_settings(api, run, tmp_path):
+    task = run("@write a.txt 1", "@write out/b.txt 2", "@write .claude/settings.json {}")
+    (Path(task["worktree_path"]) / "out").symlink_to(tmp_path)
+    answer(api, task, allow=True, for_session=True)
+    for path in (f"{tmp_path}/b.txt", ".claude/settings.json"):
+        assert waiting(api, task)["data"]["locations"] == [path]
+        answer(api, task, allow=False)

@@ -77,3 +77,12 @@ def test_another_profile_goes_on_in_a_new_session_that_is_handed_the_conversatio
     assert [session["profile_name"] for session in api.sessions(task)] == ["First", "Second"]
     assert "> The key is under the mat." in json.dumps(prompts(log))
     assert api.said(task) == "The key is under the mat.\nTaking over"
+
+
+def test_a_stricter_mode_that_a_person_chose_outlasts_an_edit_of_the_profile(api, log):
+    profile = api.profile("Free", "--log", log, mode="auto")
+    task = api.run(api.workspace(), profile, "@say one")
+    api.post(f"/tasks/{task['id']}/switch", mode="ask")
+    api.patch(f"/agent-profiles/{profile['id']}", model="demo-costly")
+    say(api, task, "@say two")
+    assert [(one["model"], one["mode"]) for one in prompts(log)] == [("demo-cheap", "auto"), ("demo-costly", "ask")]
