@@ -19,6 +19,7 @@ DEBUG = False
 
 AGENT_START_SECONDS = float(os.environ.get("KANDEV_AGENT_START_SECONDS", 60))
 AGENT_IDLE_SECONDS = float(os.environ.get("KANDEV_AGENT_IDLE_SECONDS", 600))
+UTILITY_SECONDS = float(os.environ.get("KANDEV_UTILITY_SECONDS", 180))
 PREPARE_SECONDS = 1800.0
 MAX_BODY_BYTES = 4 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_MESSAGE_BODY_BYTES = 32 * 2**20  # a message may carry images
@@ -46,6 +47,7 @@ INSTALLED_APPS = [
     "kandev.preferences",
     "kandev.board",
     "kandev.conversations",
+    "kandev.utilities",
     "kandev.web",
 ]
 MIDDLEWARE = [

@@ -45,7 +45,7 @@ class Page(BaseModel):
         return {plural: list(rows[self.offset : self.offset + self.limit]), "total": rows.count()}
 
 
-def listing(plural: str, shape: Any) -> type[BaseModel]:
+def listing(plural: str, shape: Any, title: str = "") -> type[BaseModel]:
     """The schema of what `Page.of` returns."""
     fields: dict[str, Any] = {plural: list[shape], "total": int}
-    return create_model(f"{plural.title()}List", **fields)
+    return create_model(f"{title or plural.title()}List", **fields)

@@ -4,9 +4,10 @@ from django.core.exceptions import ValidationError
 
 MOVES = ("move_to_next", "move_to_previous", "move_to_step")
 ACTIONS = {
-    "on_enter": ("auto_start_agent",),
+    "on_enter": ("auto_start_agent", "reset_agent_context", "enable_plan_mode", "set_session_mode"),
     "on_turn_start": MOVES,
-    "on_turn_complete": MOVES,
+    "on_turn_complete": (*MOVES, "disable_plan_mode"),
+    "on_exit": ("disable_plan_mode",),
 }
 
 

@@ -33,6 +33,7 @@ class SoftDeleted(Record):
     class Meta:
         abstract = True
 
+    @transaction.atomic
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
         if self.deleted_at:
             return 0, {}

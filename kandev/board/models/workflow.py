@@ -1,5 +1,6 @@
 from typing import Any, ClassVar
 
+from django.core.validators import MaxValueValidator
 from django.db import models
 
 from kandev.board.models.workspace import InWorkspaceQuerySet, Workspace
@@ -16,6 +17,7 @@ class Workflow(Record):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="workflows")
     name = models.CharField(max_length=200)
     description = models.TextField(blank=True)
+    prompt = models.TextField(blank=True, help_text="Comes before the prompt of every step.")
     agent_profile = profile_reference(verbose_name="profile")
 
     objects: ClassVar = InWorkspaceQuerySet["Workflow"].as_manager()
@@ -64,6 +66,20 @@ class WorkflowStep(Record):
     position = models.IntegerField()
     color = models.CharField("colour", max_length=32, choices=StepColor, default=StepColor.NEUTRAL.value)
     is_start_step = models.BooleanField("start step", default=False)
+    prompt = models.TextField(
+        blank=True, help_text="What its agent is sent. {{task_prompt}} stands for the task's prompt."
+    )
+    allow_manual_move = models.BooleanField("people can move tasks here", default=True)
+    show_in_command_panel = models.BooleanField(default=False, help_text="Has no effect here; it is kept for export.")
+    auto_advance_requires_signal = models.BooleanField("wait for the agent's signal", default=False)
+    cancel_triggers_turn_complete = models.BooleanField("a stop completes the turn", default=False)
+    auto_archive_after_hours = models.PositiveIntegerField(
+        default=0, validators=[MaxValueValidator(10**6)], help_text="0 is never."
+    )
+    wip_limit = models.PositiveIntegerField(
+        "WIP limit", default=0, validators=[MaxValueValidator(10**6)], help_text="0 is none."
+    )
+    pull_from_step = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     events = models.JSONField(default=dict, blank=True, validators=[validate_events])
     agent_profile = profile_reference(verbose_name="profile")
 

@@ -62,6 +62,13 @@ class Repository(Record):
     default_branch = models.CharField(
         max_length=250, blank=True, help_text="Tasks branch from it. Left empty, it is read from the repository."
     )
+    url = models.CharField("cloned from", max_length=2000, blank=True)
+    setup_script = models.TextField("set-up script", blank=True, help_text="Runs in each new worktree.")
+    copy_files = models.TextField(
+        "files to copy",
+        blank=True,
+        help_text="Ignored files that each worktree needs, such as .env: one pattern a line.",
+    )
 
     objects: ClassVar = InWorkspaceQuerySet["Repository"].as_manager()
 

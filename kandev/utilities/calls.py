@@ -1,0 +1,86 @@
+"""Calls a utility, and keeps the record of it."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import BoundedSemaphore
+
+from django.conf import settings
+
+from kandev.accounts.credentials import new_secret
+from kandev.accounts.models import User
+from kandev.acp.processes import end_processes
+from kandev.acp.values import clean
+from kandev.board.models import Task
+from kandev.core.records import find
+from kandev.errors import Conflict, Refusal
+from kandev.launch.spec import launch_spec
+from kandev.profiles.models import AgentProfile
+from kandev.utilities.models import Utility, UtilityCall
+from kandev.utilities.prompts import fill
+from kandev.utilities.services import default_profile_of
+
+# A call holds one of the threads that serve pages.
+AT_ONCE = 12
+_slots = BoundedSemaphore(AT_ONCE)
+
+
+def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: Task | None = None) -> UtilityCall:
+    """Run it and wait. A failure is in the record's `error`. It starts an agent: call it outside a write."""
+    utility = find(Utility.objects.select_related("agent_profile"), utility_id)
+    call = UtilityCall(utility=utility, utility_name=utility.name, user=user, task=task)
+    started = time.monotonic()
+    try:
+        _run(call, profile_for(user, utility), clean(fill(utility.prompt, values)))
+    except Refusal as refusal:
+        call.error = refusal.message
+    call.duration_ms, call.process_marker = round((time.monotonic() - started) * 1000), ""
+    # Either may have been deleted while the agent worked.
+    call.utility = Utility.objects.filter(pk=utility.pk).first()
+    call.task = task and Task.objects.filter(pk=task.pk).first()
+    call.save()
+    return call
+
+
+def answer_of(call: UtilityCall) -> str:
+    """What the call answered, or its failure as a refusal."""
+    if call.error:
+        raise Conflict(call.error, code="utility_failed")
+    return call.response
+
+
+def profile_for(user: User, utility: Utility) -> AgentProfile:
+    """The profile that a call would run with now."""
+    resolution = utility.resolve(default_profile_of(user))
+    obstacle = resolution.obstacle if utility.enabled else "It is turned off under Settings → Utility agents."
+    if obstacle:
+        raise Conflict(f"“{utility.name}” cannot run. {obstacle}", code="utility_unavailable")
+    return find(AgentProfile.objects.select_related("agent"), resolution.profile_id)
+
+
+def recover_calls() -> None:
+    """End the calls that a stopped server left, or is about to leave."""
+    for call in UtilityCall.objects.filter(duration_ms=None):
+        end_processes(call.process_marker, None)
+    UtilityCall.objects.filter(duration_ms=None).update(duration_ms=0, error="Kandev stopped during this call.")
+
+
+def _run(call: UtilityCall, profile: AgentProfile, prompt: str) -> None:
+    from kandev.utilities.one_shot import ask_once  # the ACP library is slow to import
+
+    call.agent_profile, call.profile_name, call.requested_model = profile, profile.name, profile.model
+    # A utility only writes text, so it never runs in a mode that would let it act unasked.
+    entry = profile.agent.entry
+    asking_mode = entry.ask_mode if entry and entry.freedom(profile.mode) > entry.freedom("") else ""
+    if not _slots.acquire(blocking=False):
+        raise Conflict(f"{AT_ONCE} utility calls are running already. Try again in a moment.", code="busy")
+    try:
+        call.process_marker = new_secret()
+        call.save()
+        with TemporaryDirectory(prefix="kandev-utility-", ignore_cleanup_errors=True) as folder:
+            spec = launch_spec(profile, cwd=Path(folder), marker=call.process_marker, chosen_mode=asking_mode)
+            asyncio.run(ask_once(spec, prompt, call, seconds=settings.UTILITY_SECONDS))
+    finally:
+        _slots.release()
