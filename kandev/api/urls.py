@@ -14,6 +14,7 @@ from kandev.api import (
     tasks,
     tokens,
     user_settings,
+    utilities,
     workflows,
     workspaces,
 )
@@ -29,7 +30,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, tokens):
+for resource in (*RESOURCES, utilities, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

@@ -17,6 +17,7 @@ from kandev.preferences.services import update_settings
 from kandev.profiles import services as profiles
 from kandev.profiles.models import AgentProfile, Executor
 from kandev.tasks.create import create_task
+from kandev.utilities.models import UtilityCall
 
 SECRET = [{"key": "KEY", "value": "hunter2", "secret": True}]
 
@@ -41,6 +42,7 @@ def populate(owner):
         Repository.objects.create(workspace=workspace, name=name, local_path=f"/{name}")
         task = create_task(user, workspace_id=workspace.pk, title=f"<b>{name}</b>", start_agent=True)
         task.attachments.create(media_type="image/gif", content=b"GIF89a")
+        UtilityCall.objects.create(utility_id="builtin-pr-title", utility_name=name, user=user, task=task)
         Session.objects.update(token_digest="d1" * 32)
 
     return add

@@ -34,6 +34,7 @@ def ids(as_owner, task, repository):
         "agent_id": AgentProfile.objects.get().agent_id,
         "profile_id": task["agent_profile_id"],
         "executor_id": "local",
+        "utility_id": "builtin-pr-title",
         "executor_profile_id": ExecutorProfile.objects.first().pk,
     }
 
