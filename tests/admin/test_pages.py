@@ -61,7 +61,7 @@ def test_every_page_opens_and_shows_no_secret(admin, populate):
         pages += [admin.open(record, view).text for view in ("change", "history")]
         if section.has_add_permission(listing.response.wsgi_request):
             pages.append(admin.open(model, "add").text)
-        if section.has_delete_permission(listing.response.wsgi_request):
+        if section.has_delete_permission(listing.response.wsgi_request, record):
             pages.append(admin.open(record, "delete").text)
     everything = "".join(pages)
     for link in set(re.findall(r'href="(/admin/[^"]+__exact=[^"]+)"', everything)):
