@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 import django
 
@@ -44,6 +45,14 @@ def _parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=about)
         command.add_argument("--user", metavar="NAME", help="for this user (default: the owner)")
         command.set_defaults(run=run)
+
+    importing = commands.add_parser("import-kandev", help="import the database of the Go Kandev")
+    importing.add_argument("file", metavar="FILE", type=Path, help="usually ~/.kandev/data/kandev.db")
+    importing.add_argument("--dry-run", action="store_true", help="print the report and change nothing")
+    importing.set_defaults(run=_import_kandev)
+
+    doctor = commands.add_parser("doctor", help="check git, the data folder, the agents and the profiles")
+    doctor.set_defaults(run=_doctor)
     return parser
 
 
@@ -67,6 +76,24 @@ def _token(options: argparse.Namespace) -> None:
 
     _open_data()
     print(issue_token(user_named(options.user), "Made with “kandev token”")[1])
+
+
+def _import_kandev(options: argparse.Namespace) -> None:
+    from kandev.accounts.users import ensure_owner
+    from kandev.importers.go_kandev import import_tables, read_database
+
+    tables = read_database(options.file)
+    _open_data()
+    print(import_tables(ensure_owner(), tables, dry_run=options.dry_run))
+    print("\nConversations, worktrees and executors are never imported.")
+    if options.dry_run:
+        print("This was a dry run: nothing was changed. Run it without --dry-run to import.")
+
+
+def _doctor(options: argparse.Namespace) -> None:
+    from kandev.doctor import doctor
+
+    sys.exit(0 if doctor() else 1)
 
 
 def _open_data() -> None:

@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "kandev.board",
     "kandev.conversations",
     "kandev.utilities",
+    "kandev.importers",
     "kandev.web",
 ]
 MIDDLEWARE = [

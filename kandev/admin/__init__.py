@@ -1,6 +1,17 @@
 """The Django admin. Importing a section registers it."""
 
-from kandev.admin import accounts, board, conversations, executors, preferences, profiles, tasks, utilities
+from kandev.admin import accounts, board, conversations, executors, importers, preferences, profiles, tasks, utilities
 from kandev.admin.site import site
 
-__all__ = ["accounts", "board", "conversations", "executors", "preferences", "profiles", "site", "tasks", "utilities"]
+__all__ = [
+    "accounts",
+    "board",
+    "conversations",
+    "executors",
+    "importers",
+    "preferences",
+    "profiles",
+    "site",
+    "tasks",
+    "utilities",
+]

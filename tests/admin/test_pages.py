@@ -13,6 +13,7 @@ from kandev.admin import site
 from kandev.board.models import Repository, Task
 from kandev.board.services import create_workspace
 from kandev.conversations.models import Message, Session
+from kandev.importers.models import ImportedRow
 from kandev.preferences.services import update_settings
 from kandev.profiles import services as profiles
 from kandev.profiles.models import AgentProfile, Executor
@@ -44,6 +45,7 @@ def populate(owner):
         task.attachments.create(media_type="image/gif", content=b"GIF89a")
         UtilityCall.objects.create(utility_id="builtin-pr-title", utility_name=name, user=user, task=task)
         Session.objects.update(token_digest="d1" * 32)
+        ImportedRow.objects.create(kind="task", source_id=name)
 
     return add
 
