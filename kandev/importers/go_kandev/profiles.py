@@ -55,6 +55,10 @@ def legacy_matches(run: Run, agent: str, model: str) -> list[str]:
     ]
 
 
+def agent_name(run: Run, name_or_id: str) -> str:
+    return next((row.raw("name") for row in run.rows("agent") if row.raw("id") == name_or_id), name_or_id)
+
+
 def explain_matches(agent: str, model: str, matches: list[str]) -> str:
     if not agent or not model:
         return "it named no agent and model" if not agent else f"it named {agent} without a model"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kandev.importers.go_kandev.profiles import checked_profile, explain_matches, legacy_matches
+from kandev.importers.go_kandev.profiles import agent_name, checked_profile, explain_matches, legacy_matches
 from kandev.importers.go_kandev.rows import as_id, as_text
 from kandev.importers.go_kandev.run import Run
 from kandev.importers.report import Subject
@@ -74,5 +74,6 @@ def _utility_profile(run: Run, settings: dict[str, Any], note: Subject) -> objec
     if len(matches) == 1:
         return matches[0]
     if (agent or model) and not settings_of(run.owner).default_utility_agent_profile_id:
-        note.to_do(f"{explain_matches(agent, model, matches)}. Choose one under Settings → Utility agents.")
+        why = explain_matches(agent_name(run, agent), model, matches)
+        note.to_do(f"{why}. Choose one under Settings → Utility agents.")
     return None

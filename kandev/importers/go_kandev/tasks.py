@@ -98,7 +98,7 @@ def _set_parents(tasks: dict[Row, Task]) -> None:
     for row, task in tasks.items():
         if row.id in closing:
             row.note.changed("it has no parent now, since it was its own ancestor.")
-        elif parent := parents.get(row.id):
+        elif parent := parents.get(row.id, ""):
             if workspace_of.get(parent) == task.workspace_id:
                 task.parent_id = parent
             else:

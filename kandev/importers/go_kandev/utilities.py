@@ -2,7 +2,7 @@
 
 import re
 
-from kandev.importers.go_kandev.profiles import explain_matches, legacy_matches, named_profile
+from kandev.importers.go_kandev.profiles import agent_name, explain_matches, legacy_matches, named_profile
 from kandev.importers.go_kandev.rows import Row
 from kandev.importers.go_kandev.run import Run, ids_of
 from kandev.utilities.binding_rule import EXPLICIT, INHERIT, UNCONFIGURED, WHERE, Binding, normalise
@@ -57,8 +57,8 @@ def _custom(run: Run, row: Row) -> Utility:
 def _binding(run: Run, row: Row, *, builtin: bool) -> Binding:
     named = named_profile(row.reference("agent_profile_id"))
     before = Binding(row.raw("profile_binding_state") or EXPLICIT, named.pk if named else None)
-    agent, model = row.raw("agent_id"), row.raw("model")
-    matches = legacy_matches(run, agent, model)
+    agent, model = agent_name(run, row.raw("agent_id")), row.raw("model")
+    matches = legacy_matches(run, row.raw("agent_id"), model)
     after = normalise(before, builtin=builtin, profile_is_live=bool(named and not named.deleted_at), matches=matches)
     bound = named_profile(after.profile_id or "")
     if after.state == EXPLICIT and bound and bound.deleted_at:  # it matched a profile that was deleted here
