@@ -5,9 +5,11 @@ from pydantic import Field
 
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Page, Reference, listing
+from kandev.api.utilities import Execution
 from kandev.board.models import Task, WorkflowStep, Workspace
-from kandev.tasks import create, editing, flow, running, sample
+from kandev.tasks import assist, create, editing, flow, running, sample
 from kandev.tasks.shapes import TaskShape, with_shape
+from kandev.utilities.models import UtilityCall
 
 router = Router(tags=["Tasks"])
 
@@ -91,6 +93,12 @@ def archive_task(request: Request, task_id: str) -> Task:
 @router.post("/tasks/{task_id}/unarchive", response=TaskShape)
 def unarchive_task(request: Request, task_id: str) -> Task:
     return editing.unarchive_task(visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/summarise", response=Execution)
+def summarise_task(request: Request, task_id: str) -> UtilityCall:
+    """Waits for a summary of the conversation. A call that fails has `success: false` and an `error`."""
+    return assist.summarise(request.auth, visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/move", response=TaskShape)

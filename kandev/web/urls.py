@@ -1,14 +1,29 @@
 from django.urls import include, path
 
-from kandev.web import board, composer, conversation, first_run, health, inbox, new_task, sign_in, subagents, task
+from kandev.web import (
+    assist,
+    board,
+    composer,
+    conversation,
+    first_run,
+    health,
+    inbox,
+    new_task,
+    sign_in,
+    subagents,
+    task,
+)
 
 urlpatterns = [
     path("", board.board, name="board"),
     path("start/", first_run.add_first_repository),
     path("start/sample/", first_run.sample),
     path("tasks/new/", new_task.new_task),
+    path("tasks/improve/", assist.improve),
     path("tasks/<str:task_id>/", task.task_page, name="task"),
     path("tasks/<str:task_id>/edit/", task.edit),
+    path("tasks/<str:task_id>/improve/", assist.improve),
+    path("tasks/<str:task_id>/summarise/", assist.summarise),
     path("tasks/<str:task_id>/move/", task.move),
     path("tasks/<str:task_id>/archive/", task.archive),
     path("tasks/<str:task_id>/do/<str:action>/", task.act),

@@ -40,6 +40,20 @@ SECTIONS = [
         "bot",
         "Which agents are installed, and the model and permissions that each profile runs with.",
     ),
+    Section(
+        "Agents",
+        "Executor profiles",
+        "/settings/executors/",
+        "play",
+        "Where an agent works, with the script and the variables that prepare it.",
+    ),
+    Section(
+        "Agents",
+        "Utility agents",
+        "/settings/utility-agents/",
+        "tool",
+        "Short one-off jobs, such as writing a commit message, and the profile that each runs with.",
+    ),
     Section("Account", "Access", "/settings/access/", "key", "Your password, API tokens and signing out."),
     Section("Account", "Admin", "/admin/", "shield", "Every record, and the users.", admins_only=True),
 ]

@@ -1,6 +1,16 @@
 from django.urls import path
 
-from kandev.web.settings import access, agents, index, profiles, repositories, task_actions, workspaces
+from kandev.web.settings import (
+    access,
+    agents,
+    executors,
+    index,
+    profiles,
+    repositories,
+    task_actions,
+    utilities,
+    workspaces,
+)
 
 urlpatterns = [
     path("", index.index, name="settings"),
@@ -15,6 +25,18 @@ urlpatterns = [
     path("agents/<str:agent_id>/profiles/new/", profiles.new_profile, name="new-profile"),
     path("agents/profiles/<str:profile_id>/", profiles.edit_profile, name="profile"),
     path("agents/profiles/<str:profile_id>/delete/", profiles.delete_profile),
+    path("agents/profiles/<str:profile_id>/duplicate/", profiles.duplicate_profile),
+    path("executors/", executors.executors, name="executors"),
+    path("executors/<str:executor_id>/new/", executors.new_executor_profile),
+    path("executors/profiles/<str:profile_id>/", executors.edit_executor_profile),
+    path("utility-agents/", utilities.utilities, name="utilities"),
+    path("utility-agents/new/", utilities.new_utility),
+    path("utility-agents/<str:utility_id>/", utilities.edit_utility, name="utility"),
+    path("utility-agents/<str:utility_id>/activity/", utilities.activity),
+    path("utility-agents/<str:utility_id>/try/", utilities.try_utility),
+    path("utility-agents/<str:utility_id>/use-default/", utilities.use_default),
+    path("utility-agents/<str:utility_id>/restore/", utilities.reset_prompt),
+    path("utility-agents/<str:utility_id>/delete/", utilities.delete_utility),
     path("workspaces/", workspaces.workspaces, name="workspaces"),
     path("workspaces/<str:workspace_id>/", workspaces.edit_workspace, name="workspace"),
     path("workspaces/<str:workspace_id>/delete/", workspaces.delete_workspace),

@@ -1,0 +1,56 @@
+"""What utilities do for a task: improve its prompt, and sum up its conversation."""
+
+from kandev.accounts.models import User
+from kandev.board.models import Task
+from kandev.conversations.models import MessageType, Status
+from kandev.errors import Conflict, Invalid
+from kandev.utilities.calls import call_utility
+from kandev.utilities.models import UtilityCall
+from kandev.utilities.prompts import MAX_VALUE
+
+IMPROVE = "builtin-enhance-prompt"
+SUMMARISE = "builtin-summarize-session"
+MAX_MESSAGES = 500
+
+
+def improve_prompt(user: User, *, title: str, prompt: str, task: Task | None = None) -> UtilityCall:
+    """Rewrite a prompt that is still being written. As for an agent, the title stands in for an empty one."""
+    written = prompt.strip() or title.strip()
+    if not written:
+        raise Invalid("There is nothing to improve yet. Write a title or a prompt first.", field="description")
+    draft = {"task_title": title, "task_description": prompt, "user_prompt": written}
+    return call_utility(user, IMPROVE, (task_variables(task) if task else {}) | draft, task)
+
+
+def summarise(user: User, task: Task) -> UtilityCall:
+    values = task_variables(task)
+    if not values["conversation_history"]:
+        raise Conflict("This task has no conversation to summarise yet. Start it first.", code="no_conversation")
+    return call_utility(user, SUMMARISE, values, task)
+
+
+def task_variables(task: Task) -> dict[str, str]:
+    """The variables that a task can fill without asking git."""
+    return {
+        "task_title": task.title,
+        "task_description": task.description,
+        "branch_name": task.branch,
+        "base_branch": task.base_branch,
+        "workspace_path": task.worktree_path,
+        "session_id": task.latest_session_id or "",
+        "conversation_history": _conversation(task),
+    }
+
+
+def _conversation(task: Task) -> str:
+    """What was said, read from the newest back to as much as a prompt can hold."""
+    said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
+    parts: list[str] = []
+    length = 0
+    for speaker, text in said.order_by("-place").values_list("type", "text")[: MAX_MESSAGES + 1].iterator(20):
+        if length > MAX_VALUE or len(parts) == MAX_MESSAGES:
+            parts.append("(Earlier messages are left out.)")
+            break
+        parts.append(f"The {speaker}:\n{text}")
+        length += len(parts[-1])
+    return "\n\n".join(reversed(parts))

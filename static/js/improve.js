@@ -1,0 +1,49 @@
+// Puts what "Improve" wrote in the prompt's field. One button trades the field's text for the other version,
+// so neither is ever lost.
+
+const states = new WeakMap();
+
+function partsOf(element) {
+  const box = element.closest?.("[data-improve]");
+  if (!box) return null;
+  if (!states.has(box)) {
+    const [field, trade, status] = ["textarea", "[data-trade]", "[role=status]"].map((one) => box.querySelector(one));
+    states.set(box, { field, trade, status, sent: "", other: "" });
+  }
+  return states.get(box);
+}
+
+function exchange(state) {
+  [state.field.value, state.other] = [state.other, state.field.value];
+  state.trade.textContent = state.trade.textContent === "Undo" ? "Redo" : "Undo";
+}
+
+document.addEventListener("htmx:beforeSend", ({ target }) => {
+  const state = partsOf(target);
+  if (!state) return;
+  state.sent = state.field.value;
+  state.status.textContent = "Improving the prompt…";
+});
+
+document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
+  const state = partsOf(target);
+  if (state && !detail.successful) state.status.textContent = "";
+});
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  const state = partsOf(target);
+  const answer = state?.status.querySelector("[data-improved]");
+  if (!answer) return;
+  state.other = answer.dataset.improved;
+  state.trade.textContent = "Use the improved prompt";
+  state.trade.hidden = false;
+  if (state.field.value === state.sent) exchange(state);
+  else answer.querySelector("[data-typed]").hidden = false;
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("[data-trade]")) return;
+  const state = partsOf(target);
+  state.status.querySelector("[data-typed]")?.remove();
+  exchange(state);
+});
