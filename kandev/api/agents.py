@@ -3,13 +3,14 @@ from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 from ninja import Query, Router
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kandev.accounts.users import require_admin
 from kandev.api.auth import Request
 from kandev.api.profiles import ProfileShape
 from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
 from kandev.core.records import find
+from kandev.launch.health import State, agent_status
 from kandev.launch.probe import probe_agent
 from kandev.profiles import services
 from kandev.profiles.models import Agent, AgentProfile
@@ -28,12 +29,20 @@ class AgentChanges(Body):
     command: list[str] = Field(OMITTED, description="Empty gives an agent from the catalogue its usual command.")
 
 
+class StatusShape(Shape):
+    state: State
+    label: str
+    advice: str
+    command: AdminOnly[str] = Field(description="The command that mends it, if there is one.")
+
+
 class AgentShape(Shape):
     id: str
     name: str
     kind: str = Field(description="Its key in the catalogue. Empty for an agent that was added by hand.")
     command: AdminOnly[list[str]] = Field(validation_alias="argv")
     installed: bool
+    status: StatusShape
     scripted: bool
     version: str
     models: list[dict[str, Any]] = Field(description="What the last probe saw. The live session decides.")
@@ -44,6 +53,12 @@ class AgentShape(Shape):
     probe_error: AdminOnly[str]
     profiles: list[ProfileShape] = Field(validation_alias="live_profiles")
     created_at: datetime
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_status(cls, agent: Any) -> Any:
+        agent.status = agent_status(agent)
+        return agent
 
 
 @router.get("/agents", response=listing("agents", AgentShape))

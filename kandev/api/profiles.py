@@ -4,10 +4,12 @@ from typing import Any
 from ninja import Query, Router
 from pydantic import Field
 
+from kandev.accounts.users import require_admin
 from kandev.api.auth import Request
 from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
 from kandev.api.variables import NewVariable, Variables
 from kandev.core.records import find
+from kandev.launch.preview import Preview, preview
 from kandev.profiles import services
 from kandev.profiles.models import Agent, AgentProfile
 from kandev.tasks.shapes import Shape
@@ -76,6 +78,19 @@ def delete_profile(request: Request, profile_id: str, force: bool = False) -> De
     """A profile that is in use gives a 409 that lists its `dependents`, unless `force` is true."""
     services.delete_profile(request.auth, _profile(profile_id), force=force)
     return Deleted()
+
+
+@router.post("/agent-profiles/{profile_id}/duplicate", response=ProfileShape)
+def duplicate_profile(request: Request, profile_id: str) -> AgentProfile:
+    """The copy has the same secrets."""
+    return services.duplicate_profile(request.auth, _profile(profile_id))
+
+
+@router.get("/agent-profiles/{profile_id}/command", response=Preview)
+def preview_command(request: Request, profile_id: str) -> Preview:
+    """For admins. The command that it runs, and the names of the variables that Kandev adds."""
+    require_admin(request.auth)
+    return preview(_profile(profile_id))
 
 
 def _profile(pk: str) -> AgentProfile:

@@ -1,17 +1,15 @@
 """Asks an agent what it offers, as a hint for forms. No prompt is sent, so it costs nothing."""
 
 import asyncio
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
-from django.utils import timezone
-
 from kandev.acp.events import PermissionRequest
-from kandev.core.records import update
 from kandev.errors import Refusal
+from kandev.launch.health import offered, record_failing, record_working
 from kandev.launch.spec import LaunchSpec, launch_spec
 from kandev.profiles.models import Agent, AgentProfile
 
@@ -23,8 +21,8 @@ def probe_agent(agent: Agent) -> Agent:
             spec = launch_spec(AgentProfile(agent=agent), cwd=Path(folder), marker=uuid4().hex)
             found = asyncio.run(_look(replace(spec, mode="")))
     except Refusal as refusal:
-        return update(agent, probed_at=timezone.now(), probe_error=refusal.message, probe_code=refusal.code)
-    return update(agent, probed_at=timezone.now(), probe_error="", probe_code="", **found)
+        return record_failing(agent, refusal)
+    return record_working(agent, found)
 
 
 async def _look(spec: LaunchSpec) -> dict[str, Any]:
@@ -32,13 +30,7 @@ async def _look(spec: LaunchSpec) -> dict[str, Any]:
 
     launched = await launch(spec, on_event=lambda event: None, on_permission=_decline, on_spawn=lambda pgid: None)
     await launched.agent.close()
-    offers = launched.agent.offers
-    return {
-        "models": [asdict(choice) for choice in offers.models],
-        "modes": [asdict(choice) for choice in offers.modes],
-        "options": [asdict(option) | {"choices": list(map(asdict, option.choices))} for option in offers.options],
-        "version": launched.agent.version[:200],
-    }
+    return offered(launched.agent.offers, launched.agent.version)
 
 
 async def _decline(request: PermissionRequest) -> None:

@@ -28,6 +28,7 @@ class LaunchSpec(Program):
     mcp: McpEndpoint | None
     resume_id: str
     no_tools: str = ""
+    added_variables: tuple[str, ...] = ()
 
 
 def base_environment() -> dict[str, str]:
@@ -79,4 +80,5 @@ def launch_spec(
         mcp=mcp,
         resume_id=resume_id,
         no_tools=setup.no_tools,
+        added_variables=tuple(setup.env),
     )

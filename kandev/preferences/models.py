@@ -52,6 +52,9 @@ class UserSettings(Record):
     def __str__(self) -> str:
         return f"Settings of {self.user}"
 
+    def get_absolute_url(self) -> str:
+        return "/settings/utility-agents/"
+
     def announce(self, change: str) -> None:
         saved = UserSettings() if change == "deleted" else UserSettings.objects.get(pk=self.pk)
         publish("user.settings.updated", {"settings": saved.as_dict()}, user_id=self.user_id)

@@ -39,7 +39,7 @@ def seal(submitted: Sequence[Mapping[str, Any]], stored: Stored) -> Stored:
         if not item.get("secret"):
             after[key] = {"key": key, "value": value}
         elif value:
-            after[key] = {"key": key, "sealed": _cipher().encrypt(value.encode()).decode()}
+            after[key] = {"key": key, "sealed": encrypt(value)}
         else:
             after[key] = {"key": key, "sealed": before.get(key, {}).get("sealed", "")}
     return list(after.values())
@@ -49,7 +49,7 @@ def public(stored: Stored) -> list[dict[str, Any]]:
     """The list as doors show it, without the values of secrets."""
     return [
         {"key": item["key"], "value": item.get("value", ""), "secret": "sealed" in item}
-        | ({"missing": True} if item.get("sealed") == "" else {})
+        | ({"missing": True} if "sealed" in item and not _readable(item) else {})
         for item in stored
     ]
 
@@ -64,9 +64,21 @@ def secret_values(stored: Stored) -> list[str]:
     return [_unseal(item) for item in stored if "sealed" in item]
 
 
+def encrypt(value: str) -> str:
+    return _cipher().encrypt(value.encode()).decode()
+
+
+def _readable(item: Mapping[str, str]) -> bool:
+    try:
+        _unseal(item)
+    except Conflict:
+        return False
+    return True
+
+
 def _unseal(item: Mapping[str, str]) -> str:
     try:
-        return _cipher().decrypt(item["sealed"]).decode()
+        return _cipher().decrypt(item["sealed"].encode()).decode()
     except InvalidToken:
         message = f"The secret {item['key']} is missing. Enter its value in the profile, then retry."
         raise Conflict(message, code="secret_missing") from None

@@ -1,6 +1,7 @@
 """Writes to agents, profiles and executor profiles. They belong to the installation, so only admins make them."""
 
 from dataclasses import asdict, dataclass
+from itertools import count
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -17,6 +18,7 @@ from kandev.profiles.models import Agent, AgentProfile, Executor, ExecutorProfil
 P = TypeVar("P", AgentProfile, ExecutorProfile)
 
 SHOWN_DEPENDENTS = 20
+NAME_STEM = 185  # leaves room for “(copy N)”
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Dependent:
     kind: str
     id: str
     name: str
+    url: str  # the page on which it gets another profile
 
 
 def ensure_builtins() -> None:
@@ -71,6 +74,18 @@ def create_profile(user: User, agent: Agent, **fields: Any) -> AgentProfile:
 
 
 @transaction.atomic
+def duplicate_profile(user: User, profile: AgentProfile) -> AgentProfile:
+    """A copy with the same secrets, which nothing names yet."""
+    require_admin(user)
+    copy = AgentProfile.objects.get(pk=profile.pk)
+    copy.pk, copy._state.adding = records.new_id(), True
+    taken = set(AgentProfile.objects.live().values_list("name", flat=True))
+    names = (f"{profile.name[:NAME_STEM]} (copy{f' {number}' if number > 1 else ''})" for number in count(1))
+    copy.name = next(name for name in names if name not in taken)
+    return records.create(copy)
+
+
+@transaction.atomic
 def update_profile(user: User, profile: AgentProfile, *, force: bool = False, **changes: Any) -> AgentProfile:
     if changes.get("enabled") is False and profile.enabled and not force:
         require_admin(user)
@@ -108,7 +123,7 @@ def dependents(profile: AgentProfile) -> list[Dependent]:
             model: Any = relation.related_model
             rows = model._default_manager.filter(**{relation.field.name: profile})
             for row in rows.still_needing_profile() if hasattr(rows, "still_needing_profile") else rows:
-                found[Dependent(str(model._meta.verbose_name), str(row.pk), str(row))] = None
+                found[Dependent(str(model._meta.verbose_name), str(row.pk), str(row), row.get_absolute_url())] = None
     return list(found)
 
 

@@ -80,6 +80,7 @@ class Driver:
         except ModelRefused as refused:
             self._link.write(launches.record_model, refused.decision, refused.message)
         except Refusal as refusal:
+            self._link.write(launches.record_refusal, refusal)
             self._link.write(turns.fail, refusal)
         except Exception:
             logger.exception("Session %s failed", self._link.claim.session.pk)
@@ -113,6 +114,7 @@ class Driver:
             on_spawn=lambda group: self._link.recorder.call(launches.record_process, self._marker, group),
         )
         agent = self._agent = launched.agent
+        self._link.write(launches.record_start, agent.offers, agent.version)
         self._steering = Steering(self._link, agent, spec, launched.decision)
         no_tools = spec.no_tools if agent.takes_mcp else NO_MCP.format(spec.agent_name)
         self._link.write(launches.record_abilities, images=agent.takes_images, no_tools=no_tools)

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from kandev.accounts.credentials import digest, new_secret
-from kandev.acp.offers import Choice
+from kandev.acp.offers import Choice, Offers
 from kandev.acp.processes import MARKER
 from kandev.conversations import messages
 from kandev.conversations.models import MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, store
 from kandev.core.address import public_url
+from kandev.errors import Refusal
+from kandev.launch import health
 from kandev.launch.model_rule import ModelDecision
 from kandev.launch.spec import LaunchSpec, McpEndpoint, base_environment, launch_spec
+from kandev.profiles.models import Agent
 from kandev.runner.claims import Claim
 from kandev.tasks import folders
 
@@ -51,6 +54,19 @@ def forget_process(claim: Claim, marker: str) -> None:
     Session.objects.filter(process_marker=marker).update(process_marker="", process_group=None, token_digest="")
     # Background work that outlived its turn has ended with the process.
     messages.change_messages(claim.session, messages.running_calls(claim.session), status=Status.CANCELLED)
+
+
+def record_start(claim: Claim, offers: Offers, version: str) -> None:
+    """An agent that starts is well. A probe's lists are kept, since a profile can narrow what a session is offered."""
+    agent = Agent.objects.get(profiles=claim.session.agent_profile_id)
+    if agent.probe_code or not agent.probed_at:
+        health.record_working(agent, {} if agent.models else health.offered(offers, version))
+
+
+def record_refusal(claim: Claim, refusal: Refusal) -> None:
+    """Some agents say that they are signed out only when they are prompted, which a probe never does."""
+    if refusal.code == health.SIGNED_OUT_CODE:
+        health.record_failing(Agent.objects.get(profiles=claim.session.agent_profile_id), refusal)
 
 
 def pending_switch(claim: Claim) -> dict[str, str]:

@@ -46,6 +46,9 @@ class Utility(Record):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return "/settings/utility-agents/"
+
     def announce(self, change: str) -> None:
         publish(f"utility.{change}", {"id": self.pk})
 

@@ -4,14 +4,25 @@ from typing import Any
 
 from django.forms import BaseForm
 
+from kandev.launch.health import agent_obstacle, model_flaw
 from kandev.profiles.models import AgentProfile
 
 
 def profile_label(profile: AgentProfile) -> str:
     label = f"{profile.name} · {profile.model or 'default model'}"
+    mark = _mark(profile)
+    return f"{label} ({mark})" if mark else label
+
+
+def _mark(profile: AgentProfile) -> str:
+    """The one thing that most needs saying."""
     if profile.problem:
-        return f"{label} ({profile.problem})"
-    return f"{label} (scripted)" if profile.agent.scripted else label
+        return profile.problem
+    if status := agent_obstacle(profile):
+        return f"agent {status.label.lower()}"
+    if flaw := model_flaw(profile):
+        return flaw.label
+    return "scripted" if profile.agent.scripted else ""
 
 
 def profile_choices(empty: str, keep: AgentProfile | None = None) -> list[tuple[str, str]]:

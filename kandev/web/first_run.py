@@ -12,6 +12,7 @@ from kandev.board.models import Repository, Workspace
 from kandev.board.services import add_repository, create_workspace
 from kandev.core import records
 from kandev.git.repository import find_root
+from kandev.launch.health import agent_status
 from kandev.profiles.models import Agent, AgentProfile
 from kandev.tasks.sample import play_sample
 from kandev.web.http import Request, go, page, refusals_on
@@ -33,7 +34,7 @@ class RepositoryForm(forms.Form):
 def checklist(workspace: Workspace | None, form: RepositoryForm | None = None) -> dict[str, Any]:
     agents = [agent for agent in Agent.objects.live() if not agent.scripted]
     return {
-        "agents": sorted(agents, key=lambda agent: not agent.installed),
+        "agents": [(agent, agent_status(agent)) for agent in sorted(agents, key=lambda agent: not agent.installed)],
         "profiles": list(AgentProfile.objects.usable().exclude(agent__kind="demo")[:5]),
         "repositories": list(workspace.repositories.all()[:5]) if workspace else [],
         "form": form or RepositoryForm(),

@@ -47,7 +47,8 @@ def test_a_profile_in_use_takes_force(as_owner, workspace, make_profile, method,
     as_owner.patch(f"/workspaces/{workspace.pk}", default_agent_profile_id=profile.pk)
 
     answer = as_owner.refused(409, method, path.format(profile), body)
-    assert answer["dependents"] == [{"kind": "workspace", "id": workspace.pk, "name": "Shop"}]
+    shop = {"kind": "workspace", "id": workspace.pk, "name": "Shop", "url": f"/settings/workspaces/{workspace.pk}/"}
+    assert answer["dependents"] == [shop]
     assert AgentProfile.objects.usable().exists()
 
     as_owner.call(method, f"{path.format(profile)}?force=true", body)

@@ -49,7 +49,8 @@ def test_every_way_of_deleting_keeps_the_id_and_fails_closed(owner, workspace, u
 def test_a_profile_in_use_is_kept_until_nothing_needs_it(owner, workspace, used, remove):
     with pytest.raises(Conflict, match="used by workspace “Shop”") as refusal:
         remove(owner, used)
-    assert refusal.value.details == {"dependents": [{"kind": "workspace", "id": workspace.pk, "name": "Shop"}]}
+    shop = {"kind": "workspace", "id": workspace.pk, "name": "Shop", "url": f"/settings/workspaces/{workspace.pk}/"}
+    assert refusal.value.details == {"dependents": [shop]}
     assert list(AgentProfile.objects.usable()) == [used]
 
     records.update(workspace, default_agent_profile=None)

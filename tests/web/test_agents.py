@@ -49,7 +49,7 @@ def test_an_agent_from_the_catalogue_can_be_moved_deleted_and_added_again(client
 
 @pytest.mark.parametrize(
     ("command", "shown"),
-    [(DEMO, "2 models"), ([*DEMO, "--signed-out"], "is not signed in"), (["/nowhere/agent"], "could not be listed")],
+    [(DEMO, "2 models"), ([*DEMO, "--signed-out"], "is not signed in"), (["/nowhere/agent"], "Not installed")],
 )
 def test_refreshing_shows_the_models_or_why_not(client, owner, command, shown):
     agent = create_agent(owner, name="Mine", command=command)

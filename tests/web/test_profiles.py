@@ -1,9 +1,14 @@
 import pytest
 
 from kandev.core import records
-from kandev.profiles.models import AgentProfile
-from kandev.profiles.services import catalogue_agent
+from kandev.launch.probe import probe_agent
+from kandev.profiles.env_vars import reveal
+from kandev.profiles.models import AgentProfile, ExecutorProfile
+from kandev.profiles.services import catalogue_agent, update_profile
+from kandev.web.choices import profile_choices, profile_label
 
+SECRET = {"key": "TOKEN", "value": "hunter2", "secret": True}
+TYPED = {"variables": "on", "variable": "secret-1", "secret-1-key": "TOKEN", "secret-1-value": "hunter2"}
 DISABLE = {"baseline:enabled": "on"}
 
 
@@ -76,3 +81,108 @@ def test_an_unused_profile_is_disabled_and_deleted_at_once(client, make_profile)
     client.post(f"{url_of(profile)}delete/")
     assert AgentProfile.objects.get().problem == "deleted"
     assert client.get(url_of(profile)).status_code == 404
+
+
+def rows_of(response):
+    """What a browser would send back for the variables."""
+    form = response.context["form"]
+    data = {"variables": "on", "variable": [row.id for row in form.rows], "baseline:env_vars": form.initial["env_vars"]}
+    for row in form.rows:
+        data[f"{row.id}-key"] = row.key
+        data |= {f"{row.id}-held": row.to_hold} if row.secret else {f"{row.id}-value": row.value}
+    return data
+
+
+@pytest.mark.parametrize("htmx", [{}, {"HX-Request": "true"}])
+@pytest.mark.parametrize("cause", [{"redraw": "live"}, {"cli_flags": "'"}, {"model": "m" * 301}])
+def test_a_typed_secret_is_not_drawn_again_and_is_not_lost(client, make_profile, cause, htmx):
+    url = url_of(make_profile())
+    page = client.post(url, TYPED | cause, headers=htmx)
+    assert "TOKEN" in page.text
+    assert "hunter2" not in page.text
+    assert AgentProfile.objects.get().env_vars == []
+    client.post(url, rows_of(page))
+    assert reveal(AgentProfile.objects.get().env_vars) == {"TOKEN": "hunter2"}
+
+
+def test_a_stale_page_does_not_undo_newer_variables(client, owner, make_profile):
+    profile = make_profile(env_vars=[{"key": "A", "value": "1\n2"}])
+    stale = rows_of(client.get(url_of(profile)))
+    update_profile(owner, profile, env_vars=[SECRET])
+    client.post(url_of(profile), stale | {"name": "Renamed"})
+    assert "changed elsewhere to “TOKEN”" in client.post(url_of(profile), stale | {"variable": []}).text
+    profile.refresh_from_db()
+    assert (profile.name, reveal(profile.env_vars)) == ("Renamed", {"TOKEN": "hunter2"})
+
+
+def test_a_secret_under_a_lost_key_is_marked(client, make_profile, settings):
+    url = url_of(make_profile(env_vars=[SECRET]))
+    assert "Missing" not in client.get(url).text
+    settings.SECRETS_KEY = "another"
+    assert "Missing" in client.get(url).text
+    assert "Secret missing" in client.get("/settings/agents/").text
+
+
+def test_a_member_sees_no_command_or_variable(client, member, make_profile):
+    profile = make_profile(cli_flags=["--hidden"], env_vars=[{"key": "UNSEEN", "value": "1"}])
+    client.force_login(member)
+    page = client.get(url_of(profile)).text
+    assert "--hidden" not in page
+    assert "UNSEEN" not in page
+    assert client.post(f"{url_of(profile)}duplicate/").status_code == 403
+
+
+def test_copies_have_the_secrets_and_names_of_their_own(client, make_profile):
+    url = url_of(make_profile(env_vars=[SECRET]))
+    client.post(f"{url}duplicate/")
+    copy = client.post(f"{url}duplicate/", follow=True).context["profile"]
+    assert (copy.name, reveal(copy.env_vars)) == ("Cheap (copy 2)", {"TOKEN": "hunter2"})
+
+
+def test_options_come_from_the_probe_and_a_gone_one_is_kept(client, make_profile):
+    profile = make_profile(config_options={"old": "x"})
+    probe_agent(profile.agent)
+    assert "x (unavailable)" in client.get(url_of(profile)).text
+    client.post(url_of(profile), {"option-effort": "high"})
+    assert AgentProfile.objects.get().config_options == {"old": "x", "effort": "high"}
+
+
+def test_the_preview_follows_the_draft(client, db):
+    url = f"/settings/agents/{catalogue_agent('codex').pk}/profiles/new/"
+    draft = {"redraw": "live", "command_prefix": "nice -n 5", "cli_flags": '-c "a b"'}
+    preview = client.post(url, draft).context["form"].preview
+    assert preview.command == "nice -n 5 codex-acp -c 'a b'"
+    assert {"CODEX_CONFIG", "KANDEV_MCP_TOKEN"} < set(preview.added_variables)
+
+
+def test_a_freer_mode_is_warned_of(client, new_url):
+    assert "does more without asking" in client.post(new_url, {"mode": "auto", "redraw": "live"}).text
+
+
+def test_an_executor_profile_is_added_and_edited(client):
+    client.post("/settings/executors/worktree/new/", TYPED | {"name": "Node", "prepare_script": "a\r\nb"})
+    profile = ExecutorProfile.objects.get(name="Node")
+    url = f"/settings/executors/profiles/{profile.pk}/"
+    assert "Bun" in client.post(url, rows_of(client.get(url)) | {"name": "Bun"}, follow=True).text
+    profile.refresh_from_db()
+    assert (profile.prepare_script, reveal(profile.env_vars)) == ("a\nb", {"TOKEN": "hunter2"})
+
+
+@pytest.mark.parametrize(
+    ("fields", "agent", "mark"),
+    [
+        ({}, {}, "model unavailable"),
+        ({"fallback_model": "new"}, {}, "would run new"),
+        ({"fallback_model": "older"}, {}, "model unavailable"),
+        ({"fallback_model": "new", "auto_fallback": True}, {}, "would run the agent’s choice"),
+        ({}, {"probe_code": "agent_signed_out"}, "agent not signed in"),
+        ({}, {"command": ["/nowhere/agent"]}, "agent not installed"),
+    ],
+)
+def test_pickers_say_what_would_happen(make_profile, django_assert_num_queries, fields, agent, mark):
+    profile = make_profile(model="old", **fields)
+    make_profile("Other")
+    records.update(profile.agent, models=[{"id": "new", "name": "New"}], **agent)
+    assert profile_label(profile) == f"Cheap · old ({mark})"
+    with django_assert_num_queries(1):
+        profile_choices("")

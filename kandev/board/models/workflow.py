@@ -35,6 +35,9 @@ class Workflow(Record):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return f"/settings/workspaces/{self.workspace_id}/"
+
     def announce(self, change: str) -> None:
         data = {"id": self.pk, "workspace_id": self.workspace_id}
         publish(f"workflow.{change}", data, workspace_id=self.workspace_id)
@@ -97,6 +100,9 @@ class WorkflowStep(Record):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return self.workflow.get_absolute_url()
 
     def announce(self, change: str) -> None:
         self.workflow.announce("updated")

@@ -49,6 +49,9 @@ class Workspace(Record):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return f"/settings/workspaces/{self.pk}/"
+
     def announce(self, change: str) -> None:
         publish(f"workspace.{change}", {"id": self.pk, "workspace_id": self.pk}, workspace_id=self.pk)
 

@@ -17,6 +17,7 @@ from django_htmx.http import trigger_client_event
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
 from kandev.core import records
+from kandev.launch.health import Flaw, State, Status, agent_status, profile_flaws
 from kandev.launch.probe import probe_agent
 from kandev.profiles import services
 from kandev.profiles.catalogue import CATALOGUE
@@ -59,18 +60,18 @@ class AgentDraft(DraftForm, AgentForm):
 @dataclass(frozen=True)
 class Listed:
     agent: Agent
-    installed: bool
+    status: Status
     command: str
-    profiles: list[tuple[AgentProfile, bool]]  # each with whether its model seems gone
+    profiles: list[tuple[AgentProfile, list[Flaw]]]
 
     @classmethod
     def of(cls, agent: Agent) -> "Listed":
-        profiles = [(profile, agent.seems_gone(profile.model)) for profile in agent.profiles.all()]
-        return cls(agent, agent.installed, shlex.join(agent.argv), profiles)
+        profiles = [(profile, profile_flaws(profile)) for profile in agent.profiles.all()]
+        return cls(agent, agent_status(agent), shlex.join(agent.argv), profiles)
 
     @property
     def in_use(self) -> bool:
-        return self.installed or bool(self.profiles) or not self.agent.entry
+        return self.status.state != State.MISSING or bool(self.profiles) or not self.agent.entry
 
 
 def agents(request: Request) -> HttpResponse:

@@ -1,5 +1,6 @@
-"""The profile editor's fields. Flags, prefix and environment are not among them, and a save leaves those alone."""
+"""The profile editor's fields."""
 
+import shlex
 from functools import cached_property
 from typing import Any
 
@@ -7,16 +8,21 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.accounts.models import User
+from kandev.launch.health import Status, agent_status
+from kandev.launch.preview import Preview, preview
 from kandev.profiles import services
-from kandev.profiles.models import Agent, AgentProfile
+from kandev.profiles.models import AgentProfile
+from kandev.profiles.validators import validate_command_line
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.fallback import FallbackFields, model_choices
 from kandev.web.settings.saving import REDRAW
+from kandev.web.settings.variables import VariableFields
 
 DEFAULT_MODEL = "The agent’s default model"
+OPTION = "option-"
 
 
-class ProfileFields(FallbackFields):
+class ProfileFields(FallbackFields, VariableFields):
     name = forms.CharField(
         max_length=200,
         help_text="Cards show it, and agents see it when they pick a profile.",
@@ -32,10 +38,28 @@ class ProfileFields(FallbackFields):
         "that you can, also outside the task’s folder. Text in a repository or on a web page can mislead it into that.",
         widget=forms.CheckboxInput({"role": "switch"}),
     )
+    cli_flags = forms.CharField(
+        label="Flags",
+        required=False,
+        validators=[validate_command_line],
+        help_text="Added after the agent’s command. No shell runs them, so ~ and $NAME are not expanded. A flag can "
+        "change what the agent does unasked. Put keys in a secret, not here.",
+        widget=forms.TextInput(EXACT_TEXT | {"data-redraw": True}),
+    )
+    command_prefix = forms.CharField(
+        required=False,
+        validators=[validate_command_line],
+        help_text="A program that starts the agent, such as a sandbox or “nice -n 10”.",
+        widget=forms.TextInput(EXACT_TEXT | {"data-redraw": True}),
+    )
 
-    def __init__(self, data: QueryDict | None, agent: Agent, initial: dict[str, Any]) -> None:
-        super().__init__(data, initial=initial)
-        self.offer_models_of(agent)
+    def __init__(self, data: QueryDict | None, profile: AgentProfile) -> None:
+        saved = {name: getattr(profile, name) for name in self.base_fields}
+        super().__init__(data, initial=saved | {"cli_flags": shlex.join(profile.cli_flags)})
+        self.profile = profile
+        self.offer_models_of(profile.agent)
+        self.offer_variables(profile.env_vars)
+        self._offer_options()
         # The button that redraws with the value `model` swaps the list for a text box, and back.
         self.typing = ("typing" in self.submitted) != (self.submitted.get(REDRAW) == "model")
         self._offer_models(self.fields["model"])
@@ -49,6 +73,51 @@ class ProfileFields(FallbackFields):
     def freer_mode(self) -> bool:
         entry = self.agent.entry
         return bool(entry and entry.freedom(self["mode"].value() or "") > entry.freedom(""))
+
+    @property
+    def agent_status(self) -> Status:
+        return agent_status(self.agent)
+
+    @property
+    def options(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(OPTION)]
+
+    @property
+    def preview(self) -> Preview:
+        draft = {name: self[name].value() or "" for name in ("model", "mode", "cli_flags", "command_prefix")}
+        try:
+            shlex.split(draft["command_prefix"])
+            flags = shlex.split(draft.pop("cli_flags"))
+        except ValueError:
+            return Preview(problem="The flags or the prefix cannot be split into arguments. Check their quotes.")
+        plain = [{"key": row.key, "value": row.value} for row in self.rows if not row.secret]
+        return preview(AgentProfile(agent=self.agent, cli_flags=flags, env_vars=plain, **draft))
+
+    def clean_cli_flags(self) -> list[str]:
+        return shlex.split(self.cleaned_data["cli_flags"])
+
+    def as_fields(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Cleaned values as the profile holds them, with the options in one field."""
+        fields = {name: value for name, value in values.items() if not name.startswith(OPTION)}
+        if chosen := {name.removeprefix(OPTION): values[name] for name in values if name not in fields}:
+            options = self.profile.config_options | chosen
+            fields["config_options"] = {option: value for option, value in options.items() if value}
+        return fields
+
+    def _offer_options(self) -> None:
+        offered = {option["id"]: option for option in self.agent.options if option["choices"]}
+        self.initial = {**self.initial, **{OPTION + key: value for key, value in self.profile.config_options.items()}}
+        for key in offered | self.profile.config_options:
+            option = offered.get(key, {})
+            choices = {choice["id"]: choice["name"] or choice["id"] for choice in option.get("choices", [])}
+            mark = " (unavailable)" if self.agent.probed_at else ""
+            kept = {value: value + mark for value in self._kept(OPTION + key)}
+            self.fields[OPTION + key] = forms.CharField(
+                label=option.get("name") or key,
+                required=False,
+                help_text=option.get("description", ""),
+                widget=forms.Select(choices=[("", "The agent’s default"), *(kept | choices).items()]),
+            )
 
     def _kept(self, name: str) -> list[str]:
         return [value for value in (self.initial.get(name), self.submitted.get(name)) if value]
@@ -88,8 +157,7 @@ class ProfileForm(ProfileFields):
     )
 
     def __init__(self, data: QueryDict | None, profile: AgentProfile) -> None:
-        super().__init__(data, profile.agent, {name: getattr(profile, name) for name in self.base_fields})
-        self.profile = profile
+        super().__init__(data, profile)
         # The page sends this once it has listed the dependents.
         self.forced = "force" in self.submitted
 
@@ -103,4 +171,4 @@ class ProfileForm(ProfileFields):
             self.add_error("enabled", "This profile is in use. Save again to disable it anyway.")
 
     def apply(self, user: User) -> None:
-        services.update_profile(user, self.profile, force=self.forced, **self.changes)
+        services.update_profile(user, self.profile, force=self.forced, **self.as_fields(self.changes))

@@ -1,4 +1,4 @@
-"""Adding, editing and deleting a profile."""
+"""Adding, editing, duplicating and deleting a profile."""
 
 from functools import partial
 
@@ -7,6 +7,7 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from kandev.accounts.users import require_admin
@@ -30,15 +31,18 @@ def new_profile(request: Request, agent_id: str) -> HttpResponse:
     wanted = request.GET.get("next", "")
     safe = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
     after = wanted if safe else place_of(agent)
-    form = NewProfileForm(request.POST if request.method == "POST" else None, agent, {})
+    form = NewProfileForm(request.POST if request.method == "POST" else None, AgentProfile(agent=agent))
     if REDRAW in request.POST:
         form.errors.clear()
     elif form.is_valid():
         with refusals_on(form):
-            profile = services.create_profile(request.user, agent, **form.cleaned_data)
+            profile = services.create_profile(request.user, agent, **form.as_fields(form.cleaned_data))
             messages.success(request, f"Added the profile “{profile.name}”.")
             return redirect(after)
-    return settings_page(request, "settings/profile_new.html", {"form": form, "agent": agent, "after": after}, "form")
+    # The page asks for the models as it opens, so that a GET itself starts no program.
+    listing = request.method == "GET" and not agent.models and agent.installed
+    context = {"form": form, "agent": agent, "after": after, "listing": listing}
+    return settings_page(request, "settings/profile_new.html", context, "form")
 
 
 def edit_profile(request: Request, profile_id: str) -> HttpResponse:
@@ -51,6 +55,13 @@ def edit_profile(request: Request, profile_id: str) -> HttpResponse:
         if answer := _list_models(request, _find(profile_id).agent):
             return answer
     return saving_page(request, "settings/profile.html", build)
+
+
+@require_POST
+def duplicate_profile(request: Request, profile_id: str) -> HttpResponse:
+    copy = services.duplicate_profile(request.user, _find(profile_id))
+    messages.success(request, f"Made “{copy.name}”. You are now editing the copy.")
+    return redirect("profile", copy.pk)
 
 
 def delete_profile(request: Request, profile_id: str) -> HttpResponse:
