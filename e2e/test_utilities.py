@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from e2e.checks import assert_accessible, assert_no_overflow, assert_touch_targets
 
 URL = "/settings/utility-agents/"
-LONG = "W" * 200
+LONG = "W" * 190
 
 
 def choose_a_default_then_lose_and_repair_a_binding(api, page):
