@@ -67,10 +67,8 @@ def agent_status(agent: Agent) -> Status:
 def agent_obstacle(profile: AgentProfile) -> Status | None:
     """Its agent's failing status, unless the profile has its own way to find the program or to sign in."""
     status = agent_status(profile.agent)
-    if status.state == State.MISSING:
-        own_way = profile.command_prefix or _own_path(profile)
-    else:
-        own_way = profile.command_prefix or any("sealed" in item for item in profile.env_vars)
+    has_secrets = any("sealed" in item for item in profile.env_vars)
+    own_way = profile.command_prefix or (_own_path(profile) if status.state == State.MISSING else has_secrets)
     return status if status.failing and not own_way else None
 
 
