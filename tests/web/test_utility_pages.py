@@ -58,6 +58,7 @@ def test_an_unavailable_row_survives_every_save_until_it_is_repaired(client, own
     assert SAVED in post(drawn(client, own), {"name": "Subject"}, own).text
     assert binding() == ("unconfigured", gone.pk if stale else None)
     assert ("Unavailable (was Gone)" in drawn(client).text) == stale
+    assert drawn(client).values[PICKER] == "unavailable"
     assert SAVED in post(drawn(client), {PICKER: ""}).text
     assert binding() == ("inherit", None)
 
