@@ -22,7 +22,7 @@ def test_the_sample_project_plays_the_story(open_page, phone, dark):
     expect(page.get_by_text('+DISCOUNTS = {"WELCOME10": 10}')).to_be_visible()
     check(page)
     page.get_by_role("button", name="Allow", exact=True).click()
-    expect(page.get_by_text("Allowed by owner")).to_be_visible()
+    expect(page.locator("[data-verdict='Allowed by owner']")).to_be_visible()
     if phone:
         page.get_by_role("link", name="Details").click()
     page.get_by_role("link", name="Review the discount's edge cases").click()
