@@ -150,6 +150,6 @@ def _utilities() -> Iterator[Finding]:
             never_set_up = utility.profile_binding_state == INHERIT and default is None
             names[NOTE if never_set_up else FAIL, obstacle].append(utility.name)
     for (level, obstacle), unavailable in names.items():
-        yield Finding(level, f"Unavailable: {', '.join(unavailable)}", obstacle)
+        yield Finding(level, f"Unavailable: {', '.join(f'“{name}”' for name in unavailable)}", obstacle)
     if not names:
         yield Finding(OK, "Each has a profile")

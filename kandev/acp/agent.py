@@ -25,6 +25,7 @@ from kandev.acp.events import (
     Reply,
     TurnResult,
 )
+from kandev.acp.masking import Masker
 from kandev.acp.offers import Offers
 from kandev.acp.translate import Translator, commands, turn_result
 from kandev.acp.values import Json, clean, fields, text
@@ -60,6 +61,7 @@ class AgentProcess:
         self._child, self._on_event, self._on_permission = child, on_event, on_permission
         self._on_question = on_question
         self._translator = Translator()
+        self._masker = Masker(child.program.secrets)
         self._ready = False
         self._prompted = False
         self._choosing = False
@@ -102,6 +104,7 @@ class AgentProcess:
             return turn_result(await self._request("session/prompt", params, limited=False))
         finally:
             self._cancelling = False
+            self._report_held_text()
             self._report(self._translator.calls.end_turn())
 
     async def cancel(self) -> None:
@@ -211,12 +214,13 @@ class AgentProcess:
                 end.cancel()
             await asyncio.gather(*ends, self._connection.close(), return_exceptions=True)
             self._child.release()
+        self._report_held_text()
         if by_itself and self._ready:
             self._on_event(Exited(self._exit_message()))
 
     async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
         # Each message has a task of its own, so awaiting before an event is delivered would lose their order.
-        params = fields(clean(params))
+        params = fields(self._masker.value(clean(params)))
         if method in (cursor.TASK, cursor.UPDATE_TODOS):
             if self._prompted:
                 self._report(self._translator.cursor_events(method, params))
@@ -250,6 +254,11 @@ class AgentProcess:
 
     def _report(self, events: Sequence[Event]) -> None:
         for event in events:
+            for safe in self._masker.events(event):
+                self._on_event(safe)
+
+    def _report_held_text(self) -> None:
+        for event in self._masker.flush():
             self._on_event(event)
 
     @property
@@ -268,6 +277,7 @@ class AgentProcess:
 
     async def _wait_for(self, answer: Awaitable[T]) -> T | None:
         """A person's answer, or None if the turn is cancelled first."""
+        self._report_held_text()
         question = asyncio.ensure_future(answer)
         self._questions.add(question)
         try:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from kandev.accounts.models import User
@@ -18,6 +19,13 @@ class UtilityAdmin(RecordAdmin):
     search_fields = ["name", "prompt", "=id"]
     fields = ["name", "description", "prompt", "enabled", "agent_profile", "profile_binding_state"]
     readonly_fields = ["profile_binding_state"]
+
+    actions = ["use_default"]
+
+    @admin.action(description="Use the default profile for the selected built-ins", permissions=["change"])
+    def use_default(self, request: HttpRequest, utilities: QuerySet[Utility]) -> None:
+        for utility in utilities.filter(builtin=True):
+            services.update_utility(user_of(request), utility, agent_profile_id=None)
 
     def create(self, user: User, values: dict[str, Any]) -> Utility:
         return services.create_utility(user, **_by_id(values))

@@ -36,6 +36,8 @@ def seal(submitted: Sequence[Mapping[str, Any]], stored: Stored) -> Stored:
             raise Invalid(f"{key} is listed twice. Remove one.", field="env_vars")
         if problem := text_problem(value):
             raise Invalid(f"The value of {key}: {problem}", field="env_vars")
+        if not item.get("secret") and not value and "sealed" in before.get(key, {}):
+            raise Invalid(f"{key} is a secret. Mark it as one to keep it, or give it a value.", field="env_vars")
         if not item.get("secret"):
             after[key] = {"key": key, "value": value}
         elif value:

@@ -136,6 +136,11 @@ class AgentProfile(SoftDeleted):
     def announce(self, change: str) -> None:
         publish(f"agent_profile.{'deleted' if self.deleted_at else change}", {"id": self.pk})
 
+    @transaction.atomic
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        AgentProfile.objects.filter(pk=self.pk).update(env_vars=[])  # nobody could remove its secrets afterwards
+        return super().delete()
+
     @property
     def problem(self) -> str:
         """Why it cannot run: `deleted`, `disabled`, or nothing."""

@@ -3,10 +3,11 @@
 from kandev.accounts.models import User
 from kandev.board.models import Task
 from kandev.conversations.models import MessageType, Status
+from kandev.core.records import find
 from kandev.errors import Conflict, Invalid
 from kandev.utilities.calls import call_utility
-from kandev.utilities.models import UtilityCall
-from kandev.utilities.prompts import MAX_VALUE
+from kandev.utilities.models import Utility, UtilityCall
+from kandev.utilities.prompts import MAX_VALUE, PLACEHOLDER
 
 IMPROVE = "builtin-enhance-prompt"
 SUMMARISE = "builtin-summarize-session"
@@ -18,6 +19,12 @@ def improve_prompt(user: User, *, title: str, prompt: str, task: Task | None = N
     written = prompt.strip() or title.strip()
     if not written:
         raise Invalid("There is nothing to improve yet. Write a title or a prompt first.", field="description")
+    if "UserPrompt" not in PLACEHOLDER.findall(find(Utility.objects.all(), IMPROVE).prompt):
+        raise Conflict(
+            "The utility that improves prompts lacks {{UserPrompt}}, so it would never see yours. "
+            "Reset its prompt under Settings → Utility agents.",
+            code="utility_unavailable",
+        )
     draft = {"task_title": title, "task_description": prompt, "user_prompt": written}
     return call_utility(user, IMPROVE, (task_variables(task) if task else {}) | draft, task)
 

@@ -36,6 +36,8 @@ def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: T
         _run(call, profile_for(user, utility), clean(fill(utility.prompt, values)))
     except Refusal as refusal:
         call.error = refusal.message
+    except OSError as error:
+        call.error = f"Kandev could not run the call: {error}. Mend that, then try again."
     call.duration_ms, call.process_marker = round((time.monotonic() - started) * 1000), ""
     # Either may have been deleted while the agent worked.
     call.utility = Utility.objects.filter(pk=utility.pk).first()

@@ -27,9 +27,9 @@ def test_a_secret_can_be_replaced_and_removed():
     assert seal([], stored) == []
 
 
-def test_making_a_secret_plain_does_not_show_it():
-    stored = seal([{"key": "API_KEY", "value": "", "secret": False}], seal([SECRET], []))
-    assert reveal(stored) == {"API_KEY": ""}
+def test_a_secret_is_neither_shown_nor_emptied_by_making_it_plain():
+    with pytest.raises(Invalid, match="API_KEY is a secret"):
+        seal([{"key": "API_KEY", "value": "", "secret": False}], seal([SECRET], []))
 
 
 def test_a_secret_with_no_value_is_marked_and_stops_a_launch():

@@ -53,6 +53,7 @@ def _repository(run: Run, row: Row, workspace_id: str, folder: Path) -> Reposito
         row.note.to_do(f"there is no usable git repository at {folder}. Its tasks cannot start until there is.")
     if same := Repository.objects.filter(workspace_id=workspace_id, local_path=str(folder)).first():
         row.note.left_out(f"the workspace has that folder already, as “{same}”, which its tasks now use.")
+        run.remember("repository", row.id)
         return same
     url, removed = CREDENTIALS.subn(r"\1", row.text("remote_url", 2000))
     if removed:

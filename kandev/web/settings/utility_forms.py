@@ -7,6 +7,7 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.accounts.models import User
+from kandev.launch.health import agent_obstacle
 from kandev.preferences.services import settings_of, update_settings
 from kandev.profiles.models import AgentProfile
 from kandev.utilities import binding_rule
@@ -107,6 +108,9 @@ class BindingForm(DraftForm):
     @property
     def obstacle(self) -> str:
         """Without the directions to the page that shows it."""
+        profile = self.profiles.get(self.resolution.profile_id or "")
+        if profile and (status := agent_obstacle(profile)):
+            return f"{profile.agent.name}: {status.label.lower()}. See Agents and profiles."
         return self.resolution.obstacle.replace(f" {binding_rule.WHERE}", "")
 
     @property
