@@ -13,7 +13,7 @@ from kandev.admin.site import site
 from kandev.board.models import ProfileSource, Task
 from kandev.conversations.models import Message, Session
 from kandev.errors import Refusal
-from kandev.tasks import editing, running
+from kandev.tasks import editing, flow, running, shelving
 
 EDITABLE: dict[str | None, Any] = {None: ["title", "description"]}
 RECORD: dict[str | None, Any] = {
@@ -55,11 +55,11 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     fieldsets = [(title, {"fields": names}) for title, names in (EDITABLE | RECORD).items()]
     readonly_fields = [name for names in RECORD.values() for name in names]
     actions = [
-        action(running.start_task, "Start", "Started"),
-        action(running.stop_task, "Stop", "Stopped"),
+        action(flow.start_task, "Start", "Started"),
+        action(flow.stop_task, "Stop", "Stopped"),
         action(running.approve_task, "Approve", "Approved"),
-        action(editing.archive_task, "Archive", "Archived"),
-        action(editing.unarchive_task, "Unarchive", "Unarchived"),
+        action(shelving.archive_task, "Archive", "Archived"),
+        action(shelving.unarchive_task, "Unarchive", "Unarchived"),
     ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

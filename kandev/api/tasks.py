@@ -4,10 +4,10 @@ from ninja import Query, Router
 from pydantic import Field
 
 from kandev.api.auth import Request, visible
-from kandev.api.schemas import OMITTED, Body, Page, Reference, listing
+from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
 from kandev.api.utilities import Execution
 from kandev.board.models import Task, WorkflowStep, Workspace
-from kandev.tasks import assist, create, editing, flow, running, sample
+from kandev.tasks import assist, create, dependencies, editing, flow, running, sample, shelving
 from kandev.tasks.shapes import TaskShape, with_shape
 from kandev.utilities.models import UtilityCall
 
@@ -33,6 +33,11 @@ class NewTask(TaskChanges):
 
 class Move(Body):
     workflow_step_id: str
+    after_task_id: Reference = Field(OMITTED, description="The card to put it under; `null` is the top.")
+
+
+class Blocker(Body):
+    blocker_id: str
 
 
 @router.get("/workspaces/{workspace_id}/tasks", response=listing("tasks", TaskShape))
@@ -67,15 +72,22 @@ def update_task(request: Request, task_id: str, body: TaskChanges) -> Task:
     return editing.update_task(visible(request, Task, task_id), **body.named())
 
 
+@router.delete("/tasks/{task_id}", response=Deleted)
+def delete_task(request: Request, task_id: str, force: bool = False) -> Deleted:
+    """With its worktree and its branch. Work that is nowhere else makes it a 409 that lists it, unless forced."""
+    shelving.delete_task(visible(request, Task, task_id), force=force)
+    return Deleted()
+
+
 @router.post("/tasks/{task_id}/start", response=TaskShape)
 def start_task(request: Request, task_id: str) -> Task:
     """Starts the agent. It also retries a task that failed, and resumes one that was stopped."""
-    return running.start_task(visible(request, Task, task_id))
+    return flow.start_task(visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/stop", response=TaskShape)
 def stop_task(request: Request, task_id: str) -> Task:
-    return running.stop_task(visible(request, Task, task_id))
+    return flow.stop_task(visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/approve", response=TaskShape)
@@ -86,13 +98,13 @@ def approve_task(request: Request, task_id: str) -> Task:
 
 @router.post("/tasks/{task_id}/archive", response=TaskShape)
 def archive_task(request: Request, task_id: str) -> Task:
-    """Stops the agent and takes the card off the board. Its branch and its folder stay."""
-    return editing.archive_task(visible(request, Task, task_id))
+    """Stops the agent and takes the card off the board. Its work is saved under a git ref, and its worktree freed."""
+    return shelving.archive_task(visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/unarchive", response=TaskShape)
 def unarchive_task(request: Request, task_id: str) -> Task:
-    return editing.unarchive_task(visible(request, Task, task_id))
+    return shelving.unarchive_task(visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/summarise", response=Execution)
@@ -104,4 +116,23 @@ def summarise_task(request: Request, task_id: str) -> UtilityCall:
 @router.post("/tasks/{task_id}/move", response=TaskShape)
 def move_task(request: Request, task_id: str, body: Move) -> Task:
     """The step's events apply, so this may start the agent."""
-    return flow.move_task(visible(request, Task, task_id), visible(request, WorkflowStep, body.workflow_step_id))
+    task, step = visible(request, Task, task_id), visible(request, WorkflowStep, body.workflow_step_id)
+    if "after_task_id" not in body.named():
+        return flow.move_task(task, step)
+    return flow.drop_task(task, step, visible(request, Task, body.after_task_id) if body.after_task_id else None)
+
+
+@router.post("/tasks/{task_id}/duplicate", response=TaskShape)
+def duplicate_task(request: Request, task_id: str) -> Task:
+    return create.duplicate_task(request.auth, visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/blockers", response=TaskShape)
+def add_blocker(request: Request, task_id: str, body: Blocker) -> Task:
+    """A start of the task then waits until that one is done. A cycle is refused."""
+    return dependencies.add_blocker(visible(request, Task, task_id), visible(request, Task, body.blocker_id))
+
+
+@router.delete("/tasks/{task_id}/blockers/{blocker_id}", response=TaskShape)
+def remove_blocker(request: Request, task_id: str, blocker_id: str) -> Task:
+    return dependencies.remove_blocker(visible(request, Task, task_id), visible(request, Task, blocker_id))

@@ -7,6 +7,7 @@ from kandev.api import (
     docs,
     errors,
     executors,
+    landing,
     messages,
     profiles,
     repositories,
@@ -30,7 +31,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, utilities, tokens):
+for resource in (*RESOURCES, landing, utilities, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

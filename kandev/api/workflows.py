@@ -15,6 +15,7 @@ router = Router(tags=["Workflows"])
 class WorkflowChanges(Body):
     name: str = OMITTED
     description: str = OMITTED
+    prompt: str = OMITTED
     agent_profile_id: Reference = OMITTED
 
 
@@ -22,6 +23,13 @@ class StepChanges(Body):
     name: str = OMITTED
     color: str = Field(OMITTED, json_schema_extra={"enum": [*StepColor.values]})
     is_start_step: bool = OMITTED
+    prompt: str = OMITTED
+    allow_manual_move: bool = OMITTED
+    auto_advance_requires_signal: bool = OMITTED
+    cancel_triggers_turn_complete: bool = OMITTED
+    auto_archive_after_hours: int = OMITTED
+    wip_limit: int = OMITTED
+    pull_from_step_id: Reference = OMITTED
     events: dict[str, Any] = Field(OMITTED, examples=[{"on_enter": [{"type": "auto_start_agent"}]}])
     agent_profile_id: Reference = OMITTED
 
@@ -33,6 +41,13 @@ class StepShape(Shape):
     position: int
     color: str
     is_start_step: bool
+    prompt: str
+    allow_manual_move: bool
+    auto_advance_requires_signal: bool
+    cancel_triggers_turn_complete: bool
+    auto_archive_after_hours: int
+    wip_limit: int
+    pull_from_step_id: str | None
     events: dict[str, Any]
     agent_profile_id: str | None
 
@@ -42,6 +57,7 @@ class WorkflowShape(Shape):
     workspace_id: str
     name: str
     description: str
+    prompt: str
     agent_profile_id: str | None
     steps: Annotated[list[StepShape], BeforeValidator(lambda steps: list(steps.all()))]
 

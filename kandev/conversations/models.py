@@ -59,6 +59,8 @@ class Session(Record):
     profile_digest = models.CharField(max_length=64, editable=False)
     agent_name = models.CharField(max_length=200)
     mode = models.CharField(max_length=200, blank=True)
+    planning = models.BooleanField(default=False)
+    context_from = models.BigIntegerField(default=0)
     auto_approve = models.BooleanField(default=False)
     requested_model = models.CharField(max_length=300, blank=True)
 

@@ -14,16 +14,24 @@ from typing import IO
 @dataclass(frozen=True)
 class Finished:
     code: int
-    output: str
+    raw_output: bytes
     errors: str
     timed_out: bool
 
+    @property
+    def output(self) -> str:
+        return self.raw_output.decode(errors="replace")
 
-def run_process(argv: Sequence[str], *, env: Mapping[str, str], time_limit: float, cwd: str | None = None) -> Finished:
+
+def run_process(
+    argv: Sequence[str], *, env: Mapping[str, str], time_limit: float, cwd: str | None = None, stdin: bytes = b""
+) -> Finished:
     # Files, not pipes: a daemon that the command leaves behind would hold a pipe open.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        given.write(stdin)
+        given.seek(0)
         process = subprocess.Popen(
-            argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, start_new_session=True
+            argv, cwd=cwd, env=env, stdin=given, stdout=output, stderr=errors, start_new_session=True
         )
         timed_out = Event()
 
@@ -38,7 +46,7 @@ def run_process(argv: Sequence[str], *, env: Mapping[str, str], time_limit: floa
         timer.start()
         code = process.wait()
         timer.cancel()
-        return Finished(code, _read(output), _read(errors), timed_out.is_set())
+        return Finished(code, _read(output), _read(errors).decode(errors="replace"), timed_out.is_set())
 
 
 def masked(output: str, secrets: Iterable[str]) -> str:
@@ -47,6 +55,6 @@ def masked(output: str, secrets: Iterable[str]) -> str:
     return output
 
 
-def _read(file: IO[bytes]) -> str:
+def _read(file: IO[bytes]) -> bytes:
     file.seek(0)
-    return file.read().decode(errors="replace")
+    return file.read()

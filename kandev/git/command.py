@@ -1,6 +1,7 @@
 """Runs git with no shell, no prompts and a time limit."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from kandev.errors import Conflict
@@ -9,30 +10,48 @@ from kandev.executors.process import Finished, run_process
 TIME_LIMIT = 300.0
 # Set by a hook or a wrapper around Kandev, these would point every command at another repository.
 REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
-QUIET = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+QUIET = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GIT_ASKPASS": "",
+}
 
 
 class GitError(Conflict):
     code = "git_failed"
 
 
-def try_git(folder: Path, *arguments: str) -> Finished:
-    env = {key: value for key, value in os.environ.items() if key not in REDIRECTS} | QUIET
+def try_git(
+    folder: Path,
+    *arguments: str,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    time_limit: float | None = None,
+) -> Finished:
+    whole_env = {key: value for key, value in os.environ.items() if key not in REDIRECTS} | QUIET | dict(env or {})
+    seconds = min(time_limit or TIME_LIMIT, TIME_LIMIT)
     try:
-        finished = run_process(["git", "-C", str(folder), *arguments], env=env, time_limit=TIME_LIMIT)
+        finished = run_process(["git", "-C", str(folder), *arguments], env=whole_env, stdin=stdin, time_limit=seconds)
     except FileNotFoundError:
         raise GitError("Git is not installed, or not on the PATH. Install it and try again.") from None
     if finished.timed_out:
         raise GitError(
-            f"git {arguments[0]} did not finish within {TIME_LIMIT:.0f} seconds in {folder}. "
+            f"git {arguments[0]} did not finish within {seconds:.0f} seconds in {folder}. "
             "Check for a hook or a remote that hangs, then try again."
         )
     return finished
 
 
-def git(folder: Path, *arguments: str) -> str:
-    """The command's output, without the final line break."""
-    finished = try_git(folder, *arguments)
+def git_bytes(folder: Path, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
+    finished = try_git(folder, *arguments, env=env, stdin=stdin)
     if finished.code:
         raise GitError(f"git {arguments[0]} failed in {folder}: {finished.errors.strip()[-2000:]}")
-    return finished.output.removesuffix("\n")
+    return finished.raw_output
+
+
+def git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> str:
+    """The command's output, without the final line break."""
+    return git_bytes(folder, *arguments, env=env, stdin=stdin).decode(errors="replace").removesuffix("\n")

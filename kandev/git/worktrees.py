@@ -18,10 +18,10 @@ def branch_name(title: str, task_id: str) -> str:
     return f"kandev/{slug}-{re.sub('[^A-Za-z0-9]', '', task_id)[-12:]}"
 
 
-def add_worktree(root: Path, folder: Path, *, branch: str, base: str, lock: Path) -> None:
-    """Check `branch` out in `folder`, starting it from `base` if it is new. A failure leaves nothing behind."""
+def add_worktree(root: Path, folder: Path, *, branch: str, base: str, lock: Path, start: str = "") -> None:
+    """Check `branch` out in `folder`, from `start` or `base` if it is new. A failure leaves nothing behind."""
     is_new = not find_branch(root, branch).startswith("refs/heads/")
-    source = ["--no-track", "-b", branch, "--", str(folder), resolve_branch(root, base)] if is_new else []
+    source = ["--no-track", "-b", branch, "--", str(folder), start or resolve_branch(root, base)] if is_new else []
     folder.parent.mkdir(parents=True, exist_ok=True)
     if folder.exists() and any(folder.iterdir()):
         raise GitError(f"{folder} holds files but is no longer a git worktree. Move them away, then retry.")
@@ -36,3 +36,16 @@ def add_worktree(root: Path, folder: Path, *, branch: str, base: str, lock: Path
             if is_new:
                 try_git(root, "branch", "-D", "--", branch)
             raise
+
+
+def remove_worktree(root: Path | None, folder: Path, *, lock: Path) -> None:
+    """Whatever it holds, and also where it or its repository is gone."""
+    # Renamed first, so that a crash leaves it whole or absent.
+    leaving = folder.with_name(f"{folder.name}.leaving")
+    shutil.rmtree(leaving, ignore_errors=True)
+    if folder.exists():
+        folder.rename(leaving)
+    if root:
+        with FileLock(lock):
+            try_git(root, "worktree", "remove", "--force", "--force", "--", str(folder))
+    shutil.rmtree(leaving, ignore_errors=True)

@@ -18,11 +18,15 @@ from kandev.profiles.setups import McpEndpoint, Setup, Wishes
 __all__ = ["LaunchSpec", "McpEndpoint", "base_environment", "launch_spec"]
 
 
+PLAN_MODE = "plan"
+
+
 @dataclass(frozen=True, kw_only=True)
 class LaunchSpec(Program):
     profile_name: str
     policy: ModelPolicy
     mode: str
+    planning: bool = False
     config_options: Mapping[str, str]
     session_meta: Mapping[str, Any]
     mcp: McpEndpoint | None
@@ -50,6 +54,7 @@ def launch_spec(
     executor_variables: Sequence[dict[str, str]] = (),
     chosen_model: str = "",
     chosen_mode: str = "",
+    planning: bool = False,
 ) -> LaunchSpec:
     """`marker` must be new for each launch: whatever carries it is ended with the agent.
 
@@ -59,6 +64,8 @@ def launch_spec(
     policy = ModelPolicy(profile.model, profile.fallback_model, profile.auto_fallback)
     policy = ModelPolicy(chosen_model) if chosen_model else policy
     mode = chosen_mode or profile.mode or (entry.ask_mode if entry else "")
+    if planning and entry:  # one that has no plan mode at least asks
+        mode = PLAN_MODE if PLAN_MODE in entry.modes else entry.ask_mode
     variables = [*executor_variables, *profile.env_vars]
     env = base_environment() | reveal(variables)
     setup = entry.setup(Wishes(cwd, env, mode, policy.candidates, mcp)) if entry else Setup()
@@ -75,6 +82,7 @@ def launch_spec(
         profile_name=profile.name,
         policy=policy,
         mode=mode,
+        planning=planning,
         config_options=dict(profile.config_options),
         session_meta=setup.session_meta,
         mcp=mcp,

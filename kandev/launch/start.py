@@ -1,7 +1,7 @@
 """Starts an agent and brings it to the profile's model, mode and options before any prompt is sent."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kandev.acp.agent import AgentProcess, OnEvent, OnPermission, OnQuestion
 from kandev.acp.child import Child
@@ -9,7 +9,7 @@ from kandev.acp.errors import AgentDeclined
 from kandev.acp.values import Json
 from kandev.errors import Conflict
 from kandev.launch.model_rule import ModelDecision, ModelRefused, decide, describe, listing, why_not_offered
-from kandev.launch.spec import LaunchSpec, McpEndpoint
+from kandev.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint
 from kandev.profiles.setups import MCP_SERVER
 
 __all__ = ["Launched", "ModelRefused", "configure", "launch"]
@@ -50,6 +50,8 @@ def _mcp_server(mcp: McpEndpoint) -> Json:
 
 
 async def configure(agent: AgentProcess, spec: LaunchSpec) -> ModelDecision:
+    if spec.planning and PLAN_MODE in agent.offers.mode_ids:
+        spec = replace(spec, mode=PLAN_MODE)
     # The model comes first, as the modes and options on offer depend on it. But each can also change the others.
     decision = await _choose_model(agent, spec)
     await _choose_mode(agent, spec)

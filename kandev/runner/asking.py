@@ -82,7 +82,7 @@ def _record_permission(claim: Claim, request: PermissionRequest) -> Message:
 
 def _standing_permission(session: Session, scope: str) -> str:
     profile = session.agent_profile
-    if profile.problem:
+    if profile.problem or session.planning:
         return ""
     # Switching auto-approve off takes effect at once; switching it on waits for a new session.
     if session.auto_approve and profile.auto_approve:

@@ -3,7 +3,8 @@
 from textwrap import indent
 
 from kandev.board.models import Task
-from kandev.conversations.models import Message, MessageType, Status
+from kandev.conversations.models import Message, MessageType, Session, Status
+from kandev.launch.spec import PLAN_MODE
 
 CONTEXT_CHARACTERS = 40_000
 CONTEXT_MESSAGES = 200
@@ -13,6 +14,16 @@ def with_briefing(task: Task, prompt: Message) -> str:
     briefing = "\n\n".join(["<kandev>", *filter(None, [_situation(task), _history(task, prompt)]), "</kandev>"])
     # An agent only sees a slash command at the very start.
     return f"{prompt.text}\n\n{briefing}" if prompt.text.startswith("/") else f"{briefing}\n\n{prompt.text}"
+
+
+def with_step_rules(session: Session, text: str) -> str:
+    """What the workflow needs of the agent in this turn, where its prompt does not say so."""
+    rules = []
+    if session.planning and session.effective_mode != PLAN_MODE:
+        rules.append("This is a planning step: change no file, and answer with a plan.")
+    if session.task.workflow_step.auto_advance_requires_signal and "step_complete_kandev" not in text:
+        rules.append("When your work in this step is done, and not before, call step_complete_kandev.")
+    return f"{text}\n\n<kandev>{' '.join(rules)}</kandev>" if rules and not text.startswith("/") else text
 
 
 def _situation(task: Task) -> str:
@@ -26,7 +37,12 @@ def _situation(task: Task) -> str:
 def _history(task: Task, prompt: Message) -> str:
     """The conversation of earlier sessions, or of this one where the agent could not load it."""
     said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
-    earlier = said.exclude(pk=prompt.pk).order_by("-place").values_list("type", "text")[:CONTEXT_MESSAGES]
+    earlier = (
+        said.filter(place__gt=task.context_from)
+        .exclude(pk=prompt.pk)
+        .order_by("-place")
+        .values_list("type", "text")[:CONTEXT_MESSAGES]
+    )
     lines: list[str] = []
     room = CONTEXT_CHARACTERS
     for speaker, text in earlier:

@@ -14,7 +14,7 @@ from kandev.core.address import public_url
 from kandev.errors import Refusal
 from kandev.launch import health
 from kandev.launch.model_rule import ModelDecision
-from kandev.launch.spec import LaunchSpec, McpEndpoint, base_environment, launch_spec
+from kandev.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_environment, launch_spec
 from kandev.profiles.models import Agent
 from kandev.runner.claims import Claim
 from kandev.tasks import folders
@@ -41,7 +41,8 @@ def prepare(claim: Claim, marker: str, mcp_url: str) -> LaunchSpec:
         resume_id=session.acp_session_id,
         executor_variables=executor_variables,
         chosen_model=session.chosen_model,
-        chosen_mode=session.chosen_mode,
+        chosen_mode=session.chosen_mode or session.mode,
+        planning=session.planning and not session.chosen_mode,
     )
 
 
@@ -130,4 +131,7 @@ def record_abilities(claim: Claim, *, images: bool, no_tools: str) -> None:
     session = claim.current()
     if no_tools and "images" not in session.offers:
         messages.add_message(session, MessageType.WARNING, no_tools, data={"code": "no_tools"})
+    if session.planning and session.effective_mode != PLAN_MODE and "images" not in session.offers:
+        text = f"{session.agent_name} has no plan mode. It is told to change nothing, and its requests wait for you."
+        messages.add_message(session, MessageType.WARNING, text, data={"code": "no_plan_mode"})
     store(session, offers=session.offers | {"images": images})

@@ -4,15 +4,18 @@ import asyncio
 import logging
 from contextlib import suppress
 
+from kandev.core.threads import in_thread
 from kandev.live import hub
 from kandev.runner.claims import Claim, claim_turns
 from kandev.runner.driver import Driver
 from kandev.runner.recorder import Recorder
 from kandev.runner.recovery import recover
+from kandev.tasks import shelving
 
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 5
+TIDY_SECONDS = 60
 
 
 class Runner:
@@ -25,7 +28,11 @@ class Runner:
     async def run(self, until: asyncio.Event) -> None:
         with hub.listening(self._hear):
             recording = asyncio.create_task(self._recorder.run())
-            loops = [asyncio.create_task(self._dispatch()), asyncio.create_task(self._sweep())]
+            loops = [
+                asyncio.create_task(self._dispatch()),
+                asyncio.create_task(self._sweep()),
+                asyncio.create_task(_tidy()),
+            ]
             await until.wait()
         self._recorder.patient = False
         for loop in loops:
@@ -81,3 +88,12 @@ class Runner:
                     del self._drivers[task_id]
 
         self._drivers[task_id] = (driver, asyncio.create_task(drive()))
+
+
+async def _tidy() -> None:
+    while True:
+        try:
+            await in_thread(shelving.sweep)
+        except Exception:
+            logger.exception("Could not archive what is due")
+        await asyncio.sleep(TIDY_SECONDS)

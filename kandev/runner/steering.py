@@ -24,7 +24,7 @@ class Steering:
         """Apply a switch that a person made since the last turn. It is held to the same rule as a launch."""
         if switch := await self._link.call(launches.pending_switch):
             policy = ModelPolicy(switch["model"]) if "model" in switch else self._spec.policy
-            self._spec = replace(self._spec, policy=policy, mode=switch.get("mode", self._offers.mode))
+            self._spec = replace(self._spec, policy=policy, mode=switch.get("mode", self._offers.mode), planning=False)
             self._decision = await configure(self._agent, self._spec)
             self._offers = self._agent.offers
             self._record()

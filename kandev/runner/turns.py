@@ -9,7 +9,7 @@ from kandev.conversations import attachments, messages
 from kandev.conversations.models import Message, MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, settle, store
 from kandev.errors import Refusal
-from kandev.runner.briefing import with_briefing
+from kandev.runner.briefing import with_briefing, with_step_rules
 from kandev.runner.claims import Claim
 from kandev.tasks import flow
 
@@ -36,7 +36,12 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Turn | None
     if prompt is None:
         settle(session)
         return None
-    handed_over = fresh and session.task.messages.filter(type=MessageType.USER, status=Status.SENT).exists()
+    handed_over = (
+        fresh
+        and session.task.messages.filter(
+            type=MessageType.USER, status=Status.SENT, place__gt=session.context_from
+        ).exists()
+    )
     prompt.data |= {"model": session.effective_model, "handed_over": handed_over}
     sent = session.messages.filter(pk=prompt.pk)
     messages.change_messages(session, sent, status=Status.SENT, place=messages.tick(), data=prompt.data)
@@ -48,7 +53,8 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Turn | None
         reported_cost_usd=0 if fresh else session.reported_cost_usd,
     )
     settle(session)
-    return Turn(prompt, with_briefing(session.task, prompt) if fresh else prompt.text, _images(session, prompt))
+    text = with_briefing(session.task, prompt) if fresh else prompt.text
+    return Turn(prompt, with_step_rules(session, text), _images(session, prompt))
 
 
 def _images(session: Session, prompt: Message) -> list[tuple[str, bytes]]:
@@ -71,7 +77,9 @@ def finish_turn(claim: Claim, turn: Turn, result: TurnResult) -> None:
         messages.change_messages(session, messages.running_calls(session), status=Status.CANCELLED)
     store(session, in_turn=False)
     settle(session)
-    if not (warning or messages.queued_prompts(session).exists() or messages.tool_questions(session).exists()):
+    step = session.task.workflow_step
+    complete = not warning or (result.stop_reason == "cancelled" and step.cancel_triggers_turn_complete)
+    if complete and not (messages.queued_prompts(session).exists() or messages.tool_questions(session).exists()):
         flow.complete_turn(session.task)
 
 

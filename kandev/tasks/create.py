@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
+from kandev.board.models import ProfileSource, Task
 from kandev.conversations.models import Session
 from kandev.core import records
 from kandev.profiles.models import AgentProfile, ExecutorProfile
@@ -15,8 +15,8 @@ from kandev.tasks.caller import Caller
 from kandev.tasks.executor_choice import choose_executor
 from kandev.tasks.placement import Placement, place
 from kandev.tasks.profile_rule import Choice
-from kandev.tasks.running import start_task, start_unattended
-from kandev.tasks.steps import top_of
+from kandev.tasks.running import start_in_place, start_unattended
+from kandev.tasks.steps import arrival, modes_on_entering, require_room
 
 
 def create_task(
@@ -37,7 +37,7 @@ def create_task(
             profile_choice.require_for_person(choice)
         executor = choose_executor(_executor_profile(executor_profile_id), None, placement.workspace)
         task = _store(user, placement, choice, title=title, description=description, **executor._asdict())
-        return start_task(task, stay=True) if start_agent else task
+        return start_in_place(task) if start_agent else task
 
 
 def create_task_for_agent(
@@ -85,7 +85,23 @@ def create_task_for_agent(
         return start_unattended(task) if start_agent else task
 
 
+def duplicate_task(user: User, task: Task) -> Task:
+    """A copy of the card in its workflow's first step, without its conversation or its work."""
+    named = task.agent_profile if task.profile_source == ProfileSource.EXPLICIT else None
+    return create_task(
+        user,
+        title=f"{task.title[:193]} (copy)",
+        description=task.description,
+        agent_profile_id=named.pk if named and not named.problem else None,
+        executor_profile_id=task.executor_profile_id,
+        workflow_step_id=task.workflow_step.workflow.steps.all()[0].pk,
+        repository_id=task.repository_id,
+        base_branch="" if task.parent_id else task.base_branch,
+    )
+
+
 def _store(owner: User, placement: Placement, choice: Choice, *, parent: Task | None = None, **fields: Any) -> Task:
+    require_room(placement.step)
     repository = placement.repository
     inherited = (parent.branch or parent.base_branch) if parent and parent.repository == repository else ""
     task = Task(
@@ -93,10 +109,11 @@ def _store(owner: User, placement: Placement, choice: Choice, *, parent: Task | 
         parent=parent,
         workspace=placement.workspace,
         workflow_step=placement.step,
-        position=top_of(placement.step),
+        position=arrival(placement.step),
         repository=repository,
         base_branch=placement.base_branch or inherited or (repository.default_branch if repository else ""),
         **profile_choice.as_task_fields(choice),
+        **modes_on_entering(placement.step),
         **fields,
     )
     return records.create(task)

@@ -1,12 +1,10 @@
-"""Changes to a task's own fields, and its place in or out of the archive."""
+"""Changes to a task's own fields."""
 
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
 from kandev.board.models import Task
-from kandev.conversations.states import store
 from kandev.core import records
 from kandev.profiles.models import AgentProfile
 from kandev.tasks import profile_choice, running
@@ -21,22 +19,6 @@ def update_task(task: Task, **changes: Any) -> Task:
         if profile_id != task.agent_profile_id or task.step_profile:
             changes |= _profile_fields(task, profile_id)
     return records.update(task, **changes)
-
-
-@transaction.atomic
-def archive_task(task: Task) -> Task:
-    """Stop the agent and take the card off the board. Its branch and its folder stay as they are."""
-    task = running.stop_task(task)
-    store(task, archived_at=task.archived_at or timezone.now())
-    running.release_blocked(task)
-    return task
-
-
-@transaction.atomic
-def unarchive_task(task: Task) -> Task:
-    task = running.locked(task)
-    store(task, archived_at=None)
-    return task
 
 
 def _profile_fields(task: Task, profile_id: str | None) -> dict[str, Any]:

@@ -1,55 +1,170 @@
-"""A task's way through its workflow: moves, and the events that they set off."""
+"""A task's way through its workflow: starts, moves and stops, and the events that they set off."""
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
-from kandev.board.models import Task, TaskState, WorkflowStep
+from kandev.board.models import ProfileSource, Task, TaskState, WorkflowStep
+from kandev.conversations.messages import tick
+from kandev.conversations.models import IN_TURN
 from kandev.conversations.states import store
-from kandev.errors import Invalid
+from kandev.errors import Conflict, Invalid
 from kandev.tasks import running
-from kandev.tasks.steps import put_in
+from kandev.tasks.steps import cards_of, has_room, place_after, put_in, require_room
 
 MAX_AUTOMATIC_TURNS = 10
+
+
+@transaction.atomic
+def start_task(task: Task) -> Task:
+    """A person starts, retries or resumes the task. One from an earlier step moves up to the start step first."""
+    task = running.locked(task)
+    start = task.workflow_step.workflow.start_step()
+    if not task.busy and not task.archived and task.workflow_step.position < start.position:
+        require_room(start)
+        # Starting uses the profile that was picked, or that was stored when an agent created the task.
+        _enter(task, start, own_profile=task.agent_made or task.profile_source == ProfileSource.EXPLICIT)
+    task = running.start_in_place(task)
+    fill_steps(task)
+    return task
+
+
+@transaction.atomic
+def stop_task(task: Task) -> Task:
+    """A person stops the agent, which some steps take as the end of its turn."""
+    task = running.locked(task)
+    was_in_turn = task.latest_session and task.latest_session.state in IN_TURN
+    task = running.stop_task(task)
+    if was_in_turn and task.workflow_step.cancel_triggers_turn_complete:
+        complete_turn(task)
+    return task
 
 
 @transaction.atomic
 def move_task(task: Task, step: WorkflowStep) -> Task:
     """A person moves the task. If the step starts an agent and that cannot be done, the task stays where it was."""
     task = running.locked(task)
+    if move_by_hand(task, step):
+        running.attend(task)
+        running.begin(task)
+    fill_steps(task)
+    return task
+
+
+@transaction.atomic
+def drop_task(task: Task, step: WorkflowStep, above: Task | None) -> Task:
+    """As `move_task`, to the place right under `above`, or to the top."""
+    task = move_task(task, step)
+    place_after(task, above)
+    return task
+
+
+def move_by_hand(task: Task, step: WorkflowStep) -> bool:
+    """Move the task as a person or an agent asks, and say whether the step wants a turn started."""
     running.require_on_board(task)
     if step.workflow.workspace_id != task.workspace_id:
         raise Invalid(f"The step “{step}” is in another workspace. Choose one of this task's workspace.")
     if step == task.workflow_step:
-        return task
-    if _enter(task, step):
-        running.attend(task)
-        running.begin(task, running.task_prompt(task))
-    elif task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL):
+        return False
+    if not step.allow_manual_move:
+        raise Conflict(
+            f"Only the workflow moves tasks into “{step}”. Its settings can allow moves by hand.",
+            code="no_manual_move",
+        )
+    require_room(step)
+    wants_turn = _enter(task, step)
+    if not wants_turn and task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL):
         store(task, state=TaskState.IDLE.value)  # moving it away calls off the start that it waited for
+    return wants_turn
+
+
+@transaction.atomic
+def finish_task(task: Task) -> Task:
+    """Its work has landed, so it goes to the last step, whatever that step's limits. No agent starts."""
+    task = running.locked(task)
+    last = task.workflow_step.workflow.steps.last()
+    if last and last != task.workflow_step:
+        _enter(task, last)
+        if not task.busy:
+            store(task, state=TaskState.IDLE.value)
+        fill_steps(task)
     return task
 
 
 def begin_turn(task: Task) -> None:
     """A message is on its way to the agent. The step that this moves the task to starts no turn of its own."""
-    if step := task.workflow_step.destination("on_turn_start"):
-        _enter(task, step, own_profile=task.profile_repicked)
+    store(task, next_step=None, signalled=False)
+    if (step := task.workflow_step.destination("on_turn_start")) and step != task.workflow_step:
+        require_room(step)
+        _enter(task, step, own_profile=task.profile_repicked, keep_context=True)
+
+
+@transaction.atomic
+def signal_step_complete(task: Task) -> Task:
+    """The agent says that its work in this step is done. The task moves on when the turn ends."""
+    task = running.locked(task)
+    store(task, signalled=True)
+    return task
 
 
 def complete_turn(task: Task) -> None:
     """The agent has finished and nothing more is queued."""
-    step = task.workflow_step.destination("on_turn_complete")
-    if step is None or not _enter(task, step):
+    step = task.workflow_step
+    if step.auto_advance_requires_signal and not task.signalled:
+        return
+    if task.planning and "disable_plan_mode" in step.actions("on_turn_complete"):
+        store(task, planning=False)
+    if destination := step.destination("on_turn_complete"):
+        if destination == step or has_room(destination):
+            _advance(task, destination)
+            fill_steps(task)
+        else:
+            store(task, next_step=destination)
+
+
+def fill_steps(task: Task) -> None:
+    """After a task has left a step: let in the tasks that wait for room, and those that a step pulls."""
+    steps = list(
+        WorkflowStep.objects.filter(workflow__workspace=task.workspace_id).exclude(wip_limit=0, waiting=None).distinct()
+    )
+    moved: set[str] = set()  # each moves at most once, so no arrangement of steps can go round for ever
+    while due := next(((one, step) for step in steps if (one := _next_for(step, moved))), None):
+        moved.add(due[0].pk)
+        _advance(*due)
+    if task.pk in moved:
+        task.refresh_from_db()
+
+
+def _next_for(step: WorkflowStep, moved: set[str]) -> Task | None:
+    if not has_room(step):
+        return None
+    blockers = Task.objects.on_board().unfinished().filter(blocked=OuterRef("pk"))
+    ready = Task.objects.on_board().filter(state=TaskState.IDLE).exclude(pk__in=moved)
+    if waiting := ready.filter(next_step=step).order_by("active_at").first():
+        return waiting
+    if not (step.wip_limit and step.pull_from_step):
+        return None
+    return (cards_of(step.pull_from_step) & ready).exclude(Exists(blockers)).order_by("position").first()
+
+
+def _advance(task: Task, step: WorkflowStep) -> None:
+    """The workflow moves the task, with nobody there to be told of a refusal."""
+    if not _enter(task, step):
         return
     if task.automatic_turns >= MAX_AUTOMATIC_TURNS:
         running.hold(task, f"The workflow has started {MAX_AUTOMATIC_TURNS} turns in a row, and may be in a loop.")
-        return
-    store(task, automatic_turns=task.automatic_turns + 1)
-    running.begin_or_hold(task, running.task_prompt(task))
+    else:
+        store(task, automatic_turns=task.automatic_turns + 1)
+        running.start_or_hold(task)
 
 
-def _enter(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> bool:
+def _enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_context: bool = False) -> bool:
     """Put the task in the step, and say whether the step asks for a new turn."""
-    profile_before = task.active_profile
+    before, actions = (task.active_profile, task.planning, task.step_mode), step.actions("on_enter")
     put_in(task, step, own_profile=own_profile)
+    if "reset_agent_context" in actions and not keep_context:
+        store(task, context_from=tick())
     running.release_blocked(task)
-    already_at_it = task.busy and task.active_profile == profile_before
-    return "auto_start_agent" in step.actions("on_enter") and not already_at_it
+    already_at_it = task.busy and not step.prompt and before == (task.active_profile, task.planning, task.step_mode)
+    wants_turn = "auto_start_agent" in actions and not already_at_it
+    store(task, prompt_due=wants_turn or bool(step.prompt) or not task.latest_session_id)
+    return wants_turn

@@ -22,7 +22,7 @@ def require_room_under(creator: Task) -> None:
 
 def auto_start_hold(task: Task) -> str:
     """Why an agent may not start this task unasked, for the number that agents have started in its family."""
-    if task.agent_started or not task.root_id:
+    if task.agent_started or task.attended or not task.root_id:
         return ""
     started = Task.objects.filter(root_id=task.root_id, agent_started=True).count()
     return start_hold(started=started, max_started=limits_of(task.owner).max_auto_started_tasks)

@@ -1,24 +1,20 @@
-"""Start, approve and stop. These only write the database; the runner acts on what it finds there."""
+"""Turns: starting, queueing and stopping them. These only write the database, and the runner acts on it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
-from kandev.board.models import ProfileSource, Task, TaskState
+from kandev.board.models import Task, TaskState
 from kandev.conversations import messages
 from kandev.conversations.models import BUSY, Message, MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, set_state, settle, store
 from kandev.errors import Conflict, Refusal
 from kandev.tasks import limits, profile_choice
 from kandev.tasks.sessions import session_for
-from kandev.tasks.steps import put_in
 
 CONTINUE = "Continue where you left off."
-
-
-class Prompt(NamedTuple):
-    text: str
-    data: dict[str, Any]
+TASK_PROMPT = "{{task_prompt}}"
 
 
 def locked(task: Task) -> Task:
@@ -34,72 +30,66 @@ def require_on_board(task: Task) -> None:
 def attend(task: Task) -> None:
     """A person acts on the task, which is all the approval that it needs."""
     require_on_board(task)
-    store(task, approval_reason="", automatic_turns=0)
+    store(task, approval_reason="", automatic_turns=0, attended=True, active_at=timezone.now())
 
 
 @transaction.atomic
-def start_task(task: Task, *, stay: bool = False) -> Task:
-    """A person starts, retries or resumes the task. Unless it is to `stay`, one from an earlier step moves up."""
+def start_in_place(task: Task) -> Task:
+    """A person starts, retries or resumes the task in the step where it is."""
     task = locked(task)
     if task.busy:
         raise Conflict("This task is already running. Send it a message, or stop it first.", code="already_running")
     attend(task)
-    start = task.workflow_step.workflow.start_step()
-    if not stay and task.workflow_step.position < start.position:
-        # Starting uses the profile that was picked, or that was stored when an agent created the task.
-        put_in(task, start, own_profile=task.agent_made or task.profile_source == ProfileSource.EXPLICIT)
     begin(task)
     return task
 
 
 @transaction.atomic
 def approve_task(task: Task) -> Task:
-    task = locked(task)
-    if task.state != TaskState.AWAITING_APPROVAL:
+    if locked(task).state != TaskState.AWAITING_APPROVAL:
         raise Conflict("This task is not waiting for approval.", code="not_waiting")
-    return start_task(task, stay=True)
+    return start_in_place(task)
 
 
 def start_unattended(task: Task) -> Task:
-    """An agent starts the task, so the limits apply."""
+    """An agent or the workflow starts the task, so the limits apply."""
     if reason := task.approval_reason or limits.auto_start_hold(task):
         hold(task, reason)
     else:
-        store(task, agent_started=True)
+        store(task, agent_started=task.agent_started or not task.attended)
         begin(task)
     return task
+
+
+def start_or_hold(task: Task) -> None:
+    """As `start_unattended`, where nobody is there to be told of a refusal: the task waits, and says why."""
+    try:
+        with transaction.atomic():
+            start_unattended(task)
+    except Refusal as refusal:
+        task.refresh_from_db()
+        hold(task, refusal.message)
 
 
 def hold(task: Task, reason: str) -> None:
     store(task, state=TaskState.AWAITING_APPROVAL.value, approval_reason=reason)
 
 
-def begin(task: Task, prompt: Prompt | None = None) -> None:
-    """Queue a prompt, or what comes next, unless it has to wait for other tasks."""
+def begin(task: Task) -> None:
+    """Queue what the agent is to get next, unless the task has to wait for others."""
     require_profile(task)
-    if task.blockers.on_board().unfinished().exists():
+    if not task.busy and task.blockers.on_board().unfinished().exists():
         store(task, state=TaskState.BLOCKED.value)
-        return
-    if prompt is None:
+    elif task.prompt_due:
+        _queue_step_prompt(task)
+    else:
         _go_on(task)
-    elif not task.messages.filter(type=MessageType.USER, status=Status.QUEUED, text=prompt.text).exists():
-        queue_prompt(task, prompt.text, **prompt.data)
 
 
 def release_blocked(blocker: Task) -> None:
     """Start what waited for this task and for nothing else that is unfinished."""
     for waiting in blocker.blocked.filter(state=TaskState.BLOCKED, archived_at=None):
-        begin_or_hold(waiting)
-
-
-def begin_or_hold(task: Task, prompt: Prompt | None = None) -> None:
-    """As `begin`, where nobody is there to be told of a refusal: the task then waits for a person, and says why."""
-    try:
-        with transaction.atomic():
-            begin(task, prompt)
-    except Refusal as refusal:
-        task.refresh_from_db()
-        hold(task, refusal.message)
+        start_or_hold(waiting)
 
 
 def require_profile(task: Task) -> None:
@@ -114,6 +104,8 @@ def require_profile(task: Task) -> None:
 def queue_prompt(task: Task, text: str, **data: Any) -> Message:
     """During a turn the prompt waits for the next one, and which session takes it is settled then."""
     session = _session_to_queue_on(task)
+    if task.prompt_due or task.next_step_id:
+        store(task, prompt_due=False, next_step=None)
     message = messages.add_message(session, MessageType.USER, text, status=Status.QUEUED, data=data)
     if session.state == SessionState.NEEDS_INPUT:
         settle(session)
@@ -133,8 +125,20 @@ def stop_task(task: Task) -> Task:
     return task
 
 
-def task_prompt(task: Task) -> Prompt:
-    return Prompt(task.description.strip() or task.title, {"from_task": task.creator_id} if task.creator_id else {})
+def step_prompt(task: Task) -> str:
+    """The workflow's prompt, then the step's around the task's own."""
+    own, step = task.description.strip() or task.title, task.workflow_step
+    parts = (step.workflow.prompt.strip(), step.prompt.strip() or TASK_PROMPT)
+    return "\n\n".join(part.replace(TASK_PROMPT, own) for part in parts if part)
+
+
+def _queue_step_prompt(task: Task) -> None:
+    # It replaces the prompt of a step that the task left before its turn began.
+    if session := task.latest_session:
+        stale = messages.queued_prompts(session).filter(data__has_key="step")
+        messages.change_messages(session, stale, status=Status.CANCELLED)
+    origin = {"from_task": task.creator_id} if task.creator_id else {}
+    queue_prompt(task, step_prompt(task), step=task.workflow_step.name, **origin)
 
 
 def _go_on(task: Task) -> None:
@@ -145,9 +149,10 @@ def _go_on(task: Task) -> None:
     failed = task.latest_session and task.latest_session.state == SessionState.FAILED
     if last_sent and failed and not last_sent.data.get("finished"):
         queue_prompt(task, last_sent.text, **last_sent.data)
+    elif last_sent and not unsent:
+        queue_prompt(task, CONTINUE)
     elif not unsent:
-        prompt = Prompt(CONTINUE, {}) if last_sent else task_prompt(task)
-        queue_prompt(task, prompt.text, **prompt.data)
+        _queue_step_prompt(task)
     for message in unsent:
         session = _session_to_queue_on(task)
         moved = {"session_id": session.pk, "status": Status.QUEUED, "place": messages.tick()}

@@ -14,6 +14,8 @@ LAUNCH_FIELDS = (
     *("model", "fallback_model", "auto_fallback", "mode", "auto_approve"),
     *("config_options", "cli_flags", "command_prefix", "env_vars"),
 )
+# A session lasts only while these stay as they are.
+KEPT = ("profile_digest", "mode", "planning", "context_from")
 
 
 def session_for(task: Task) -> Session:
@@ -24,10 +26,12 @@ def session_for(task: Task) -> Session:
     profile = task.active_profile
     assert profile
     profile.require_usable()
-    snapshot, latest = _snapshot(profile), task.latest_session
+    snapshot, latest = _snapshot(task, profile), task.latest_session
     if latest:
         latest.task = task
-        unchanged = latest.agent_profile_id == profile.pk and latest.profile_digest == snapshot["profile_digest"]
+        unchanged = latest.agent_profile_id == profile.pk and all(
+            getattr(latest, name) == snapshot[name] for name in KEPT
+        )
         if unchanged and latest.state != SessionState.FAILED:
             return latest
 
@@ -45,12 +49,13 @@ def _carry_on(old: Session, new: Session) -> None:
     """A person's switch holds until it is refused, or the profile is edited in that respect."""
     if old.profile_digest == new.profile_digest and old.error_code != "model_refused":
         new.chosen_model = old.chosen_model
-    if old.mode == new.mode and old.error_code != "mode_unavailable":
+    if (old.mode, old.planning) == (new.mode, new.planning) and old.error_code != "mode_unavailable":
         new.chosen_mode = old.chosen_mode
     if old.chosen_mode != new.chosen_mode:
         new.effective_mode = old.effective_mode  # so that the launch warns if it runs in another
-    # The same agent can load its own history. Not after a change of mode, which some agents would keep.
-    if (old.mode, old.chosen_mode) == (new.mode, new.chosen_mode):
+    # The same agent can load its own history. Some then keep the old mode, so the launch must know which to set.
+    same_mode = (old.mode, old.chosen_mode, old.planning) == (new.mode, new.chosen_mode, new.planning)
+    if old.context_from == new.context_from and (same_mode or new.mode or new.agent_profile.agent.entry):
         new.acp_session_id, new.reported_cost_usd = old.acp_session_id, old.reported_cost_usd
 
 
@@ -63,14 +68,16 @@ def _hand_over(old: Session, new: Session) -> None:
         set_state(new, SessionState.QUEUED, queued_at=old.queued_at)
 
 
-def _snapshot(profile: AgentProfile) -> dict[str, Any]:
+def _snapshot(task: Task, profile: AgentProfile) -> dict[str, Any]:
     launch = [profile.agent.command, *(getattr(profile, name) for name in LAUNCH_FIELDS)]
     return {
         "profile_name": profile.name,
         "profile_digest": hashlib.sha256(json.dumps(launch, sort_keys=True).encode()).hexdigest(),
         "agent_name": profile.agent.name,
         "requested_model": profile.model,
-        "mode": profile.mode,
+        "mode": task.step_mode or profile.mode,
+        "planning": task.planning,
+        "context_from": task.context_from,
         "auto_approve": profile.auto_approve,
     }
 

@@ -1,15 +1,19 @@
 """A task as the API and the MCP tools show it."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from kandev.board.models import ProfileSource, Task, TaskState
 
 EmptyAsNull = BeforeValidator(lambda value: value or None)
+
+
+def _ids(tasks: Any) -> list[str]:
+    return [task.pk for task in (tasks if isinstance(tasks, list) else tasks.all())]
 
 
 class Shape(BaseModel):
@@ -33,6 +37,9 @@ class TaskShape(Shape):
     workspace_id: str
     workflow_id: str = Field(validation_alias=AliasPath("workflow_step", "workflow_id"))
     workflow_step_id: str
+    position: float = Field(description="Lower comes first in its step.")
+    next_step_id: str | None = Field(description="The step in which it waits for room.")
+    blocked_by: Annotated[list[str], BeforeValidator(_ids)] = Field(validation_alias="blockers")
     parent_id: str | None
     creator_id: str | None = Field(description="The task whose agent created this one.")
     agent_profile_id: str | None
@@ -51,6 +58,8 @@ class TaskShape(Shape):
     base_branch: str
     branch: str
     worktree_path: str
+    merged_commit: str
+    kept_reason: str = Field(description="Why archiving left its folder in place.")
     external_id: str
     approval_reason: str
     archived: bool
@@ -59,4 +68,6 @@ class TaskShape(Shape):
 
 def with_shape(tasks: QuerySet[Task]) -> QuerySet[Task]:
     """Fetch what `TaskShape` reads along with the tasks."""
-    return tasks.select_related("workflow_step", "agent_profile")
+    return tasks.select_related("workflow_step", "agent_profile").prefetch_related(
+        Prefetch("blockers", Task.objects.only("pk"))
+    )

@@ -35,7 +35,9 @@ def send_message(task: Task, text: str, images: Sequence[bytes] = ()) -> Message
         # The message stands for an answer, or it would wait behind the question for ever.
         if messages.change_messages(session, messages.tool_questions(session), status=Status.CANCELLED):
             settle_after_request(session)
-    return running.queue_prompt(task, text, **({"images": attachments.attach(task, images)} if images else {}))
+    message = running.queue_prompt(task, text, **({"images": attachments.attach(task, images)} if images else {}))
+    flow.fill_steps(task)
+    return message
 
 
 @transaction.atomic
@@ -114,5 +116,6 @@ def continue_with(task: Task, profile_id: str, text: str = "") -> Task:
     else:
         running.attend(task)
         flow.begin_turn(task)
+        store(task, prompt_due=not task.latest_session_id)
         running.begin(task)
     return running.locked(task)

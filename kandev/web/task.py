@@ -13,7 +13,7 @@ from kandev.core.drafts import DraftMixin
 from kandev.core.records import find
 from kandev.preferences.models import ProfileDefault
 from kandev.preferences.services import settings_of
-from kandev.tasks import editing, flow, running
+from kandev.tasks import editing, flow, running, shelving
 from kandev.web.board import cards
 from kandev.web.choices import offer, profile_choices
 from kandev.web.conversation import latest_messages
@@ -21,10 +21,10 @@ from kandev.web.http import Request, back, done, page, refusals_on
 from kandev.web.new_task import CardForm
 
 ACTIONS: dict[str, Callable[[Task], Task]] = {
-    "start": running.start_task,
-    "stop": running.stop_task,
+    "start": flow.start_task,
+    "stop": flow.stop_task,
     "approve": running.approve_task,
-    "unarchive": editing.unarchive_task,
+    "unarchive": shelving.unarchive_task,
 }
 SHOWN_TASKS = 50
 SHOWN_SESSIONS = 20
@@ -41,7 +41,7 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
         "session": task.latest_session,
         "profile": task.active_profile,
         "steps": WorkflowStep.objects.filter(workflow_id=task.workflow_step.workflow_id),
-        "start_label": _start_label(task.latest_session),
+        "start_label": "Start" if task.prompt_due else _start_label(task.latest_session),
         "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
         "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
         "sessions": task.sessions.defer("offers").order_by("-created_at")[:SHOWN_SESSIONS],
@@ -70,7 +70,7 @@ def archive(request: Request, task_id: str) -> HttpResponse:
     task = _task(request, task_id)
     if settings_of(request.user).confirm_task_archive and "confirmed" not in request.POST:
         return page(request, "task/archive.html", {"task": task}, "dialog")
-    return done(request, editing.archive_task(task).get_absolute_url())
+    return done(request, shelving.archive_task(task).get_absolute_url())
 
 
 class EditForm(DraftMixin, CardForm):

@@ -3,7 +3,7 @@ import pytest
 from kandev.board.models import Task, Workspace
 from kandev.core.records import update
 from kandev.profiles.models import AgentProfile
-from kandev.tasks.running import start_task, stop_task
+from kandev.tasks.flow import start_task, stop_task
 
 pytestmark = pytest.mark.parametrize("bulk", [False, True], ids=["single", "bulk"])
 

@@ -14,7 +14,8 @@ CALLS = [(verb.upper(), path) for path, verbs in SCHEMA["paths"].items() for ver
 
 def body_schema(method, path):
     content = SCHEMA["paths"][path][method.lower()].get("requestBody", {}).get("content")
-    name = content and content["application/json"]["schema"]["$ref"].rpartition("/")[2]
+    schema = content and content["application/json"]["schema"]
+    name = schema and schema.get("anyOf", [schema])[0]["$ref"].rpartition("/")[2]
     return SCHEMA["components"]["schemas"][name] if name else {"properties": {}}
 
 
@@ -34,6 +35,7 @@ def ids(as_owner, task, repository):
         "agent_id": AgentProfile.objects.get().agent_id,
         "profile_id": task["agent_profile_id"],
         "executor_id": "local",
+        "blocker_id": task["id"],
         "utility_id": "builtin-pr-title",
         "executor_profile_id": ExecutorProfile.objects.first().pk,
     }

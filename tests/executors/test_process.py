@@ -19,7 +19,9 @@ def has_ended(pid):
 
 
 def test_it_returns_the_code_and_both_outputs(tmp_path):
-    assert run("pwd; echo no >&2; exit 3", cwd=str(tmp_path)) == Finished(3, f"{tmp_path}\n", "no\n", timed_out=False)
+    assert run("pwd; echo no >&2; exit 3", cwd=str(tmp_path)) == Finished(
+        3, f"{tmp_path}\n".encode(), "no\n", timed_out=False
+    )
 
 
 def test_only_the_given_environment_is_passed():

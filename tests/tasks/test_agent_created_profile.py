@@ -10,7 +10,7 @@ from kandev.errors import Conflict, Forbidden, Invalid, NotFound
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import settings_of, update_settings
 from kandev.profiles.models import ExecutorProfile
-from kandev.tasks import editing, flow, profile_choice, running
+from kandev.tasks import editing, flow, profile_choice
 from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task_for_agent
 
@@ -165,7 +165,7 @@ def test_a_later_start_uses_what_was_stored(caller, workspace, steps, cheap, cos
     choose(caller.user, "current_task")
     update(workspace, default_agent_profile=costly)
     update(steps["In Progress"], agent_profile=costly)
-    assert running.start_task(task).latest_session.agent_profile == cheap
+    assert flow.start_task(task).latest_session.agent_profile == cheap
 
 
 def test_the_trace_keeps_each_source_as_it_was(caller, workspace, cheap):

@@ -4,7 +4,8 @@ from kandev.conversations import messages
 from kandev.conversations.models import SessionState
 from kandev.conversations.states import end_session
 from kandev.core.records import update
-from kandev.tasks import editing, flow, running, talking
+from kandev.errors import Invalid
+from kandev.tasks import dependencies, editing, flow, shelving, talking
 
 
 def queued(task):
@@ -16,7 +17,7 @@ def queued(task):
 def blocked(make_task, cheap):
     task = make_task(agent_profile_id=cheap.pk)
     task.blockers.add(make_task("First"))
-    return running.start_task(task)
+    return flow.start_task(task)
 
 
 def test_a_profile_that_a_person_just_picked_takes_their_next_message(make_task, steps, cheap, costly):
@@ -29,7 +30,7 @@ def test_a_profile_that_a_person_just_picked_takes_their_next_message(make_task,
 def test_starting_a_card_with_no_picked_profile_is_like_moving_it(make_task, workspace, steps, cheap, costly):
     update(workspace, default_agent_profile=cheap)
     update(steps["In Progress"], agent_profile=costly)
-    task = running.start_task(make_task(workflow_step_id=steps["Backlog"].pk))
+    task = flow.start_task(make_task(workflow_step_id=steps["Backlog"].pk))
     assert (task.workflow_step, task.latest_session.agent_profile) == (steps["In Progress"], costly)
 
 
@@ -39,7 +40,7 @@ def test_retry_sends_the_prompt_that_failed_and_those_behind_it(make_task, cheap
     task.messages.update(status="sent", data=data)
     talking.send_message(task, "B")
     end_session(task.latest_session, SessionState.FAILED, error="It broke.")
-    assert queued(running.start_task(task)) == expected
+    assert queued(flow.start_task(task)) == expected
 
 
 def test_moving_a_queued_task_about_queues_its_prompt_once(make_task, steps, cheap, costly):
@@ -58,5 +59,24 @@ def test_moving_a_blocked_task_away_calls_off_its_start(blocked, steps):
 
 
 def test_an_archived_blocker_blocks_no_longer(blocked):
-    editing.archive_task(blocked.blockers.get())
+    shelving.archive_task(blocked.blockers.get())
     assert queued(blocked) == ["A task"]
+
+
+def test_a_cycle_of_blockers_is_refused_and_removing_the_last_blocker_starts_the_task(blocked, make_task):
+    first, earlier = blocked.blockers.get(), make_task("Earlier")
+    dependencies.add_blocker(first, earlier)
+    for task, blocker in [(earlier, blocked), (first, first)]:
+        with pytest.raises(Invalid, match="wait"):
+            dependencies.add_blocker(task, blocker)
+    assert dependencies.remove_blocker(blocked, first).state == "queued"
+
+
+def test_a_column_keeps_its_order_however_often_a_card_is_dropped_in_one_gap(make_task, steps):
+    backlog = steps["Backlog"]
+    last, one, other, first = (make_task(workflow_step_id=backlog.pk) for _ in range(4))
+    for _ in range(40):
+        flow.drop_task(one, backlog, first)
+        flow.drop_task(other, backlog, first)
+    assert list(backlog.tasks.order_by("position")) == [first, other, one, last]
+    assert len(set(backlog.tasks.values_list("position"))) == 4

@@ -9,7 +9,7 @@ from kandev.errors import Refusal
 from kandev.profiles.services import delete_profile, update_profile
 from kandev.runner.claims import claim_turns
 from kandev.tasks.create import create_task
-from kandev.tasks.running import start_task
+from kandev.tasks.flow import start_task
 
 
 @pytest.fixture(params=["disabled", "deleted"])

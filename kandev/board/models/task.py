@@ -2,6 +2,7 @@ from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
 
 from kandev.accounts.models import User
 from kandev.board.models.workflow import WorkflowStep
@@ -55,6 +56,22 @@ class Task(Record):
     state = models.CharField(max_length=24, choices=TaskState, default=TaskState.IDLE.value)
     owner = models.ForeignKey(User, models.PROTECT, related_name="tasks")
     archived_at = models.DateTimeField(null=True, blank=True)
+    active_at = models.DateTimeField(default=timezone.now, help_text="When it last moved, or a person acted on it.")
+
+    # Where it stands in its workflow.
+    prompt_due = models.BooleanField(default=True, help_text="Its agent has yet to get this step's prompt.")
+    signalled = models.BooleanField(default=False, help_text="Its agent has said that this step is complete.")
+    next_step = models.ForeignKey(
+        WorkflowStep,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="waiting",
+        help_text="It waits for room there.",
+    )
+    planning = models.BooleanField(default=False)
+    step_mode = models.CharField(max_length=200, blank=True)
+    context_from = models.BigIntegerField(default=0, help_text="Its agent is told nothing from before this place.")
 
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="subtasks")
     blockers = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="blocked")
@@ -64,6 +81,7 @@ class Task(Record):
     creator = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="created_tasks")
     root_id = models.CharField(max_length=64, blank=True, db_index=True, help_text="The task that began this family.")
     depth = models.PositiveIntegerField(default=0)
+    attended = models.BooleanField(default=False, help_text="A person has started it or written to it.")
     agent_started = models.BooleanField(default=False)
     approval_reason = models.TextField(blank=True, help_text="Why a person must agree before this task runs.")
     automatic_turns = models.PositiveIntegerField(default=0, help_text="Turns since a person last acted on it.")
@@ -95,6 +113,10 @@ class Task(Record):
     base_branch = models.CharField(max_length=250, blank=True)
     branch = models.CharField(max_length=250, blank=True)
     worktree_path = models.CharField(max_length=4000, blank=True)
+    saved_work = models.CharField(max_length=64, blank=True, help_text="The commit that its next worktree restores.")
+    kept_reason = models.TextField(blank=True, help_text="Why archiving left its folder in place.")
+    merged_commit = models.CharField(max_length=64, blank=True, help_text="What last landed on the base branch.")
+    merged_head = models.CharField(max_length=64, blank=True, help_text="Its own branch at that time.")
     prepared = models.BooleanField(default=False, help_text="Whether its folder has been set up.")
 
     objects: ClassVar = TaskQuerySet.as_manager()

@@ -1,0 +1,128 @@
+"""What a checkout has changed since it left its base, committed or not."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from kandev.git.command import GitError, git, try_git
+from kandev.git.repository import resolve_branch
+
+STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
+PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    old_path: str
+    status: str  # added, deleted, renamed or modified
+    added: int
+    removed: int
+    binary: bool
+    old_mode: str
+    new_mode: str
+    old_blob: str  # empty where there is no such side
+    new_blob: str
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Between two objects that never change, so whatever is read from them later still fits."""
+
+    since: str
+    tree: str
+    files: list[FileChange]
+
+
+def git_path(folder: Path, name: str) -> Path:
+    """Where git keeps one of this checkout's own files."""
+    return folder / git(folder, "rev-parse", "--git-path", name)
+
+
+@contextmanager
+def scratch_index(folder: Path) -> Iterator[Mapping[str, str]]:
+    """The environment for a copy of the index with everything added. The real one is not touched, or locked."""
+    with TemporaryDirectory(prefix="kandev-index-") as scratch:
+        env = {"GIT_INDEX_FILE": f"{scratch}/index"}
+        # With its time, by which git tells which of its entries it cannot trust.
+        shutil.copy2(git_path(folder, "index"), env["GIT_INDEX_FILE"])
+        # An inner repository without a commit cannot be added, which must not hide the rest.
+        done = try_git(folder, "-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", env=env)
+        if done.code > 1:
+            raise GitError(f"Git cannot read the changes in {folder}: {done.errors.strip()[-2000:]}")
+        yield env
+
+
+def working_tree(folder: Path) -> str:
+    """The tree that committing everything would give."""
+    with scratch_index(folder) as env:
+        return git(folder, "write-tree", env=env)
+
+
+def merge_base(folder: Path, base: str, head: str = "HEAD") -> str:
+    found = try_git(folder, "merge-base", resolve_branch(folder, base), head)
+    if found.code:
+        raise GitError(f"This work has no history in common with “{base}”, so the two cannot be compared.")
+    return found.output.strip()
+
+
+def between(folder: Path, since: str, tree: str) -> Changes:
+    fields = iter(git(folder, "diff-tree", "-r", "-z", "-M", "--raw", "--numstat", since, tree, "--").split("\0"))
+    raw, counts = [], []
+    for field in filter(None, fields):
+        if field.startswith(":"):
+            facts, old_path = field[1:].split(), next(fields)
+            raw.append((facts, old_path, next(fields) if facts[4][0] == "R" else old_path))
+        else:
+            added, removed, path = field.split("\t", 2)
+            counts.append((added, removed))
+            if not path:  # a rename: its two names follow
+                next(fields), next(fields)
+    return Changes(since, tree, [_file(*entry, *count) for entry, count in zip(raw, counts, strict=True)])
+
+
+def whole_patch(folder: Path, changes: Changes) -> str:
+    return git(
+        folder, "-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", *PLAIN, changes.since, changes.tree, "--"
+    )
+
+
+def commit_subjects(folder: Path, since: str, head: str = "HEAD", limit: int = 200) -> list[str]:
+    """Newest first."""
+    log = git(
+        folder,
+        "log",
+        "--no-merges",
+        "--first-parent",
+        "--no-show-signature",
+        f"-{limit}",
+        "--format=%h %s",
+        f"{since}..{head}",
+        "--",
+    )
+    return log.splitlines()
+
+
+def uncommitted(folder: Path) -> list[str]:
+    entries = git(folder, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all").split("\0")
+    return [entry[3:] for entry in entries if entry]
+
+
+def _file(facts: list[str], old_path: str, path: str, added: str, removed: str) -> FileChange:
+    old_mode, new_mode, old_blob, new_blob, letter = facts
+    binary = added == "-"
+    return FileChange(
+        path=path,
+        old_path=old_path,
+        status=STATUSES.get(letter[0], "modified"),
+        added=0 if binary else int(added),
+        removed=0 if binary else int(removed),
+        binary=binary,
+        old_mode=old_mode,
+        new_mode=new_mode,
+        old_blob=old_blob if old_blob.strip("0") else "",
+        new_blob=new_blob if new_blob.strip("0") else "",
+    )

@@ -1,0 +1,55 @@
+"""Making commits."""
+
+import os
+from pathlib import Path
+
+from kandev.git.changes import git_path
+from kandev.git.command import GitError, git, try_git
+
+OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+def unfinished_operation(folder: Path) -> str:
+    own = git_path(folder, "HEAD").parent
+    return next((name for marker, name in OPERATIONS.items() if (own / marker).exists()), "")
+
+
+def commit_all(folder: Path, message: str) -> str:
+    """Commit everything, through the repository's hooks. The commit, or nothing where nothing has changed."""
+    if git(folder, "ls-files", "--unmerged"):
+        raise GitError("Some files have unresolved conflicts. Ask the agent to resolve them first.", code="unresolved")
+    git(folder, "add", "--all")
+    if try_git(folder, "diff", "--cached", "--quiet").code == 0 and unfinished_operation(folder) != "merge":
+        return ""
+    done = try_git(
+        folder, "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message.encode(), env=_identity(folder)
+    )
+    if done.code:
+        said = f"{done.output}\n{done.errors}".strip()[-2000:]
+        raise GitError(f"Git refused the commit, perhaps through a hook. Mend what it names, then try again.\n{said}")
+    return git(folder, "rev-parse", "HEAD")
+
+
+def commit_tree(folder: Path, tree: str, parents: list[str], message: str, *, signed: bool = True) -> str:
+    """A commit that no branch has yet. It is signed if the user's commits are."""
+    sign = signed and try_git(folder, "config", "--type=bool", "commit.gpgsign").output.strip() == "true"
+    options = [*(f"-p{parent}" for parent in parents), *(["-S"] if sign else [])]
+    return git(folder, "commit-tree", *options, tree, stdin=f"{message.strip()}\n".encode(), env=_identity(folder))
+
+
+def _identity(folder: Path) -> dict[str, str]:
+    """Kandev's own, only for a user who has not told git who they are."""
+    if "GIT_AUTHOR_EMAIL" in os.environ or try_git(folder, "config", "user.email").code == 0:
+        return {}
+    return {
+        f"GIT_{role}_{part}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for part, value in (("NAME", "Kandev"), ("EMAIL", "kandev@localhost"))
+    }

@@ -1,0 +1,58 @@
+"""Pushing a branch, and the address of the form that opens a pull request for it."""
+
+import re
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from kandev.git.command import GitError, git, try_git
+
+PUSH_SECONDS = 120.0
+# Forges and browsers refuse an address of much more than 8,000 characters.
+MAX_BODY = 6000
+WEB = re.compile(r"(?P<scheme>https?)://(?:[^/]*@)?(?P<host>[\w.:-]+)/(?P<path>.+?)(?:\.git)?/?")
+SSH = re.compile(r"(?:ssh://)?(?:[\w.-]+@)?(?P<host>[\w.-]+)(?::\d+/|:/?|/)(?P<path>[^/].*?)(?:\.git)?/?")
+
+
+def remote_of(folder: Path) -> str:
+    remotes = git(folder, "remote").splitlines()
+    if "origin" not in remotes and len(remotes) != 1:
+        raise GitError(
+            "This repository has no remote named origin to push to. Add one with “git remote add”.", code="no_remote"
+        )
+    return "origin" if "origin" in remotes else remotes[0]
+
+
+def push(folder: Path, branch: str) -> None:
+    """Never by force."""
+    refs = f"refs/heads/{branch}:refs/heads/{branch}"
+    done = try_git(folder, "push", "--set-upstream", "--", remote_of(folder), refs, time_limit=PUSH_SECONDS)
+    if done.code:
+        said = re.sub(r"://[^/\s]*@", "://", done.errors.strip()[-2000:])
+        raise GitError(
+            f"The push failed. Kandev types no password, so git needs a credential helper or an SSH agent.\n{said}",
+            code="push_failed",
+        )
+
+
+def pull_request_form(folder: Path, *, branch: str, base: str, title: str, body: str) -> str:
+    return form_address(
+        git(folder, "config", f"remote.{remote_of(folder)}.url"), branch=branch, base=base, title=title, body=body
+    )
+
+
+def form_address(remote: str, *, branch: str, base: str, title: str, body: str) -> str:
+    """Nothing for a remote that is a folder. A host that is not named like GitHub or GitLab is taken for Gitea."""
+    match = WEB.fullmatch(remote) or (
+        SSH.fullmatch(remote) if ":" in remote and not remote.startswith("file:") else None
+    )
+    if not match:
+        return ""
+    home = f"{match.groupdict().get('scheme', 'https')}://{match['host']}/{quote(match['path'])}"
+    while len(quote(body)) > MAX_BODY:
+        body = body[: len(body) * 9 // 10] + "…"
+    if "gitlab" in match["host"]:
+        fields = {"source_branch": branch, "target_branch": base, "title": title, "description": body}
+        query = urlencode({f"merge_request[{key}]": value for key, value in fields.items()})
+        return f"{home}/-/merge_requests/new?{query}"
+    # Gitea and Forgejo have GitHub's address and read the same fields.
+    return f"{home}/compare/{quote(base)}...{quote(branch)}?{urlencode({'expand': 1, 'title': title, 'body': body})}"

@@ -1,0 +1,106 @@
+"""Merges. Each is worked out apart from every checkout, so none is ever left half done."""
+
+from pathlib import Path
+
+from kandev.errors import Conflict
+from kandev.git.changes import git_path, uncommitted
+from kandev.git.command import GitError, git, try_git
+from kandev.git.commits import unfinished_operation
+
+NAMED_FILES = 20
+
+
+class MergeConflict(Conflict):
+    code = "merge_conflict"
+
+    def __init__(self, files: list[str]) -> None:
+        super().__init__(
+            f"Both sides changed the same lines of {named(files)}. Nothing was merged. Ask the agent to resolve it.",
+            files=files,
+        )
+        self.files = files
+
+
+def named(files: list[str]) -> str:
+    more = f" and {len(files) - NAMED_FILES} more" if len(files) > NAMED_FILES else ""
+    return ", ".join(files[:NAMED_FILES]) + more
+
+
+def try_merge(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """The merged tree, and the files in it that hold conflicts."""
+    done = try_git(folder, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+    if done.code == 129:
+        raise GitError("Merging needs git 2.38 or later. Update git, then try again.")
+    if done.code > 1 or not done.output:
+        raise GitError(f"Git cannot merge these: {done.errors.strip()[-2000:]}")
+    tree, *files = filter(None, done.output.split("\0"))
+    if done.code and not files:
+        files = ["a folder that both sides moved"]
+    return tree, files
+
+
+def merged_tree(folder: Path, ours: str, theirs: str) -> str:
+    tree, conflicts = try_merge(folder, ours, theirs)
+    if conflicts:
+        raise MergeConflict(conflicts)
+    return tree
+
+
+def advance(root: Path, branch: str, old: str, new: str) -> None:
+    """Move a branch forward, and with it the checkout that has it, whose own edits stay exactly as they are."""
+    checkouts = _checkouts_of(root, branch)
+    if len(checkouts) > 1:
+        raise GitError(
+            f"“{branch}” is checked out in {named([*map(str, checkouts)])}. Keep it in only one, then try again."
+        )
+    if not checkouts:
+        exists = try_git(root, "show-ref", "--verify", "--quiet", f"refs/heads/{branch}").code == 0
+        git(root, "update-ref", "-m", "kandev: merge", f"refs/heads/{branch}", new, old if exists else "")
+        return
+    [checkout] = checkouts
+    if operation := unfinished_operation(checkout):
+        raise GitError(
+            f"{checkout} is in the middle of a {operation} on “{branch}”. Finish or abort it, then try again."
+        )
+    touched = set(git(root, "diff-tree", "-r", "-z", "--name-only", old, new, "--").split("\0"))
+    if in_the_way := sorted(touched.intersection(uncommitted(checkout))):
+        raise Conflict(
+            f"{checkout} has uncommitted changes to {named(in_the_way)}, which this would also change. Nothing was "
+            "merged. Commit or stash them there, then try again.",
+            code="checkout_in_the_way",
+            files=in_the_way,
+        )
+    options = (
+        "--quiet",
+        "--ff-only",
+        "--no-autostash",
+        "--no-overwrite-ignore",
+        "--no-squash",
+        "--no-verify-signatures",
+    )
+    done = try_git(checkout, "merge", *options, new)
+    if git(root, "rev-parse", f"refs/heads/{branch}") != new:
+        raise Conflict(
+            f"Nothing was merged, as {checkout} cannot take it: {done.errors.strip()[-2000:]}",
+            code="checkout_in_the_way",
+        )
+
+
+def _checkouts_of(root: Path, branch: str) -> list[Path]:
+    found = []
+    for record in git(root, "worktree", "list", "--porcelain", "-z").split("\0\0"):
+        lines = record.split("\0")
+        folder = Path(lines[0].removeprefix("worktree "))
+        if (
+            (folder / ".git").exists()
+            and lines[0]
+            and (f"branch refs/heads/{branch}" in lines or ("detached" in lines and _rebases(folder, branch)))
+        ):
+            found.append(folder)
+    return found
+
+
+def _rebases(folder: Path, branch: str) -> bool:
+    """A checkout that is rebasing a branch is detached, and yet has it."""
+    names = (git_path(folder, f"{kind}/head-name") for kind in ("rebase-merge", "rebase-apply"))
+    return any(name.exists() and name.read_text(encoding="utf-8").strip() == f"refs/heads/{branch}" for name in names)

@@ -1,0 +1,45 @@
+"""A task's changes, wherever they now are. These run git: call them outside a write."""
+
+from pathlib import Path
+
+from kandev.board.models import Task
+from kandev.errors import Conflict
+from kandev.git import changes as git_changes
+from kandev.git.changes import Changes
+from kandev.git.command import git
+from kandev.git.repository import find_branch
+from kandev.tasks import folders
+
+
+def git_folder(task: Task) -> Path:
+    """A folder in which git can read the task's objects."""
+    if task.repository is None:
+        raise Conflict("This task has no repository, so it has no changes to compare.", code="no_repository")
+    folder = Path(task.worktree_path)
+    return folder if task.worktree_path and folders.is_worktree(folder) else folders.checkout(task)
+
+
+def changes_of(task: Task) -> Changes | None:
+    """Everything since the merge base, committed or not, also for an archived task. None before its first start."""
+    folder = git_folder(task)
+    if str(folder) == task.worktree_path:
+        return git_changes.between(
+            folder, git_changes.merge_base(folder, task.base_branch), git_changes.working_tree(folder)
+        )
+    if tip := task.saved_work or find_branch(folder, task.branch):
+        tree = git(folder, "rev-parse", f"{tip}^{{tree}}")
+        return git_changes.between(folder, git_changes.merge_base(folder, task.base_branch, tip), tree)
+    return None
+
+
+def diff_variables(task: Task, changes: Changes) -> dict[str, str]:
+    """What a utility's prompt can say about these changes."""
+    folder = git_folder(task)
+    added, removed = sum(one.added for one in changes.files), sum(one.removed for one in changes.files)
+    head = find_branch(folder, task.branch) or "HEAD"
+    return {
+        "git_diff": git_changes.whole_patch(folder, changes),
+        "changed_files": "\n".join(one.path for one in changes.files),
+        "diff_summary": f"{len(changes.files)} files changed, {added} lines added, {removed} lines removed",
+        "commit_log": "\n".join(git_changes.commit_subjects(folder, changes.since, head)),
+    }

@@ -1,0 +1,128 @@
+"""Commit, update from the base, merge and push. These run git: call them outside a write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from kandev.board.models import Task
+from kandev.conversations.models import Message
+from kandev.conversations.states import store
+from kandev.core.records import text_problem
+from kandev.errors import Conflict, Invalid, Refusal
+from kandev.git import forges, merging
+from kandev.git.command import git, try_git
+from kandev.git.commits import commit_all, commit_tree, unfinished_operation
+from kandev.git.repository import current_branch, resolve_branch
+from kandev.tasks import flow, folders, running, talking
+
+
+def commit(task: Task, message: str = "") -> str:
+    """Commit all that is uncommitted, and return the commit."""
+    with _at_rest(task, own_branch=False) as folder:
+        made = commit_all(folder, _message(task, message))
+    if not made:
+        raise Conflict("There is nothing to commit.", code="no_changes")
+    task.announce("updated")
+    return made
+
+
+def update_from_base(task: Task) -> bool:
+    """Merge the base branch into the task's. False if it had all of it already."""
+    with _at_rest(task) as folder:
+        head, base = _tips(task, folder)
+        if _contains(folder, head, base):
+            return False
+        if not _contains(folder, base, head):
+            tree = merging.merged_tree(folder, head, base)
+            base = commit_tree(folder, tree, [head, base], f"Merge {task.base_branch} into {task.branch}")
+        merging.advance(folder, task.branch, head, base)
+    task.announce("updated")
+    return True
+
+
+def merge(task: Task, message: str = "", *, squash: bool = True) -> Task:
+    """Commit what is uncommitted, land it all on the base branch, and move the card to the last step."""
+    message = _message(task, message)
+    with _at_rest(task) as folder:
+        commit_all(folder, message)
+        with FileLock(folders.repository_lock(task)):
+            head, base = _tips(task, folder)
+            tree = merging.merged_tree(folder, base, head)
+            if tree == git(folder, "rev-parse", f"{base}^{{tree}}"):
+                raise Conflict(
+                    f"There is nothing to merge: “{task.base_branch}” has all of this work.", code="no_changes"
+                )
+            landed = commit_tree(folder, tree, [base] if squash else [base, head], message)
+            merging.advance(folder, task.base_branch, base, landed)
+        store(task, merged_commit=landed, merged_head=head)
+        # The task's branch takes in what landed, so that further work on it is compared with that, and merges cleanly.
+        with suppress(Refusal):
+            caught_up = (
+                commit_tree(folder, tree, [head, landed], f"Merge {task.base_branch} into {task.branch}")
+                if squash
+                else landed
+            )
+            merging.advance(folder, task.branch, head, caught_up)
+    return flow.finish_task(task)
+
+
+def ask_to_resolve(task: Task) -> Message:
+    if not task.branch:
+        raise Conflict("This task has no branch of its own, so there is no conflict to resolve.", code="no_branch")
+    return talking.send_message(
+        task,
+        f"Your branch conflicts with {task.base_branch}. Commit your work, merge {task.base_branch} into your branch, "
+        "resolve each conflict so that the intent of both sides is kept, check that it works, and commit the merge.",
+    )
+
+
+def push(task: Task, title: str = "", body: str = "") -> str:
+    """Commit what is uncommitted and push the branch. Returns the address of the pull request form, if there is one."""
+    with _at_rest(task) as folder:
+        forges.remote_of(folder)
+        commit_all(folder, _message(task, title))
+        forges.push(folder, task.branch)
+        task.announce("updated")
+        return forges.pull_request_form(
+            folder, branch=task.branch, base=task.base_branch, title=title or task.title, body=body
+        )
+
+
+@contextmanager
+def _at_rest(task: Task, *, own_branch: bool = True) -> Iterator[Path]:
+    """The task's checkout, while its agent is not working in it."""
+    task.refresh_from_db()
+    running.require_on_board(task)
+    if task.busy:
+        raise Conflict("The agent is still working. Wait for it or stop it, then try again.", code="already_running")
+    if task.repository is None or not (task.worktree_path or task.branch):
+        raise Conflict("This task has no changes yet. Start it in a repository first.", code="no_changes")
+    if own_branch and not task.branch:
+        raise Conflict(
+            "This task works in your own checkout, so it has no branch of its own. Commit there.", code="no_branch"
+        )
+    folder = folders.ensure_folder(task)
+    with folders.lock(task):
+        if (operation := unfinished_operation(folder)) not in ("", "merge"):
+            raise Conflict(f"The task's folder is in the middle of a {operation}. Ask the agent to finish it.")
+        if own_branch and (now := current_branch(folder)) != task.branch:
+            raise Conflict(
+                f"The task's folder is on {now or 'no branch'}. Ask the agent to bring its work to {task.branch}."
+            )
+        yield folder
+
+
+def _tips(task: Task, folder: Path) -> list[str]:
+    return git(folder, "rev-parse", "HEAD", resolve_branch(folder, task.base_branch)).split()
+
+
+def _contains(folder: Path, commit: str, ancestor: str) -> bool:
+    return try_git(folder, "merge-base", "--is-ancestor", ancestor, commit).code == 0
+
+
+def _message(task: Task, given: str) -> str:
+    if problem := text_problem(given):
+        raise Invalid(problem, field="message")
+    return given.replace("\r\n", "\n").strip() or task.title

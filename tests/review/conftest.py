@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+from kandev.git.command import git
+from kandev.git.commits import commit_all
+from kandev.tasks.create import create_task
+from kandev.tasks.folders import ensure_folder
+
+
+class Folder(type(Path())):
+    def put(self, files):
+        for name, content in files.items():
+            (self / name).parent.mkdir(parents=True, exist_ok=True)
+            (self / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return self
+
+    def commit(self, files, message="Work"):
+        return commit_all(self.put(files), message)
+
+    def git(self, *arguments):
+        return git(self, *arguments)
+
+    def state(self):
+        """Every byte and mode in it, and what is staged."""
+        paths = (path for path in self.rglob("*") if ".git" not in path.relative_to(self).parts)
+        files = {
+            str(path.relative_to(self)): (
+                path.lstat().st_mode,
+                path.readlink() if path.is_symlink() else path.read_bytes(),
+            )
+            for path in paths
+            if path.is_symlink() or path.is_file()
+        }
+        return files, self.git("ls-files", "--stage")
+
+
+@pytest.fixture
+def home(repository):
+    """The user's own checkout."""
+    home = Folder(repository.local_path)
+    home.commit({"a.txt": "one\n", "b.txt": "one\n", "c.txt": "one\n", ".gitignore": ".env\nnode_modules/\nnotes/\n"})
+    return home
+
+
+@pytest.fixture
+def begin(owner, workspace, home):
+    """A task with its worktree."""
+
+    def begin(title="Fix it", **fields):
+        task = create_task(owner, workspace_id=workspace.pk, title=title, **fields)
+        return task, Folder(ensure_folder(task))
+
+    return begin
