@@ -8,8 +8,9 @@ from kandev.api.messages import MessageShape
 from kandev.api.schemas import Body
 from kandev.board.models import Task
 from kandev.conversations.models import Message
-from kandev.review import landing
-from kandev.tasks.shapes import TaskShape
+from kandev.errors import NotFound
+from kandev.review import drafting, landing
+from kandev.tasks.shapes import Shape, TaskShape
 
 router = Router(tags=["Review"])
 
@@ -25,6 +26,7 @@ class Merge(Commit):
 class Push(Body):
     title: str = Field(default="", description="Of the pull request. Default: the task's title.")
     body: str = ""
+    branch: str = Field(default="", description="Its name on the remote. Default: the last one, or its own.")
 
 
 class Committed(BaseModel):
@@ -69,3 +71,20 @@ def ask_to_resolve(request: Request, task_id: str) -> Message:
 def push(request: Request, task_id: str, body: Push | None = None) -> Any:
     """Commits what is uncommitted and pushes the task's branch."""
     return {"pull_request_url": landing.push(visible(request, Task, task_id), **(body or Push()).named()) or None}
+
+
+class Suggestion(Shape):
+    values: dict[str, str] = Field(description="Fields for the call that it is for. Empty if no utility could run.")
+    by: list[str]
+    problem: str
+
+
+@router.post("/tasks/{task_id}/suggest/{purpose}", response=Suggestion)
+def suggest(request: Request, task_id: str, purpose: str) -> drafting.Draft:
+    """Has the utilities write the text for a `commit`, a `merge` or a `push`."""
+    task = visible(request, Task, task_id)
+    if purpose not in ("commit", "merge", "push"):
+        raise NotFound("There are suggestions for commit, merge and push only.")
+    if purpose == "push":
+        return drafting.draft_pull_request(request.auth, task)
+    return drafting.draft_commit(request.auth, task, whole_branch=purpose == "merge")

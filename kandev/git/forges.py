@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
+from kandev.errors import Invalid
 from kandev.git.command import GitError, git, try_git
 
 PUSH_SECONDS = 120.0
@@ -22,10 +23,15 @@ def remote_of(folder: Path) -> str:
     return "origin" if "origin" in remotes else remotes[0]
 
 
-def push(folder: Path, branch: str) -> None:
-    """Never by force."""
-    refs = f"refs/heads/{branch}:refs/heads/{branch}"
-    done = try_git(folder, "push", "--set-upstream", "--", remote_of(folder), refs, time_limit=PUSH_SECONDS)
+def push(folder: Path, branch: str, to: str, *, is_new: bool) -> None:
+    """Nothing on the remote is ever overwritten, and a name that `is_new` must not be taken there."""
+    if try_git(folder, "check-ref-format", f"refs/heads/{to}").code:
+        raise Invalid(f"“{to}” cannot be a branch's name. Use letters, digits, hyphens and slashes.", field="branch")
+    only_if_absent = [f"--force-with-lease=refs/heads/{to}:"] if is_new else []
+    refs = f"refs/heads/{branch}:refs/heads/{to}"
+    done = try_git(folder, "push", *only_if_absent, "--", remote_of(folder), refs, time_limit=PUSH_SECONDS)
+    if "(stale info)" in done.errors:
+        raise Invalid(f"The remote has a branch “{to}” already. Choose another name.", field="branch")
     if done.code:
         said = re.sub(r"://[^/\s]*@", "://", done.errors.strip()[-2000:])
         raise GitError(

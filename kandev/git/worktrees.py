@@ -11,11 +11,14 @@ from kandev.git.command import GitError, git, try_git
 from kandev.git.repository import find_branch, resolve_branch
 
 
+def slug(words: str) -> str:
+    plain = unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall("[a-z0-9]+", plain))[:40].strip("-")
+
+
 def branch_name(title: str, task_id: str) -> str:
     """A legal ref that no other task has, whatever the title."""
-    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
-    slug = "-".join(re.findall("[a-z0-9]+", plain))[:40].strip("-") or "task"
-    return f"kandev/{slug}-{re.sub('[^A-Za-z0-9]', '', task_id)[-12:]}"
+    return f"kandev/{slug(title) or 'task'}-{re.sub('[^A-Za-z0-9]', '', task_id)[-12:]}"
 
 
 def add_worktree(root: Path, folder: Path, *, branch: str, base: str, lock: Path, start: str = "") -> None:

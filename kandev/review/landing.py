@@ -78,15 +78,16 @@ def ask_to_resolve(task: Task) -> Message:
     )
 
 
-def push(task: Task, title: str = "", body: str = "") -> str:
+def push(task: Task, title: str = "", body: str = "", branch: str = "") -> str:
     """Commit what is uncommitted and push the branch. Returns the address of the pull request form, if there is one."""
     with _at_rest(task) as folder:
         forges.remote_of(folder)
         commit_all(folder, _message(task, title))
-        forges.push(folder, task.branch)
-        task.announce("updated")
+        to = _checked(branch, "branch").strip() or task.pushed_branch or task.branch
+        forges.push(folder, task.branch, to, is_new=to not in (task.pushed_branch, task.branch))
+        store(task, pushed_branch=to)
         return forges.pull_request_form(
-            folder, branch=task.branch, base=task.base_branch, title=title or task.title, body=body
+            folder, branch=to, base=task.base_branch, title=title or task.title, body=_checked(body, "body")
         )
 
 
@@ -123,6 +124,10 @@ def _contains(folder: Path, commit: str, ancestor: str) -> bool:
 
 
 def _message(task: Task, given: str) -> str:
-    if problem := text_problem(given):
-        raise Invalid(problem, field="message")
-    return given.replace("\r\n", "\n").strip() or task.title
+    return _checked(given, "message").replace("\r\n", "\n").strip() or task.title
+
+
+def _checked(text: str, field: str) -> str:
+    if problem := text_problem(text):
+        raise Invalid(problem, field=field)
+    return text

@@ -35,6 +35,7 @@ def ids(as_owner, task, repository):
         "agent_id": AgentProfile.objects.get().agent_id,
         "profile_id": task["agent_profile_id"],
         "executor_id": "local",
+        "purpose": "commit",
         "blocker_id": task["id"],
         "utility_id": "builtin-pr-title",
         "executor_profile_id": ExecutorProfile.objects.first().pk,

@@ -2,7 +2,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from kandev.errors import Conflict
+from kandev.errors import Conflict, Invalid
 from kandev.git import command
 from kandev.git.forges import form_address
 from kandev.review import landing
@@ -158,3 +158,19 @@ def test_a_push_sends_the_branch_and_gives_the_form(begin, home, tmp_path):
 def test_the_form_of_each_forge(remote, start):
     address = form_address(remote, branch="x", base="main", title="T", body="é" * 10_000)
     assert address.startswith(start) and len(address) < 8000 if start else address == ""
+
+
+def test_a_push_under_a_new_name_never_takes_over_a_branch_of_the_remote(begin, home, tmp_path):
+    task, work = begin()
+    home.git("clone", "--bare", str(home), str(tmp_path / "remote"))
+    home.git("remote", "add", "origin", str(tmp_path / "remote"))
+    work.put({"a.txt": "two\n"})
+    with pytest.raises(Invalid, match="has a branch “main” already"):
+        landing.push(task, branch="main")
+    landing.push(task, branch="better-name")
+    work.put({"a.txt": "three\n"})
+    landing.push(task)
+    assert [command.git(tmp_path / "remote", "show", f"{name}:a.txt") for name in ("main", "better-name")] == [
+        "one",
+        "three",
+    ]

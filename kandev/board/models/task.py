@@ -115,6 +115,7 @@ class Task(Record):
     worktree_path = models.CharField(max_length=4000, blank=True)
     saved_work = models.CharField(max_length=64, blank=True, help_text="The commit that its next worktree restores.")
     kept_reason = models.TextField(blank=True, help_text="Why archiving left its folder in place.")
+    pushed_branch = models.TextField(blank=True, help_text="Its branch's name on the remote.")
     merged_commit = models.CharField(max_length=64, blank=True, help_text="What last landed on the base branch.")
     merged_head = models.CharField(max_length=64, blank=True, help_text="Its own branch at that time.")
     prepared = models.BooleanField(default=False, help_text="Whether its folder has been set up.")

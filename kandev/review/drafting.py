@@ -1,0 +1,92 @@
+"""Has the utilities write a commit message or a pull request. Without them there is simply no suggestion."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from django.db import connection
+
+from kandev.accounts.models import User
+from kandev.board.models import Task
+from kandev.errors import Refusal
+from kandev.git.changes import between
+from kandev.git.command import git
+from kandev.git.worktrees import slug
+from kandev.review.changes import changes_of, diff_variables, git_folder
+from kandev.tasks.assist import task_variables
+from kandev.utilities.calls import call_utility, profile_for
+from kandev.utilities.models import Utility, UtilityCall
+
+COMMIT = ("builtin-commit-message", "builtin-commit-description")
+PULL_REQUEST = ("builtin-pr-title", "builtin-pr-description", "builtin-branch-name")
+
+
+@dataclass(frozen=True)
+class Draft:
+    values: dict[str, str]
+    by: list[str]  # the profiles and models that wrote it
+    problem: str
+
+
+def can_draft(user: User, utility_ids: tuple[str, ...]) -> bool:
+    return bool(_runnable(user, utility_ids))
+
+
+def draft_commit(user: User, task: Task, *, whole_branch: bool) -> Draft:
+    """A `message` for all of the task's work, or for what is uncommitted."""
+    calls = _call(user, task, COMMIT, whole_branch=whole_branch)
+    subject, body = (_answer(calls, one) for one in COMMIT)
+    return _draft(calls, message=f"{_line(subject) or task.title}\n\n{body}".strip())
+
+
+def draft_pull_request(user: User, task: Task) -> Draft:
+    """Its `title` and `body`, and a name for its `branch` if that was never pushed."""
+    calls = _call(user, task, PULL_REQUEST[:2] if task.pushed_branch else PULL_REQUEST, whole_branch=True)
+    title, body, branch = (_answer(calls, one) for one in PULL_REQUEST)
+    return _draft(calls, title=_line(title), body=body, branch=slug(_line(branch)))
+
+
+def _call(user: User, task: Task, utility_ids: tuple[str, ...], *, whole_branch: bool) -> dict[str, UtilityCall]:
+    changes, folder = changes_of(task), git_folder(task)
+    if changes and not whole_branch:
+        changes = between(folder, git(folder, "rev-parse", "HEAD"), changes.tree)
+    if not (changes and changes.files):
+        return {}
+    values = task_variables(task) | diff_variables(task, changes)
+
+    def call(utility_id: str) -> UtilityCall:
+        try:
+            return call_utility(user, utility_id, values, task)
+        finally:
+            connection.close()
+
+    runnable = _runnable(user, utility_ids)
+    with ThreadPoolExecutor(len(utility_ids)) as threads:
+        return dict(zip(runnable, threads.map(call, runnable), strict=True))
+
+
+def _runnable(user: User, utility_ids: tuple[str, ...]) -> list[str]:
+    found = []
+    for utility in Utility.objects.filter(pk__in=utility_ids).select_related("agent_profile"):
+        try:
+            profile_for(user, utility)
+        except Refusal:
+            continue
+        found.append(utility.pk)
+    return found
+
+
+def _answer(calls: dict[str, UtilityCall], utility_id: str) -> str:
+    return calls[utility_id].response if utility_id in calls else ""
+
+
+def _line(answer: str) -> str:
+    """Models wrap a one-line answer in a fence or in quotes, whatever they are told."""
+    line = next((line.strip() for line in answer.splitlines() if line.strip() and not line.startswith("```")), "")
+    return (line[1:-1] if len(line) > 2 and line[0] == line[-1] and line[0] in "\"'`" else line)[:200]
+
+
+def _draft(calls: dict[str, UtilityCall], **values: str) -> Draft:
+    worked = [call for call in calls.values() if call.success]
+    by = [f"{call.profile_name} · {call.effective_model}{' (a fallback)' if call.warning else ''}" for call in worked]
+    problem = next((call.error for call in calls.values() if call.error), "")
+    return Draft({name: text for name, text in values.items() if text and worked}, list(dict.fromkeys(by)), problem)

@@ -1,0 +1,134 @@
+"""The dialogs that commit, merge and push a task's work."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from kandev.board.models import Task
+from kandev.core.records import find
+from kandev.errors import Refusal
+from kandev.git.merging import MergeConflict
+from kandev.review import drafting, landing
+from kandev.web.http import Request, go, page
+from kandev.web.new_task import PromptField
+from kandev.web.rendering import EXACT_TEXT
+
+
+class CommitForm(forms.Form):
+    message = PromptField(label="Commit message", required=False, widget=forms.Textarea({"rows": 7, "class": "code"}))
+    utilities: tuple[str, ...] = drafting.COMMIT
+    heading = verb = "Commit"
+
+    def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
+        super().__init__(data, initial={"message": task.title} | suggested)
+        self.lead = f"Commits everything that is uncommitted in {task.branch or 'your own checkout'}."
+
+
+class MergeForm(CommitForm):
+    strategy = forms.ChoiceField(
+        label="How",
+        choices=[("squash", "Squash into one commit"), ("merge", "Keep its commits, under a merge commit")],
+        initial="squash",
+        widget=forms.RadioSelect,
+    )
+    heading = "Merge"
+
+    def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
+        super().__init__(data, task, suggested)
+        self.verb = f"Merge into {task.base_branch}"
+        self.lead = "Commits what is uncommitted, lands all of the work, and moves the card to the last step."
+
+
+class PushForm(forms.Form):
+    title = forms.CharField(label="Pull request title", max_length=250)
+    body = PromptField(label="Description", required=False, widget=forms.Textarea({"rows": 7}))
+    branch = forms.CharField(label="Branch on the remote", max_length=250, widget=forms.TextInput(EXACT_TEXT))
+    utilities = drafting.PULL_REQUEST
+    heading = "Push, and open a pull request"
+    verb = "Push"
+    lead = "Commits what is uncommitted and pushes the branch. You then create the pull request on your forge."
+
+    def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
+        super().__init__(data, initial={"title": task.title, "branch": task.pushed_branch or task.branch} | suggested)
+
+
+def commit(request: Request, task_id: str) -> HttpResponse:
+    def act(task: Task, message: str) -> HttpResponse:
+        return _finished(request, task, f"Committed as {landing.commit(task, message)[:7]}.")
+
+    return _dialog(request, task_id, CommitForm, partial(drafting.draft_commit, whole_branch=False), act)
+
+
+def merge(request: Request, task_id: str) -> HttpResponse:
+    def act(task: Task, message: str, strategy: str) -> HttpResponse:
+        task = landing.merge(task, message, squash=strategy == "squash")
+        return _finished(request, task, f"Merged into {task.base_branch} as {task.merged_commit[:7]}.")
+
+    return _dialog(request, task_id, MergeForm, partial(drafting.draft_commit, whole_branch=True), act)
+
+
+def push(request: Request, task_id: str) -> HttpResponse:
+    def act(task: Task, **entered: str) -> HttpResponse:
+        return page(request, "landing/pushed.html", {"task": task, "address": landing.push(task, **entered)}, "dialog")
+
+    return _dialog(request, task_id, PushForm, drafting.draft_pull_request, act)
+
+
+@require_POST
+def update(request: Request, task_id: str) -> HttpResponse:
+    task = _task(request, task_id)
+    try:
+        updated = landing.update_from_base(task)
+    except MergeConflict as conflict:
+        return _conflict(request, task, conflict)
+    return _finished(request, task, f"Updated from {task.base_branch}." if updated else "It is up to date already.")
+
+
+@require_POST
+def resolve(request: Request, task_id: str) -> HttpResponse:
+    return go(request, landing.ask_to_resolve(_task(request, task_id)).task.get_absolute_url())
+
+
+def _dialog(
+    request: Request,
+    task_id: str,
+    form_class: type[CommitForm | PushForm],
+    draft: Callable[..., drafting.Draft],
+    act: Callable[..., HttpResponse],
+) -> HttpResponse:
+    """A suggestion costs money, so the dialog asks for it with a POST once it is open."""
+    task, posted = _task(request, task_id), request.method == "POST"
+    if posted and "draft" in request.GET:
+        drafted = draft(request.user, task)
+        return render(
+            request, "landing/form.html#fields", {"form": form_class(None, task, drafted.values), "draft": drafted}
+        )
+    form = form_class(request.POST if posted else None, task, {})
+    if form.is_valid():
+        try:
+            return act(task, **form.cleaned_data)
+        except MergeConflict as conflict:
+            return _conflict(request, task, conflict)
+        except Refusal as refusal:
+            form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)
+    suggest = not posted and bool(request.htmx) and drafting.can_draft(request.user, form.utilities)
+    return page(request, "landing/form.html", {"task": task, "form": form, "drafting": suggest}, "dialog")
+
+
+def _conflict(request: Request, task: Task, conflict: MergeConflict) -> HttpResponse:
+    return page(request, "landing/conflict.html", {"task": task, "files": conflict.files}, "dialog")
+
+
+def _finished(request: Request, task: Task, news: str) -> HttpResponse:
+    messages.success(request, news)
+    return go(request, f"/tasks/{task.pk}/changes/")
+
+
+def _task(request: Request, task_id: str) -> Task:
+    return find(Task.objects.visible_to(request.user), task_id)
