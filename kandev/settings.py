@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "kandev.board",
     "kandev.conversations",
     "kandev.utilities",
+    "kandev.review",
     "kandev.importers",
     "kandev.web",
 ]

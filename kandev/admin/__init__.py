@@ -1,6 +1,17 @@
 """The Django admin. Importing a section registers it."""
 
-from kandev.admin import accounts, board, conversations, executors, importers, preferences, profiles, tasks, utilities
+from kandev.admin import (
+    accounts,
+    board,
+    conversations,
+    executors,
+    importers,
+    preferences,
+    profiles,
+    review,
+    tasks,
+    utilities,
+)
 from kandev.admin.site import site
 
 __all__ = [
@@ -11,6 +22,7 @@ __all__ = [
     "importers",
     "preferences",
     "profiles",
+    "review",
     "site",
     "tasks",
     "utilities",

@@ -4,6 +4,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from kandev.api import (
     agents,
+    changes,
     docs,
     errors,
     executors,
@@ -31,7 +32,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, landing, utilities, tokens):
+for resource in (*RESOURCES, changes, landing, utilities, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from kandev.git.command import GitError, git, try_git
 from kandev.git.repository import resolve_branch
 
 STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
+SUBMODULE = "160000"
 PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
 
 
@@ -27,6 +29,24 @@ class FileChange:
     old_blob: str  # empty where there is no such side
     new_blob: str
 
+    def blob(self, side: str) -> str:
+        """The content of the `old` or `new` side, if that is text."""
+        blob, mode = (self.old_blob, self.old_mode) if side == "old" else (self.new_blob, self.new_mode)
+        return "" if self.binary or mode == SUBMODULE else blob
+
+    @property
+    def has_lines(self) -> bool:
+        return self.blob("old") != self.blob("new") and self.added + self.removed > 0
+
+    @property
+    def submodule(self) -> bool:
+        return SUBMODULE in (self.old_mode, self.new_mode)
+
+    @property
+    def version(self) -> str:
+        """Differs whenever what there is to review differs."""
+        return f"{self.old_blob[:12]}-{self.new_blob[:12]}-{self.new_mode}"
+
 
 @dataclass(frozen=True)
 class Changes:
@@ -35,6 +55,14 @@ class Changes:
     since: str
     tree: str
     files: list[FileChange]
+
+    @property
+    def added(self) -> int:
+        return sum(file.added for file in self.files)
+
+    @property
+    def removed(self) -> int:
+        return sum(file.removed for file in self.files)
 
 
 def git_path(folder: Path, name: str) -> Path:
@@ -69,6 +97,7 @@ def merge_base(folder: Path, base: str, head: str = "HEAD") -> str:
     return found.output.strip()
 
 
+@lru_cache(maxsize=16)
 def between(folder: Path, since: str, tree: str) -> Changes:
     fields = iter(git(folder, "diff-tree", "-r", "-z", "-M", "--raw", "--numstat", since, tree, "--").split("\0"))
     raw, counts = [], []

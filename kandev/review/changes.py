@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from kandev.board.models import Task
-from kandev.errors import Conflict
+from kandev.errors import Conflict, NotFound
 from kandev.git import changes as git_changes
-from kandev.git.changes import Changes
+from kandev.git.changes import Changes, FileChange
 from kandev.git.command import git
 from kandev.git.repository import find_branch
 from kandev.tasks import folders
@@ -32,14 +32,21 @@ def changes_of(task: Task) -> Changes | None:
     return None
 
 
+def changed_file(task: Task, path: str) -> FileChange:
+    changes = changes_of(task)
+    for file in changes.files if changes else ():
+        if file.path == path:
+            return file
+    raise NotFound(f"This task has not changed a file named {path!r}.")
+
+
 def diff_variables(task: Task, changes: Changes) -> dict[str, str]:
     """What a utility's prompt can say about these changes."""
     folder = git_folder(task)
-    added, removed = sum(one.added for one in changes.files), sum(one.removed for one in changes.files)
     head = find_branch(folder, task.branch) or "HEAD"
     return {
         "git_diff": git_changes.whole_patch(folder, changes),
         "changed_files": "\n".join(one.path for one in changes.files),
-        "diff_summary": f"{len(changes.files)} files changed, {added} lines added, {removed} lines removed",
+        "diff_summary": f"{len(changes.files)} files changed, {changes.added} lines added, {changes.removed} lines removed",
         "commit_log": "\n".join(git_changes.commit_subjects(folder, changes.since, head)),
     }

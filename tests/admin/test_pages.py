@@ -44,6 +44,8 @@ def populate(owner):
         task = create_task(user, workspace_id=workspace.pk, title=f"<b>{name}</b>", start_agent=True)
         task.attachments.create(media_type="image/gif", content=b"GIF89a")
         UtilityCall.objects.create(utility_id="builtin-pr-title", utility_name=name, user=user, task=task)
+        task.comments.create(author=user, text=name)
+        task.viewed_files.create(user=user, path=name, version="1")
         Session.objects.update(token_digest="d1" * 32)
         ImportedRow.objects.create(kind="task", source_id=name)
 

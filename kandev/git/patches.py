@@ -1,0 +1,71 @@
+"""The lines of changed files. They are read by blob, so a file's name never reaches git."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from kandev.git.changes import PLAIN, FileChange
+from kandev.git.command import git
+
+MAX_LINE = 2000
+HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+KINDS = {" ": "context", "+": "added", "-": "removed"}
+# What would not be seen, or would reorder the text around it.
+UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ufeff]")
+
+
+class Line(NamedTuple):
+    kind: str  # hunk, context, added or removed
+    text: str
+    old: int | None = None
+    new: int | None = None
+    ending: str = "lf"  # lf, crlf or none
+
+
+def read_patches(folder: Path, files: Sequence[FileChange]) -> list[list[Line]]:
+    """The lines of each file's diff, in two calls of git for any number of files."""
+    patches: list[list[Line]] = [[] for _ in files]
+    wanted = {number: file for number, file in enumerate(files) if file.has_lines}
+    if not wanted:
+        return patches
+    # Two trees of only these files, each named by its number.
+    listings = (
+        "".join(f"100644 blob {blob}\t{number}\n" for number, file in wanted.items() if (blob := file.blob(side)))
+        for side in ("old", "new")
+    )
+    trees = git(folder, "mktree", "--batch", stdin="".join(f"{listing}\n" for listing in listings).encode()).split()
+    patch = git(folder, "-c", "diff.suppressBlankEmpty=false", "diff-tree", "-p", "--text", *PLAIN, *trees, "--")
+    for part in f"\n{patch}".split("\ndiff --git a/")[1:]:
+        patches[int(part[: part.index(" ")])] = _parse(iter(part.split("\n")))
+    return patches
+
+
+def read_lines(folder: Path, blob: str) -> list[str]:
+    """A whole file, with each line as a patch shows it."""
+    return [_shown(line) for line in git(folder, "cat-file", "blob", blob).split("\n")] if blob else []
+
+
+def _parse(rows: Iterator[str]) -> list[Line]:
+    lines: list[Line] = []
+    old = new = 0
+    for row in rows:
+        if hunk := HUNK.match(row):
+            old, new = int(hunk[1]), int(hunk[2])
+            lines.append(Line("hunk", _shown(row)))
+        elif not lines:  # still the header
+            continue
+        elif row[0] == "\\":
+            lines[-1] = lines[-1]._replace(ending="none")
+        else:
+            in_old, in_new = row[0] != "+", row[0] != "-"
+            ending = "crlf" if row.endswith("\r") else "lf"
+            lines.append(Line(KINDS[row[0]], _shown(row[1:]), old if in_old else None, new if in_new else None, ending))
+            old, new = old + in_old, new + in_new
+    return lines
+
+
+def _shown(line: str) -> str:
+    line = line.removesuffix("\r")
+    rest = f" … {len(line) - MAX_LINE:,} more characters" if len(line) > MAX_LINE else ""
+    return UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", line[:MAX_LINE]) + rest

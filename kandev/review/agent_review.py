@@ -1,0 +1,61 @@
+"""The code review utility reads a task's changes, and what it finds becomes unsent comments."""
+
+import re
+from functools import cache, partial
+
+from django.db import transaction
+
+from kandev.accounts.models import User
+from kandev.board.models import Task
+from kandev.core import records
+from kandev.errors import Conflict
+from kandev.git.changes import Changes
+from kandev.git.patches import read_lines
+from kandev.review.changes import changes_of, diff_variables, git_folder
+from kandev.review.models import Comment
+from kandev.tasks.assist import task_variables
+from kandev.utilities.calls import call_utility
+from kandev.utilities.models import UtilityCall
+
+CODE_REVIEW = "builtin-code-review"
+ALL_CLEAR = "No problems found."
+# “path:line: text”, also as an item of a list, in bold or as code, or with a range of lines.
+FINDING = re.compile(
+    r"\s*(?:[-*] |\d+\. )?[*`]*(?P<path>.{1,500}?):(?P<line>\d{1,9})(?:-\d+)?[*`]*:[*`]* +(?P<text>\S.*)"
+)
+
+
+def review_with_agent(user: User, task: Task) -> tuple[UtilityCall, list[Comment]]:
+    """A failure is in the call's `error`. It starts an agent: call it outside a write."""
+    changes = changes_of(task)
+    if not (changes and changes.files):
+        raise Conflict("This task has no changes to review yet.", code="no_changes")
+    call = call_utility(user, CODE_REVIEW, task_variables(task) | diff_variables(task, changes), task)
+    if call.error or call.task is None:
+        return call, []
+    comments = comments_in(call.response, task, changes)
+    with transaction.atomic():
+        for comment in comments:
+            comment.author = user
+            comment.reviewer = f"{call.profile_name} · {call.effective_model or 'model not reported'}"
+            records.create(comment)
+    return call, comments
+
+
+def comments_in(answer: str, task: Task, changes: Changes) -> list[Comment]:
+    """One for each finding on a line that exists, and a general one with everything else."""
+    blobs = {file.path: file.blob("new") for file in changes.files}
+    lines_of = cache(partial(read_lines, git_folder(task)))
+    comments, rest = [], []
+    for said in answer.splitlines():
+        found = FINDING.fullmatch(said)
+        lines = lines_of(blobs.get(found["path"], "")) if found else []
+        if found and 0 < (line := int(found["line"])) <= len(lines):
+            comments.append(
+                Comment(task=task, path=found["path"], line=line, quote=lines[line - 1], text=found["text"])
+            )
+        else:
+            rest.append(said)
+    if (general := "\n".join(rest).strip()) not in ("", ALL_CLEAR):
+        comments.append(Comment(task=task, text=general[: records.MAX_TEXT]))
+    return comments
