@@ -6,9 +6,10 @@ from django.http import HttpRequest
 from kandev.accounts.models import User
 from kandev.admin.base import RecordAdmin, link_to_list, user_of
 from kandev.admin.site import site
-from kandev.board import services
+from kandev.board import repositories, services
 from kandev.board.models import Repository, Workflow, WorkflowStep, Workspace
 from kandev.core import records
+from kandev.tasks import flow
 
 
 @admin.register(Workspace, site=site)
@@ -30,11 +31,14 @@ class RepositoryAdmin(RecordAdmin):
     list_display = ["name", "workspace", "local_path", "default_branch"]
     list_filter = ["workspace"]
     search_fields = ["name", "local_path", "=id"]
-    fixed_fields = ["workspace", "local_path"]
-    fields = ["workspace", "local_path", "name", "default_branch"]
+    fixed_fields = ["workspace"]
+    fields = ["workspace", "local_path", "name", "default_branch", "copy_files", "setup_script"]
 
     def create(self, user: User, values: dict[str, Any]) -> Repository:
-        return services.add_repository(**values)
+        return repositories.add(user, **values)
+
+    def update(self, user: User, record: Repository, changes: dict[str, Any]) -> Repository:
+        return repositories.change(user, record, **changes)
 
     def delete_model(self, request: HttpRequest, obj: Repository) -> None:
         services.remove_repository(obj)
@@ -57,6 +61,9 @@ class WorkflowAdmin(RecordAdmin):
         workflow = services.add_default_workflow(values.pop("workspace"), values.pop("name"))
         return records.update(workflow, **values)
 
+    def delete_model(self, request: HttpRequest, obj: Workflow) -> None:
+        workflows.delete_workflow(obj)
+
 
 @admin.register(WorkflowStep, site=site)
 class WorkflowStepAdmin(RecordAdmin):
@@ -67,8 +74,17 @@ class WorkflowStepAdmin(RecordAdmin):
     ordering = ["workflow", "position"]
     fixed_fields = ["workflow"]
     # Workflows in different workspaces often share a name, so a plain list of them would not do.
-    raw_id_fields = ["workflow"]
+    raw_id_fields = ["workflow", "pull_from_step"]
 
     @admin.display(ordering="workflow__workspace")
     def workspace(self, step: WorkflowStep) -> Workspace:
         return step.workflow.workspace
+
+    def create(self, user: User, values: dict[str, Any]) -> WorkflowStep:
+        return workflows.add_step(**values)
+
+    def update(self, user: User, record: WorkflowStep, changes: dict[str, Any]) -> WorkflowStep:
+        return flow.change_step(record, **changes)
+
+    def delete_model(self, request: HttpRequest, obj: WorkflowStep) -> None:
+        workflows.delete_step(obj)

@@ -1,14 +1,15 @@
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from ninja import Query, Router
 from pydantic import Field
 
 from kandev.api.auth import Request, visible
-from kandev.api.schemas import OMITTED, Body, Deleted, Page, listing
-from kandev.board import services
+from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
+from kandev.board import repositories, services
 from kandev.board.models import Repository, Workspace
-from kandev.core import records
+from kandev.git.repository import branch_names
 from kandev.tasks.shapes import Shape
 
 router = Router(tags=["Repositories"])
@@ -17,10 +18,20 @@ router = Router(tags=["Repositories"])
 class RepositoryChanges(Body):
     name: str = OMITTED
     default_branch: str = Field(OMITTED, description="Left empty, it is read from the repository.")
+    local_path: str = Field(OMITTED, description="A git checkout on the machine that runs Kandev.")
+    setup_script: str = Field(OMITTED, description="Runs in each new worktree. Only an admin sets it.")
+    copy_files: str = Field(
+        OMITTED, description="Gitignore patterns, one a line or comma-separated. Only an admin sets them."
+    )
 
 
 class NewRepository(RepositoryChanges):
-    local_path: str = Field(description="A git checkout on the machine that runs Kandev.")
+    url: str = Field(OMITTED, description="Instead of `local_path`: an address to clone, which takes an admin.")
+
+
+class FolderShape(Shape):
+    path: str
+    is_repository: bool
 
 
 class RepositoryShape(Shape):
@@ -28,7 +39,10 @@ class RepositoryShape(Shape):
     workspace_id: str
     name: str
     local_path: str
+    url: str
     default_branch: str
+    setup_script: AdminOnly[str]
+    copy_files: str
     created_at: datetime
 
 
@@ -39,7 +53,8 @@ def list_repositories(request: Request, workspace_id: str, page: Query[Page]) ->
 
 @router.post("/workspaces/{workspace_id}/repositories", response=RepositoryShape)
 def add_repository(request: Request, workspace_id: str, body: NewRepository) -> Repository:
-    return services.add_repository(visible(request, Workspace, workspace_id), **body.named())
+    """With `url`, the answer comes once the clone is complete."""
+    return repositories.add(request.auth, visible(request, Workspace, workspace_id), **body.named())
 
 
 @router.get("/repositories/{repository_id}", response=RepositoryShape)
@@ -49,7 +64,21 @@ def get_repository(request: Request, repository_id: str) -> Repository:
 
 @router.patch("/repositories/{repository_id}", response=RepositoryShape)
 def update_repository(request: Request, repository_id: str, body: RepositoryChanges) -> Repository:
-    return records.update(visible(request, Repository, repository_id), **body.named())
+    return repositories.change(request.auth, visible(request, Repository, repository_id), **body.named())
+
+
+@router.get("/repositories/{repository_id}/branches", response=listing("branches", str))
+def list_branches(request: Request, repository_id: str) -> Any:
+    """Those that a task can start from, latest first."""
+    names = branch_names(Path(visible(request, Repository, repository_id).local_path))
+    return {"branches": names, "total": len(names)}
+
+
+@router.get("/folders", response=listing("folders", FolderShape))
+def suggest_folders(request: Request, path: str) -> Any:
+    """For admins: the first folders on Kandev's machine whose path starts with `path`."""
+    folders = repositories.suggest_folders(request.auth, path)
+    return {"folders": folders, "total": len(folders)}
 
 
 @router.delete("/repositories/{repository_id}", response=Deleted)

@@ -8,7 +8,8 @@ from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
 from kandev.board.models import Repository, StepColor, Workflow, Workspace
 from kandev.core import records
-from kandev.errors import Conflict
+from kandev.errors import Conflict, Invalid, Refusal
+from kandev.git import repository as git
 
 DEFAULT_STEPS: list[dict[str, Any]] = [
     {"name": "Backlog"},
@@ -46,8 +47,24 @@ def delete_workspace(user: User, workspace: Workspace) -> None:
     workspace.delete()
 
 
-def add_repository(workspace: Workspace, **fields: Any) -> Repository:
-    return records.create(Repository(workspace=workspace, **fields))
+def add_repository(workspace: Workspace, local_path: str, default_branch: str = "", **fields: Any) -> Repository:
+    """Add a checkout. This runs git before it writes."""
+    return records.create(Repository(workspace=workspace, **examined(local_path, default_branch), **fields))
+
+
+def examined(local_path: str, default_branch: str = "") -> dict[str, str]:
+    """A repository's real folder, and a base branch that it has."""
+    for field, text in {"local_path": local_path, "default_branch": default_branch}.items():
+        if problem := records.text_problem(text):
+            raise Invalid(problem, field=field)
+    try:
+        root = git.find_root(local_path)
+        branch = default_branch.strip() or git.default_branch(root)
+        git.resolve_branch(root, branch)
+    except Refusal as refusal:
+        field = "default_branch" if refusal.code == "no_branch" else "local_path"
+        raise Invalid(refusal.message, field=field) from refusal
+    return {"local_path": str(root), "default_branch": branch}
 
 
 @transaction.atomic

@@ -4,11 +4,14 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event, Timer
 from typing import IO
+
+WATCH_SECONDS = 0.5
+WATCHED_BYTES = 500_000
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,15 @@ class Finished:
 
 
 def run_process(
-    argv: Sequence[str], *, env: Mapping[str, str], time_limit: float, cwd: str | None = None, stdin: bytes = b""
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    time_limit: float,
+    cwd: str | None = None,
+    stdin: bytes = b"",
+    watch: Callable[[str], None] | None = None,
 ) -> Finished:
+    """`watch` is given the end of the output so far, now and then. If it raises, the command is killed."""
     # Files, not pipes: a daemon that the command leaves behind would hold a pipe open.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         given.write(stdin)
@@ -35,17 +45,27 @@ def run_process(
         )
         timed_out = Event()
 
-        def give_up() -> None:
-            timed_out.set()
+        def kill() -> None:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+        def give_up() -> None:
+            timed_out.set()
+            kill()
 
         # A timer, since `wait(timeout)` polls and so adds up to 50 ms to every command.
         timer = Timer(time_limit, give_up)
         timer.daemon = True
         timer.start()
-        code = process.wait()
-        timer.cancel()
+        try:
+            while watch and not _ends_soon(process):
+                watch(_end_of(output) + _end_of(errors))
+        except BaseException:
+            kill()
+            raise
+        finally:
+            code = process.wait()
+            timer.cancel()
         return Finished(code, _read(output), _read(errors).decode(errors="replace"), timed_out.is_set())
 
 
@@ -53,6 +73,18 @@ def masked(output: str, secrets: Iterable[str]) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         output = output.replace(secret, "[secret]")
     return output
+
+
+def _ends_soon(process: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(WATCH_SECONDS)
+    return process.returncode is not None
+
+
+def _end_of(file: IO[bytes]) -> str:
+    """Without moving the file's position, at which the command is still writing."""
+    start = max(os.fstat(file.fileno()).st_size - WATCHED_BYTES, 0)
+    return os.pread(file.fileno(), WATCHED_BYTES, start).decode(errors="replace")
 
 
 def _read(file: IO[bytes]) -> bytes:

@@ -1,7 +1,7 @@
 """Runs git with no shell, no prompts and a time limit."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from kandev.errors import Conflict
@@ -30,11 +30,14 @@ def try_git(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
     time_limit: float | None = None,
+    watch: Callable[[str], None] | None = None,
 ) -> Finished:
     whole_env = {key: value for key, value in os.environ.items() if key not in REDIRECTS} | QUIET | dict(env or {})
     seconds = min(time_limit or TIME_LIMIT, TIME_LIMIT)
     try:
-        finished = run_process(["git", "-C", str(folder), *arguments], env=whole_env, stdin=stdin, time_limit=seconds)
+        finished = run_process(
+            ["git", "-C", str(folder), *arguments], env=whole_env, stdin=stdin, time_limit=seconds, watch=watch
+        )
     except FileNotFoundError:
         raise GitError("Git is not installed, or not on the PATH. Install it and try again.") from None
     if finished.timed_out:

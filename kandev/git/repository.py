@@ -5,14 +5,15 @@ import shlex
 from pathlib import Path
 
 from kandev.errors import Invalid
+from kandev.git.addresses import is_address
 from kandev.git.command import git, try_git
 
 
 def find_root(typed: str) -> Path:
     """The top folder of the repository at a path that a person typed or pasted. It must have a commit."""
     path = Path(os.path.expanduser(typed.strip().strip("\"'")))  # noqa: PTH111 (`Path` raises on an unknown user)
-    if "://" in typed or typed.strip().startswith("git@"):
-        raise Invalid("That is an address, not a folder. Clone the repository, then give its folder.")
+    if is_address(str(path)):
+        raise Invalid("That is an address, not a folder. Add it as a new repository, by its url, and Kandev clones it.")
     if not path.is_absolute():
         raise Invalid(f"“{typed}” is not a full path. Start it with / or ~, as in ~/code/my-project.")
     if os.path.isfile(path):  # noqa: PTH113
@@ -50,12 +51,26 @@ def default_branch(root: Path) -> str:
     raise Invalid(f"{root} is not on a branch. Name the branch that tasks start from.", code="no_branch")
 
 
+def existing_refs(root: Path, *refs: str) -> list[str]:
+    """Those of these full refs that exist, in the order given."""
+    found = try_git(root, "for-each-ref", "--format=%(refname)", "--", *refs).output.split("\n")
+    return [ref for ref in refs if ref in found]
+
+
+def branch_refs(name: str) -> tuple[str, str]:
+    return f"refs/heads/{name}", f"refs/remotes/origin/{name}"
+
+
 def find_branch(root: Path, name: str) -> str:
     """The full ref of a local branch, or of the remote's where there is no local one, or nothing."""
-    for ref in (f"refs/heads/{name}", f"refs/remotes/origin/{name}") if name else ():
-        if try_git(root, "show-ref", "--verify", "--quiet", ref).code == 0:
-            return ref
-    return ""
+    return next(iter(existing_refs(root, *branch_refs(name))), "") if name else ""
+
+
+def branch_names(root: Path) -> list[str]:
+    """The branches that a task can start from, latest first, without those of tasks."""
+    refs = try_git(root, "for-each-ref", "--sort=-committerdate", "--format=%(refname)", *branch_refs("")).output
+    names = (ref.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/") for ref in refs.splitlines())
+    return [name for name in dict.fromkeys(names) if name != "HEAD" and not name.startswith("kandev/")][:1000]
 
 
 def resolve_branch(root: Path, name: str) -> str:

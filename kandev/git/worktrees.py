@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from kandev.git.command import GitError, git, try_git
-from kandev.git.repository import find_branch, resolve_branch
+from kandev.git.repository import branch_refs, existing_refs, resolve_branch
 
 
 def slug(words: str) -> str:
@@ -23,16 +23,26 @@ def branch_name(title: str, task_id: str) -> str:
 
 def add_worktree(root: Path, folder: Path, *, branch: str, base: str, lock: Path, start: str = "") -> None:
     """Check `branch` out in `folder`, from `start` or `base` if it is new. A failure leaves nothing behind."""
-    is_new = not find_branch(root, branch).startswith("refs/heads/")
-    source = ["--no-track", "-b", branch, "--", str(folder), start or resolve_branch(root, base)] if is_new else []
+    own = f"refs/heads/{branch}"
+    refs = existing_refs(root, own, *branch_refs(base))
+    is_new = own not in refs
+    source = ["--force", "--", str(folder), branch]  # the folder may have been deleted by hand while git lists it
+    if is_new:
+        source = [
+            "--no-track",
+            "-b",
+            branch,
+            "--",
+            str(folder),
+            start or (refs[0] if refs else resolve_branch(root, base)),
+        ]
     folder.parent.mkdir(parents=True, exist_ok=True)
     if folder.exists() and any(folder.iterdir()):
         raise GitError(f"{folder} holds files but is no longer a git worktree. Move them away, then retry.")
     # Git reads every worktree's half-written files while it adds one, so adds to one repository take turns.
     with FileLock(lock):
         try:
-            # --force: the folder may have been deleted by hand while git still lists it.
-            git(root, "worktree", "add", "--quiet", *(source or ["--force", "--", str(folder), branch]))
+            git(root, "worktree", "add", "--quiet", *source)
         except GitError:
             shutil.rmtree(folder, ignore_errors=True)
             try_git(root, "worktree", "remove", "--force", "--force", "--", str(folder))

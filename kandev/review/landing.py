@@ -31,6 +31,7 @@ def commit(task: Task, message: str = "") -> str:
 def update_from_base(task: Task) -> bool:
     """Merge the base branch into the task's. False if it had all of it already."""
     with _at_rest(task) as folder:
+        folders.refresh_base(task)
         head, base = _tips(task, folder)
         if _contains(folder, head, base):
             return False

@@ -17,7 +17,7 @@ from kandev.launch.model_rule import ModelDecision
 from kandev.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_environment, launch_spec
 from kandev.profiles.models import Agent
 from kandev.runner.claims import Claim
-from kandev.tasks import folders
+from kandev.tasks import folders, scripts
 
 MAX_CHOICES = 1000
 
@@ -31,7 +31,7 @@ def prepare(claim: Claim, marker: str, mcp_url: str) -> LaunchSpec:
     task = session.task
     executor_variables = task.executor_profile.env_vars if task.executor_profile else []
     folder = folders.ensure_folder(task)
-    folders.prepare_folder(task, base_environment() | {MARKER: marker})
+    scripts.run_scripts(session, base_environment() | {MARKER: marker}, claim.check)
     # The profile as it was when the turn was claimed, which is what the session's record says.
     return launch_spec(
         claim.session.task.active_profile or session.agent_profile,

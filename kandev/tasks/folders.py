@@ -1,8 +1,8 @@
-"""The folder in which a task's agent works. These run git and scripts: call them outside a write."""
+"""The folder in which a task's agent works. These run git: call them outside a write."""
 
 import hashlib
+import os
 import shutil
-from collections.abc import Mapping
 from pathlib import Path
 
 from django.conf import settings
@@ -13,16 +13,15 @@ from kandev.conversations.messages import add_message
 from kandev.conversations.models import MessageType
 from kandev.conversations.states import store
 from kandev.errors import Conflict, Invalid
-from kandev.executors.process import masked, run_process
+from kandev.git.cloning import catch_up
 from kandev.git.command import git, try_git
+from kandev.git.completing import init_submodules, missing_filters
+from kandev.git.copying import copy_ignored
 from kandev.git.merging import named
 from kandev.git.repository import current_branch, find_root
 from kandev.git.saving import bring_back_ignored, restore_work
 from kandev.git.worktrees import add_worktree, branch_name
-from kandev.profiles import env_vars
 from kandev.profiles.models import ExecutorType
-
-SHOWN_OUTPUT = 4000
 
 
 def own_folder(task: Task) -> Path:
@@ -69,47 +68,61 @@ def ensure_folder(task: Task) -> Path:
         return folder
 
 
+def refresh_base(task: Task) -> None:
+    """In a clone of Kandev's own, bring the base branch up to date. A parent's branch is its agent's to move."""
+    if not (task.repository and task.repository.is_clone) or (task.parent and task.parent.branch == task.base_branch):
+        return
+    if warning := catch_up(_root(task), task.base_branch, lock=repository_lock(task)):
+        _warn(task, "base_not_updated", [warning])
+
+
 def _ensure_worktree(task: Task, folder: Path) -> None:
-    if not (folder / ".git").exists():
-        branch, start = task.branch or branch_name(task.title, task.pk), task.saved_work and f"{task.saved_work}^1"
-        add_worktree(
-            checkout(task), folder, branch=branch, base=task.base_branch, start=start, lock=repository_lock(task)
-        )
-        store(task, worktree_path=str(folder), branch=branch, prepared=False)
+    missing = not (folder / ".git").exists()
+    unfinished = missing or not task.branch or task.saved_work
+    if missing:
+        _add_worktree(task, folder)
     elif not is_worktree(folder):  # its repository has moved, and may have been pointed at since
         git(checkout(task), "worktree", "repair", "--", str(folder))
     if not task.branch:  # the server stopped right after it made the worktree
         store(task, branch=current_branch(folder))
     if task.saved_work:
-        conflicts = restore_work(folder, task.saved_work)
-        bring_back_ignored(shelf(task), folder)
-        store(task, saved_work="")
-        shutil.rmtree(shelf(task), ignore_errors=True)
-        if conflicts and task.latest_session:
-            text = (
-                f"The branch moved on while this task was archived, so these hold conflict markers: {named(conflicts)}."
-            )
-            add_message(task.latest_session, MessageType.WARNING, text, data={"code": "restored_with_conflicts"})
+        _restore(task, folder)
+    if unfinished:
+        assert task.repository
+        _warn(task, "not_copied", copy_ignored(_root(task), folder, task.repository.copy_files))
+        _warn(task, "submodule_missing", init_submodules(folder, lock=repository_lock(task)))
+        _warn(task, "filter_missing", missing_filters(folder))
 
 
-def prepare_folder(task: Task, env: Mapping[str, str]) -> None:
-    """Run the executor profile's script, once for each new folder."""
-    profile = task.executor_profile
-    if task.prepared or profile is None or not profile.prepare_script.strip():
-        return
-    script = profile.prepare_script.replace("\r\n", "\n")
-    env = {**env, **env_vars.reveal(profile.env_vars)}
-    done = run_process(
-        ["/bin/sh", "-ec", f"exec 2>&1\n{script}"], cwd=task.worktree_path, env=env, time_limit=settings.PREPARE_SECONDS
-    )
-    if done.code:
-        how = "ran out of time" if done.timed_out else f"failed with exit code {done.code}"
-        output = masked(done.output, env_vars.secret_values(profile.env_vars))[-SHOWN_OUTPUT:]
-        raise Conflict(
-            f"The prepare script of “{profile.name}” {how}. Mend it, then retry.\n\n{output}",
-            code="prepare_failed",
-        )
-    store(task, prepared=True)
+def _add_worktree(task: Task, folder: Path) -> None:
+    if not task.branch:
+        refresh_base(task)
+    branch, start = task.branch or branch_name(task.title, task.pk), task.saved_work and f"{task.saved_work}^1"
+    add_worktree(_root(task), folder, branch=branch, base=task.base_branch, start=start, lock=repository_lock(task))
+    store(task, worktree_path=str(folder), branch=branch, prepared=False)
+
+
+def _restore(task: Task, folder: Path) -> None:
+    conflicts = restore_work(folder, task.saved_work)
+    bring_back_ignored(shelf(task), folder)
+    store(task, saved_work="")
+    shutil.rmtree(shelf(task), ignore_errors=True)
+    if conflicts:
+        text = f"The branch moved on while this task was archived, so these hold conflict markers: {named(conflicts)}."
+        _warn(task, "restored_with_conflicts", [text])
+
+
+def _warn(task: Task, code: str, warnings: list[str]) -> None:
+    if warnings and (session := task.latest_session):
+        for text in warnings:
+            add_message(session, MessageType.WARNING, text, data={"code": code})
+
+
+def _root(task: Task) -> Path:
+    """As `checkout`, but without running git where the folder plainly is a repository."""
+    assert task.repository
+    root = Path(task.repository.local_path)
+    return root if os.path.isfile(root / ".git" / "HEAD") else checkout(task)  # noqa: PTH113 (`Path` may raise)
 
 
 def checkout(task: Task) -> Path:

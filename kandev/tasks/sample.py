@@ -8,8 +8,8 @@ from django.db import transaction
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
 from kandev.board import services as board
-from kandev.board.models import Task, Workspace
-from kandev.core.records import new_id
+from kandev.board.models import Repository, Task, Workspace
+from kandev.core import records
 from kandev.demo.story import SAMPLE_FILES, SAMPLE_PROMPT, SAMPLE_TITLE
 from kandev.git.repository import create_repository
 from kandev.profiles import services as profiles
@@ -32,13 +32,13 @@ def play_sample(user: User) -> Task:
     require_admin(user)
     workspace = sample_workspace()
     if workspace is None:
-        root = settings.DATA_DIR / "samples" / new_id() / "sample-project"
+        root = settings.DATA_DIR / "samples" / records.new_id() / "sample-project"
         try:
             create_repository(root, SAMPLE_FILES)
             with transaction.atomic():
                 cheap = _demo_profile(user, "Cheap demo", "demo-cheap")
                 workspace = board.create_workspace(user, name=WORKSPACE, default_agent_profile=cheap)
-                board.add_repository(workspace, local_path=str(root))
+                records.create(Repository(workspace=workspace, local_path=str(root), default_branch="main"))
         except Exception:
             shutil.rmtree(root.parent, ignore_errors=True)
             raise

@@ -1,5 +1,6 @@
 """What an empty board offers: the sample project, or the three steps to a first card."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django import forms
@@ -8,22 +9,24 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
+from kandev.board import repositories
 from kandev.board.models import Repository, Workspace
-from kandev.board.services import add_repository, create_workspace
+from kandev.board.services import create_workspace, examined
 from kandev.core import records
-from kandev.git.repository import find_root
+from kandev.git.addresses import is_address, without_credentials
 from kandev.launch.health import agent_status
 from kandev.profiles.models import Agent, AgentProfile
 from kandev.tasks.sample import play_sample
 from kandev.web.http import Request, go, page, refusals_on
+from kandev.web.settings.repositories import FOLDER_BOX, SourceField, reporting
 
 
 class RepositoryForm(forms.Form):
-    local_path = forms.CharField(
-        label="Repository folder",
-        help_text="A git repository on the machine that runs Kandev. Each card gets a worktree of its own.",
-        error_messages={"required": "Type the path of a git repository, such as ~/code/my-project."},
-        widget=forms.TextInput({"placeholder": "~/code/my-project", "autocapitalize": "off", "spellcheck": "false"}),
+    local_path = SourceField(
+        label="Repository folder or URL",
+        help_text="A git repository on the machine that runs Kandev, or an address to clone.",
+        error_messages={"required": "Type the path of a git repository, such as ~/code/my-project, or its URL."},
+        widget=forms.TextInput(FOLDER_BOX | {"placeholder": "~/code/my-project"}),
     )
 
     def full_clean(self) -> None:
@@ -47,19 +50,25 @@ def add_first_repository(request: Request) -> HttpResponse:
     workspace = records.find(Workspace.objects.visible_to(request.user), workspace_id) if workspace_id else None
     form = RepositoryForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        with refusals_on(form, "local_path"), transaction.atomic():
-            root = str(find_root(form.cleaned_data["local_path"]))
-            if workspace is None and (
-                known := Repository.objects.visible_to(request.user).filter(local_path=root).first()
-            ):
-                messages.info(request, f"The workspace “{known.workspace}” has that repository already.")
-                return go(request, f"/?workspace={known.workspace_id}")
-            home = workspace or create_workspace(request.user, name="My workspace")
-            repository = add_repository(home, **form.cleaned_data)
+        with refusals_on(form, "local_path"):
+            return go(request, f"/?workspace={_add(request, workspace, form.cleaned_data['local_path']).workspace_id}")
+    return page(request, "board/page.html", {"workspace": workspace, "first_run": checklist(workspace, form)})
+
+
+def _add(request: Request, workspace: Workspace | None, typed: str) -> Repository:
+    user, remote = request.user, is_address(typed)
+    place = {"url": without_credentials(typed)} if remote else {"local_path": examined(typed)["local_path"]}
+    if workspace is None and (known := Repository.objects.visible_to(user).filter(**place).first()):
+        messages.info(request, f"The workspace “{known.workspace}” has that repository already.")
+        return known
+    with reporting(user) as report, repositories.cloned(user, typed, report) if remote else nullcontext(place) as place:
+        fields = place | examined(place["local_path"])
+        with transaction.atomic():
+            home = workspace or create_workspace(user, name="My workspace")
+            repository = records.create(Repository(workspace=home, **fields))
             if workspace is None:
                 records.update(home, name=repository.name)
-            return go(request, f"/?workspace={home.pk}")
-    return page(request, "board/page.html", {"workspace": workspace, "first_run": checklist(workspace, form)})
+            return repository
 
 
 @require_POST

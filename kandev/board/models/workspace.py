@@ -2,18 +2,20 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar, Self, TypeVar
 
-from django.core.exceptions import ValidationError
+from django.conf import settings
 from django.db import models
 
 from kandev.accounts.models import User
 from kandev.core.records import Record
-from kandev.errors import Refusal
-from kandev.git import repository
 from kandev.live.events import publish
 from kandev.profiles.fields import profile_reference
 from kandev.profiles.models import ExecutorProfile
 
 M = TypeVar("M", bound=models.Model)
+
+
+def clones_folder() -> Path:
+    return Path(settings.DATA_DIR, "repositories").resolve()
 
 
 class InWorkspaceQuerySet(models.QuerySet[M]):
@@ -89,21 +91,15 @@ class Repository(Record):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def is_clone(self) -> bool:
+        """Whether Kandev cloned it. An imported checkout of a person's own has a `url` too."""
+        return Path(self.local_path).is_relative_to(clones_folder())
+
     def announce(self, change: str) -> None:
         data = {"id": self.pk, "workspace_id": self.workspace_id}
         publish(f"repository.{change}", data, workspace_id=self.workspace_id)
 
     def clean_fields(self, exclude: Iterable[str] | None = None) -> None:
-        skipped = set(exclude or ())
-        super().clean_fields(skipped)
-        try:
-            if "local_path" not in skipped:
-                self.local_path = str(repository.find_root(self.local_path))
-            if "default_branch" not in skipped:
-                path = Path(self.local_path)
-                self.default_branch = self.default_branch or repository.default_branch(path)
-                repository.resolve_branch(path, self.default_branch)
-        except Refusal as refusal:
-            field = "default_branch" if refusal.code == "no_branch" or "local_path" in skipped else "local_path"
-            raise ValidationError({field: refusal.message}) from refusal
+        super().clean_fields(exclude)
         self.name = self.name or Path(self.local_path).name[:200]

@@ -68,7 +68,5 @@ def _repository(run: Run, row: Row, workspace_id: str, folder: Path) -> Reposito
         setup_script=row.text("setup_script"),
         copy_files=row.text("copy_files"),
     )
-    if "," in repository.copy_files:
-        row.note.to_do("its files to copy hold a comma. Kandev takes one pattern a line, so check them.")
     run.store("repository", [repository])
     return repository

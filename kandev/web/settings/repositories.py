@@ -1,50 +1,117 @@
 """Adding a repository to a workspace, changing it and removing it."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.core.cache import cache
+from django.http import HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
 from kandev.accounts.models import User
-from kandev.board import services
+from kandev.board import repositories, services
 from kandev.board.models import Repository, Workspace
 from kandev.core import records
+from kandev.errors import Refusal
+from kandev.git.addresses import is_address, without_credentials
+from kandev.git.repository import branch_names, find_root
 from kandev.web.http import Request, refusals_on
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
 from kandev.web.settings.saving import Context, DraftForm, saving_page
 
+FOLDER_BOX = EXACT_TEXT | {"list": "folders"}
+BRANCH_BOX = EXACT_TEXT | {"list": "branches"}
+
+
+class SourceField(forms.CharField):
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        """A form that is drawn again does not repeat a password."""
+        return without_credentials(data or "")
+
 
 class NewRepositoryForm(forms.Form):
-    local_path = forms.CharField(
-        label="Folder",
-        help_text="A git repository on the machine that runs Kandev.",
-        error_messages={"required": "Give the repository’s path, as in ~/code/my-project."},
-        widget=forms.TextInput(EXACT_TEXT | {"placeholder": "~/code/my-project"}),
+    local_path = SourceField(
+        label="Folder or URL",
+        help_text="A git repository on the machine that runs Kandev, or an address to clone.",
+        error_messages={"required": "Give the repository’s path, as in ~/code/my-project, or its URL."},
+        widget=forms.TextInput(FOLDER_BOX | {"placeholder": "~/code/my-project"}),
     )
     default_branch = forms.CharField(
-        required=False, help_text="Left empty, it is read from the repository.", widget=forms.TextInput(EXACT_TEXT)
+        label="Base branch",
+        required=False,
+        help_text="Left empty, it is read from the repository.",
+        widget=forms.TextInput(BRANCH_BOX),
     )
 
 
 class RepositoryForm(DraftForm):
     name = forms.CharField(max_length=200)
     default_branch = forms.CharField(
+        label="Base branch",
         help_text="New tasks branch from it. Tasks that exist keep the branch that they started from.",
-        widget=forms.TextInput(EXACT_TEXT),
+        widget=forms.TextInput(BRANCH_BOX),
+    )
+    local_path = forms.CharField(
+        label="Folder",
+        help_text="If the repository has moved, give its new place. Its tasks follow.",
+        widget=forms.TextInput(FOLDER_BOX),
+    )
+    copy_files = forms.CharField(
+        label="Files to copy",
+        required=False,
+        help_text="Ignored files that a worktree needs, as .gitignore patterns: one a line, or with commas between. "
+        "Those in the repository’s .worktreeinclude are copied too.",
+        widget=forms.Textarea(EXACT_TEXT | {"rows": "3", "placeholder": ".env"}),
+    )
+    setup_script = forms.CharField(
+        label="Set-up script",
+        required=False,
+        help_text="Runs with sh in the worktree, after the files are copied. Its output shows in the conversation, "
+        "and if it fails, the agent does not start.",
+        widget=forms.Textarea(EXACT_TEXT | {"rows": "5", "placeholder": "npm ci"}),
     )
 
-    def __init__(self, data: QueryDict | None, repository: Repository) -> None:
+    def __init__(
+        self, data: QueryDict | None, user: User, repository: Repository, verdict: dict[str, Any] | Refusal
+    ) -> None:
         super().__init__(data, initial=forms.model_to_dict(repository, list(self.base_fields)))
-        self.repository = repository
+        self.repository, self.verdict = repository, verdict
+        for name in () if user.is_staff else repositories.ADMIN_FIELDS:
+            del self.fields[name]
 
     def apply(self, user: User) -> None:
-        records.update(self.repository, **self.changes)
+        if isinstance(self.verdict, Refusal):
+            raise self.verdict
+        records.update(self.repository, **self.verdict)
+
+
+@contextmanager
+def reporting(user: User) -> Iterator[Callable[[str], None]]:
+    """Where a clone says how far it is, for `progress` to pass on."""
+    try:
+        yield partial(cache.set, f"clone-{user.pk}")
+    finally:
+        cache.delete(f"clone-{user.pk}")
+
+
+def progress(request: Request) -> HttpResponse:
+    return JsonResponse({"progress": cache.get(f"clone-{request.user.pk}", "")})
+
+
+def suggestions(request: Request) -> HttpResponse:
+    typed = request.GET.get("path", "").replace("\0", "")
+    folders, branches = repositories.suggest_folders(request.user, typed), []
+    with suppress(Refusal):
+        branches = branch_names(find_root(typed))
+    return JsonResponse({"folders": folders, "branches": branches})
 
 
 def add_repository(request: Request, workspace_id: str) -> HttpResponse:
@@ -56,8 +123,11 @@ def add_repository(request: Request, workspace_id: str) -> HttpResponse:
 
     form = NewRepositoryForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        with refusals_on(form):
-            added = f"Added “{services.add_repository(workspace, **form.cleaned_data).name}”."
+        with refusals_on(form, "local_path"), reporting(request.user) as report:
+            fields = dict(form.cleaned_data)
+            if is_address(fields["local_path"]):
+                fields["url"] = fields.pop("local_path")
+            added = f"Added “{repositories.add(request.user, workspace, report=report, **fields).name}”."
             if request.htmx:
                 return trigger_client_event(draw(NewRepositoryForm()), "toast", {"value": added})
             messages.success(request, added)
@@ -66,9 +136,15 @@ def add_repository(request: Request, workspace_id: str) -> HttpResponse:
 
 
 def edit_repository(request: Request, repository_id: str) -> HttpResponse:
+    # Git is asked first, since the page is saved in one transaction.
+    stored = _find(request, repository_id)
+    branches = branch_names(Path(stored.local_path))
+    verdict = _verdict(request, stored)
+
     def build(data: QueryDict | None) -> Context:
         repository = _find(request, repository_id)
-        return {"repository": repository, "form": RepositoryForm(data, repository)}
+        form = RepositoryForm(data, request.user, repository, verdict)
+        return {"repository": repository, "form": form, "branches": branches}
 
     return saving_page(request, "settings/repository.html", build)
 
@@ -83,6 +159,15 @@ def remove_repository(request: Request, repository_id: str) -> HttpResponse:
         consequence="Kandev forgets it, and its folder is not touched. A repository that has tasks cannot be removed.",
         back=reverse("workspace", args=[repository.workspace_id]),
     )
+
+
+def _verdict(request: Request, repository: Repository) -> dict[str, Any] | Refusal:
+    """What saving the submitted form would store, or why it would be refused."""
+    form = RepositoryForm(request.POST or None, request.user, repository, {})
+    try:
+        return repositories.checked(request.user, repository, form.changes) if form.is_valid() else {}
+    except Refusal as refusal:
+        return refusal
 
 
 def _find(request: Request, repository_id: str) -> Repository:

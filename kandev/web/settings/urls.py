@@ -9,6 +9,8 @@ from kandev.web.settings import (
     repositories,
     task_actions,
     utilities,
+    workflow_adding,
+    workflows,
     workspaces,
 )
 
@@ -37,10 +39,18 @@ urlpatterns = [
     path("utility-agents/<str:utility_id>/use-default/", utilities.use_default),
     path("utility-agents/<str:utility_id>/restore/", utilities.reset_prompt),
     path("utility-agents/<str:utility_id>/delete/", utilities.delete_utility),
+    path("workflows/<str:workflow_id>/", workflows.edit_workflow),
+    path("workflows/<str:workflow_id>/export/", workflows.export_workflow),
+    path("workflows/<str:workflow_id>/delete/", workflows.delete_workflow),
+    path("workflows/<str:workflow_id>/steps/<str:step_id>/delete/", workflows.delete_step),
+    path("workspaces/<str:workspace_id>/workflows/new/", workflow_adding.new_workflow),
+    path("workspaces/<str:workspace_id>/workflows/import/", workflow_adding.import_file),
     path("workspaces/", workspaces.workspaces, name="workspaces"),
     path("workspaces/<str:workspace_id>/", workspaces.edit_workspace, name="workspace"),
     path("workspaces/<str:workspace_id>/delete/", workspaces.delete_workspace),
     path("workspaces/<str:workspace_id>/repositories/", repositories.add_repository),
+    path("repositories/suggestions/", repositories.suggestions),
+    path("repositories/progress/", repositories.progress),
     path("workspaces/repositories/<str:repository_id>/", repositories.edit_repository),
     path("workspaces/repositories/<str:repository_id>/remove/", repositories.remove_repository),
 ]

@@ -1,0 +1,45 @@
+"""The address of a remote repository."""
+
+import re
+from urllib.parse import unquote
+
+from kandev.errors import Invalid
+
+TRANSPORTS = ("https", "http", "ssh", "file")
+MAX_LENGTH = 2000
+WITH_SCHEME = re.compile(rf"(?:{'|'.join(TRANSPORTS)})://(?![-@])(?![^/]*@-).+")
+SCP_LIKE = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]+:(?![-:]|//)[^@]+")
+# The second choice is a password with a slash in it, which is told from a port by not being a number.
+CREDENTIALS = re.compile(r"([a-z][a-z0-9+]{0,20})://([^/:\s\[]*:(?!\d*/)\S*|[^/\s]*)@", re.IGNORECASE)
+
+
+def is_address(typed: str) -> bool:
+    """As for git, a colon before the first slash tells an address from a path."""
+    return ":" in typed.partition("/")[0]
+
+
+def checked_address(typed: str) -> str:
+    address = typed.strip().strip("\"'")
+    known = WITH_SCHEME.fullmatch(address) or SCP_LIKE.fullmatch(address)
+    if not known or not address.isprintable() or len(address) > MAX_LENGTH:
+        raise Invalid(
+            "Kandev cannot clone from that address. Give one that starts with https://, http://, ssh:// or file://, "
+            "or one like git@example.com:team/project.git.",
+            field="url",
+        )
+    return address
+
+
+def without_credentials(text: str) -> str:
+    """Over HTTP the user name is often a token, so only SSH keeps it."""
+
+    def bare(found: re.Match[str]) -> str:
+        return f"ssh://{found[2].partition(':')[0]}@" if found[1] == "ssh" else f"{found[1]}://"
+
+    return CREDENTIALS.sub(bare, text)
+
+
+def project_name(address: str) -> str:
+    """The address's last part, as a safe name for a folder."""
+    last = re.split("[/:]", without_credentials(address).rstrip("/").removesuffix(".git").rstrip("/"))[-1]
+    return re.sub(r"[^\w.-]+", "-", unquote(last)).strip(".-")[:60] or "repository"

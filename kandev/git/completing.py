@@ -1,0 +1,44 @@
+"""What `git worktree add` leaves out: submodules, and files that need a filter. Each returns warnings."""
+
+import re
+from pathlib import Path
+
+from filelock import FileLock
+
+from kandev.git.cloning import why_unreachable
+from kandev.git.command import GitError, try_git
+
+# Without these, git checks out pointers or ciphertext and says nothing.
+CONTENT_FILTERS = {"lfs": "Git LFS", "git-crypt": "git-crypt"}
+
+
+def init_submodules(folder: Path, *, lock: Path) -> list[str]:
+    if not (folder / ".gitmodules").is_file():
+        return []
+    listed = try_git(folder, "config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    if listed.errors:
+        return [f"No submodule was fetched, as .gitmodules cannot be read: {listed.errors.strip()}"]
+    paths = [entry.partition("\n")[2] for entry in listed.output.split("\0")[:-1]]
+    problems = {path: _init_submodule(folder, path, lock) for path in paths}
+    return [f"The submodule {path} could not be fetched. {problem}" for path, problem in problems.items() if problem]
+
+
+def _init_submodule(folder: Path, path: str, lock: Path) -> str:
+    try:
+        with FileLock(lock):  # this writes to the configuration, which all worktrees share
+            try_git(folder, "submodule", "init", "--", path)
+        done = try_git(folder, "submodule", "update", "--init", "--recursive", "--checkout", "--", path)
+    except GitError as error:
+        return error.message
+    return why_unreachable(done.errors) if done.code else ""
+
+
+def missing_filters(folder: Path) -> list[str]:
+    attributes = folder / ".gitattributes"
+    text = attributes.read_text(encoding="utf-8", errors="replace") if attributes.is_file() else ""
+    used = set(re.findall(r"^[^#\n]*\sfilter=(\S+)", text, re.MULTILINE))
+    return [
+        f"This repository uses {tool}, which is not set up on this machine, so those files lack their real content."
+        for name, tool in CONTENT_FILTERS.items()
+        if name in used and try_git(folder, "config", "--get-regexp", rf"^filter\.{name}\.(smudge|process)$").code
+    ]

@@ -1,0 +1,141 @@
+import base64
+import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Event, Thread
+
+import pytest
+
+from kandev.board import repositories
+from kandev.board.models import Repository
+from kandev.errors import Forbidden, Invalid, Refusal
+from kandev.git import addresses, command
+from kandev.git.cloning import catch_up
+from kandev.git.command import git
+from kandev.git.commits import commit_all
+from kandev.review import landing
+from kandev.tasks.create import create_task
+from kandev.tasks.folders import ensure_folder
+
+
+@pytest.fixture(autouse=True)
+def clones(settings, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    settings.DATA_DIR = tmp_path / "data"
+    return settings.DATA_DIR / "repositories"
+
+
+@pytest.fixture
+def host(checkout):
+    """Serves the checkout to whoever has the password, and never answers for /silent."""
+    git(checkout, "update-server-info")
+    over = Event()
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if self.path.startswith("/silent"):
+                over.wait()
+            elif self.headers["Authorization"] == f"Basic {base64.b64encode(b'me:hunter2').decode()}":
+                super().do_GET()
+            else:
+                self.send_response(401)
+                self.send_header("WWW-Authenticate", 'Basic realm="git"')
+                self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=checkout.parent)) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"127.0.0.1:{server.server_port}"
+        over.set()
+        server.shutdown()
+
+
+def commit(folder, name):
+    Path(folder, name).write_text(name)
+    commit_all(Path(folder), name)
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown", "name"),
+    [
+        ("https://token@example.com/a/shop.git/", "https://example.com/a/shop.git/", "shop"),
+        ("https://me:p@s/s@example.com/shop", "https://example.com/shop", "shop"),
+        ("https://example.com:8443/@me/..", "https://example.com:8443/@me/..", "repository"),
+        ("ssh://git:pw@example.com/shop", "ssh://git@example.com/shop", "shop"),
+        ("git@example.com:shop.git", "git@example.com:shop.git", "shop"),
+    ],
+)
+def test_an_address_is_shown_without_credentials(typed, shown, name):
+    address = addresses.checked_address(f" {typed}\n")
+    assert (addresses.without_credentials(address), addresses.project_name(address)) == (shown, name)
+
+
+@pytest.mark.parametrize("typed", ["--help", "-x:y", "ext::true", "git://a/b", "ssh://-x/y", "file:///a\nb", "/a"])
+def test_other_addresses_are_refused(typed):
+    with pytest.raises(Invalid, match="cannot clone"):
+        addresses.checked_address(typed)
+
+
+def test_a_password_serves_for_the_clone_and_is_kept_nowhere(owner, workspace, host, clones, tmp_path):
+    added = repositories.add(owner, workspace, url=f"http://me:hunter2@{host}/shop/.git")
+    assert (added.name, added.url, added.default_branch) == ("shop", f"http://{host}/shop/.git", "main")
+    assert not [path for path in clones.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+    assert "cannot answer a prompt" in catch_up(Path(added.local_path), "main", lock=tmp_path / "lock")
+    with pytest.raises(Invalid, match="already"):
+        repositories.add(owner, workspace, url=added.url)
+
+
+def test_a_clone_that_fails_says_why_and_leaves_nothing(owner, workspace, host, clones, tmp_path, monkeypatch):
+    def refusal(url, **fields):
+        with pytest.raises(Refusal) as refused:
+            repositories.add(owner, workspace, url=url, **fields)
+        return refused.value.message
+
+    git(tmp_path, "init", "--bare", "empty")
+    assert "cannot answer a prompt" in refusal(f"http://{host}/shop/.git")
+    assert "no commit yet" in refusal(f"file://{tmp_path}/empty")
+    assert "does not appear to be a git repository" in refusal(f"file://{tmp_path}/gone")
+    assert "has no branch “next”" in refusal(f"file://{tmp_path}/shop", default_branch="next")
+    monkeypatch.setattr(command, "TIME_LIMIT", 0.3)
+    assert "did not finish" in refusal(f"http://{host}/silent")
+    assert (list(clones.iterdir()), Repository.objects.count()) == ([], 0)
+
+
+@pytest.mark.parametrize("page", ["/start/", "/settings/workspaces/{}/repositories/"])
+def test_the_forms_clone_and_never_repeat_a_password(client, owner, workspace, host, page):
+    client.force_login(owner)
+    refused = client.post(page.format(workspace.pk), {"local_path": f"http://me:hunter2@{host}/gone"}).text
+    assert "could not be cloned" in refused
+    assert "hunter2" not in refused
+    client.post(page.format(workspace.pk), {"local_path": f"http://me:hunter2@{host}/shop/.git"})
+    assert Repository.objects.get().is_clone
+
+
+def test_a_clones_base_follows_its_remote_while_it_can(owner, workspace, checkout, tmp_path):
+    root = Path(repositories.add(owner, workspace, url=checkout.as_uri()).local_path)
+    commit(checkout, "before")
+    task = create_task(owner, workspace_id=workspace.pk, title="Fresh")
+    work = ensure_folder(task)
+    assert (work / "before").exists()
+    commit(checkout, "during")
+    assert landing.update_from_base(task)
+    assert (work / "during").exists()
+
+    commit(root, "ours")
+    assert catch_up(root, "main", lock=tmp_path / "lock") == ""
+    commit(checkout, "theirs")
+    assert "commits that the other lacks" in catch_up(root, "main", lock=tmp_path / "lock")
+    shutil.rmtree(checkout)
+    assert (ensure_folder(create_task(owner, workspace_id=workspace.pk, title="Offline")) / "ours").exists()
+
+
+def test_a_member_cannot_clone_set_a_script_or_list_folders(member, workspace, repository, checkout):
+    for attempt in (
+        partial(repositories.add, member, workspace, url=checkout.as_uri()),
+        partial(repositories.add, member, workspace, local_path=str(checkout), setup_script="make"),
+        partial(repositories.change, member, repository, copy_files=".env"),
+        partial(repositories.suggest_folders, member, f"{checkout}/"),
+    ):
+        with pytest.raises(Forbidden):
+            attempt()

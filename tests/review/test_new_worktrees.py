@@ -1,0 +1,99 @@
+import pytest
+
+from kandev.board.repositories import change
+from kandev.git import command
+from kandev.git.command import GitError
+from kandev.git.completing import init_submodules, missing_filters
+from kandev.git.copying import copy_ignored
+from kandev.git.repository import create_repository
+from kandev.review import landing
+from kandev.review.changes import changes_of
+from kandev.tasks.create import create_task
+from kandev.tasks.folders import ensure_folder, own_folder
+from kandev.tasks.shelving import archive_task, unarchive_task
+
+
+def test_listed_files_are_copied_also_after_a_restore_and_stay_out_of_commits(owner, repository, home, begin):
+    home.put({".env": "A=1", "notes/é 1.md": "x", "notes/private.md": "x", "node_modules/a/b.js": "x"})
+    home.put({".worktreeinclude": "\ufeffnode_modules/a/\r\n# why\r\n"})
+    change(owner, repository, copy_files=".env, notes/*\r\n!notes/private.md")
+    task, work = begin()
+    assert {".env", "notes/é 1.md", "node_modules/a/b.js"} <= set(work.state()[0])
+    assert not (work / "notes/private.md").exists()
+    assert changes_of(task).files == []
+
+    work.put({".env": "A=2"})
+    unarchive_task(archive_task(task))
+    assert ((work / ".env").read_text(), (work / "node_modules/a/b.js").read_text()) == ("A=2", "x")
+
+
+def test_what_cannot_be_copied_safely_is_skipped_with_a_warning(home, begin, tmp_path):
+    _, work = begin()
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "key").write_text("secret")
+    home.put({"notes/a.md": "x", "draft.txt": "x", ":odd": "x"})
+    (home / ".env").symlink_to(tmp_path / "key")
+    (work / "notes").symlink_to(tmp_path / "outside")
+    before = work.state()
+    foreign, blocked, exposed, unmatched = copy_ignored(home, work, ".env,notes/,draft.txt,:odd,../key,*.pem")
+    assert foreign.endswith("no link out of it: .env.")
+    assert blocked.endswith("needs a folder: notes/a.md.")
+    assert exposed.endswith("would be committed: :odd, draft.txt.")
+    assert unmatched.endswith("matches ../key, *.pem.")
+    assert (work.state(), list((tmp_path / "outside").iterdir())) == (before, [])
+
+
+def test_a_plain_worktree_takes_two_git_commands(owner, workspace, home, monkeypatch):
+    task = create_task(owner, workspace_id=workspace.pk, title="Plain")
+    ran, run = [], command.run_process
+    monkeypatch.setattr(command, "run_process", lambda argv, **more: ran.append(argv[3]) or run(argv, **more))
+    ensure_folder(task)
+    assert ran == ["for-each-ref", "worktree"]
+
+
+def test_submodules_are_fetched_and_one_that_cannot_be_is_named(home, begin, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    for name in ("gone", "lib"):
+        create_repository(tmp_path / name, {"code.py": name})
+        home.git("submodule", "add", str(tmp_path / name), f"vendor/{name}")
+    home.commit({})
+    (tmp_path / "gone").rename(tmp_path / "elsewhere")
+    task, work = begin()
+    assert (work / "vendor/lib/code.py").read_text() == "lib"
+    [warning] = init_submodules(work, lock=tmp_path / "lock")
+    assert warning.startswith("The submodule vendor/gone could not be fetched")
+    assert changes_of(task).files == []
+    assert not archive_task(task).kept_reason
+    unarchive_task(task)
+    assert (work / "vendor/lib/code.py").read_text() == "lib"
+
+
+def test_a_missing_filter_warns_and_a_required_one_refuses(owner, workspace, home, begin, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+    home.commit({".gitattributes": "*.bin filter=lfs -text\n", "big.bin": "pointer"})
+    assert "Git LFS" in missing_filters(begin()[1])[0]
+
+    home.git("config", "filter.lfs.smudge", "no-such-git-lfs")
+    home.git("config", "filter.lfs.required", "true")
+    task = create_task(owner, workspace_id=workspace.pk, title="Refused")
+    with pytest.raises(GitError, match="filter lfs failed"):
+        ensure_folder(task)
+    assert (own_folder(task).exists(), home.git("branch", "--list", "kandev/refused*")) == (False, "")
+
+
+@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("base", ["master", "release/1.x"])
+def test_start_diff_and_merge_on_any_default_branch(owner, repository, home, begin, tmp_path, base, remote):
+    home.git("branch", "--move", base)
+    if remote:
+        home.git("clone", "--bare", ".", str(tmp_path / "remote.git"))
+        home.git("remote", "add", "origin", str(tmp_path / "remote.git"))
+        home.git("fetch", "origin")
+        home.git("remote", "set-head", "origin", "--auto")
+    assert change(owner, repository, default_branch="").default_branch == base
+    task, work = begin()
+    work.put({"new.txt": "x"})
+    assert [one.path for one in changes_of(task).files] == ["new.txt"]
+    landing.merge(task)
+    assert home.git("show", f"{base}:new.txt") == "x"

@@ -1,0 +1,66 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.harness import eventually
+
+
+@pytest.fixture
+def shop(api):
+    return api.workspace(), api.profile("Builder", mode="auto")
+
+
+def configure(api, workspace, **fields):
+    return Path(api.patch(f"/repositories/{workspace['repository']['id']}", **fields)["local_path"])
+
+
+def test_files_are_copied_then_both_scripts_run_and_a_failure_can_be_retried(api, shop):
+    root = configure(api, shop[0], copy_files=".env, *.pem", setup_script="cat .env\r\nexit 4")
+    (root / ".git/info/exclude").write_text(".env\n")
+    (root / ".env").write_text("copied\n")
+    executor = api.post("/executors/worktree/profiles", name="Second", prepare_script="echo executor >> order")
+    task = api.run(*shop, "@say hi", executor_profile_id=executor["id"])
+    assert (task["state"], api.said(task)) == ("failed", "")
+    assert api.sessions(task)[0]["error"].endswith("exit code 4. Mend it, then retry.\n\ncopied\n")
+    assert "matches *.pem" in api.messages(task, "warning")[0]["text"]
+
+    configure(api, shop[0], setup_script="echo repository >> order")
+    assert api.said(api.wait(api.post(f"/tasks/{task['id']}/start"))) == "hi"
+    assert Path(task["worktree_path"], "order").read_text() == "repository\nexecutor\n"
+    assert [call["text"] for call in api.messages(task, "tool_call")] == [
+        *["Run the set-up script of “shop”"] * 2,
+        "Run the prepare script of “Second”",
+    ]
+
+
+def test_output_shows_masked_while_the_script_runs(api, shop):
+    configure(api, shop[0], setup_script="echo is $TOKEN; exec sleep 600")
+    variables = [{"key": "TOKEN", "value": "hunter2", "secret": True}]
+    executor = api.post("/executors/worktree/profiles", name="Keyed", env_vars=variables)
+    task = api.start(*shop, executor_profile_id=executor["id"])
+    [call] = eventually(lambda: api.messages(task, "tool_call"))
+    eventually(lambda: api.get(f"/messages/{call['id']}")["detail"]["output"] == "is [secret]\n")
+    api.post(f"/tasks/{task['id']}/stop")
+    eventually(lambda: api.messages(task, "tool_call")[0]["status"] == "cancelled")
+
+
+def test_the_local_executor_runs_no_set_up_script(api, shop):
+    configure(api, shop[0], setup_script="false")
+    executor = api.post("/executors/local/profiles", name="In place")
+    assert api.said(api.run(*shop, "@say hi", executor_profile_id=executor["id"])) == "hi"
+
+
+def test_twenty_tasks_started_at_once_in_a_clone_all_get_their_worktree(api, shop):
+    workspace = api.post("/workspaces", name="Busy")
+    url = Path(shop[0]["repository"]["local_path"]).as_uri()
+    # The script fails so that twenty agents need not start: the worktrees are made by then.
+    api.post(f"/workspaces/{workspace['id']}/repositories", url=url, setup_script="cat README.md; false")
+    api.patch("/user/settings", max_running_agents=20)
+    with ThreadPoolExecutor(20) as pool:
+        started = list(pool.map(lambda _: api.start(workspace, shop[1]), range(20)))
+    tasks = [api.wait(task) for task in started]
+    assert len({task["branch"] for task in tasks}) == len({task["worktree_path"] for task in tasks}) == 20
+    for task in tasks:
+        assert api.sessions(task)[0]["error"].endswith("# Shop\n")
+        assert api.messages(task, "warning") == []
