@@ -1,13 +1,14 @@
 from typing import Any, Literal
 
 from ninja import Query, Router
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
 from kandev.api.utilities import Execution
 from kandev.board.models import Task, WorkflowStep, Workspace
 from kandev.tasks import assist, create, dependencies, editing, flow, running, sample, shelving
+from kandev.tasks.search import matching
 from kandev.tasks.shapes import TaskShape, with_shape
 from kandev.utilities.models import UtilityCall
 
@@ -36,16 +37,28 @@ class Move(Body):
     after_task_id: Reference = Field(OMITTED, description="The card to put it under; `null` is the top.")
 
 
+class Filters(BaseModel):
+    q: str = Field("", description="Words that are all in the title or the prompt.")
+    state: str = ""
+    agent_profile_id: str = Field("", description="The profile that the next turn runs on.")
+    repository_id: str = ""
+    agent_made: bool | None = None
+
+
 class Blocker(Body):
     blocker_id: str
 
 
 @router.get("/workspaces/{workspace_id}/tasks", response=listing("tasks", TaskShape))
 def list_tasks(
-    request: Request, workspace_id: str, page: Query[Page], archived: Literal["false", "true", "all"] = "false"
+    request: Request,
+    workspace_id: str,
+    page: Query[Page],
+    filters: Query[Filters],
+    archived: Literal["false", "true", "all"] = "false",
 ) -> Any:
     """Oldest first."""
-    tasks = with_shape(visible(request, Workspace, workspace_id).tasks.all())
+    tasks = with_shape(matching(visible(request, Workspace, workspace_id).tasks.all(), **filters.model_dump()))
     return page.of("tasks", tasks if archived == "all" else tasks.filter(archived_at__isnull=archived == "false"))
 
 

@@ -8,7 +8,7 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
-from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
 from kandev.accounts.models import User
@@ -40,7 +40,7 @@ def back(request: HttpRequest, otherwise: str) -> str:
 
 def done(request: Request, url: str) -> HttpResponse:
     """After a write that the page shows live: its live parts look again. Without htmx, go to `url`."""
-    return HttpResponse(status=204, headers={"HX-Trigger": "done"}) if request.htmx else redirect(url)
+    return trigger_client_event(HttpResponse(status=204), "done") if request.htmx else redirect(url)
 
 
 @contextmanager

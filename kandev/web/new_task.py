@@ -4,14 +4,17 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.views.decorators.http import require_POST
 
 from kandev.board.models import Workflow, WorkflowStep
 from kandev.core.records import find, update
+from kandev.errors import Invalid
 from kandev.profiles.models import ExecutorProfile
 from kandev.tasks.create import create_task
 from kandev.tasks.profile_choice import choose_for_person
 from kandev.web.choices import offer, profile_choices
-from kandev.web.http import Request, go, page, refusals_on
+from kandev.web.http import Request, done, go, page, refusals_on
+from kandev.web.task_links import board_url
 
 
 class PromptField(forms.CharField):
@@ -61,6 +64,16 @@ class NewTaskForm(CardForm):
         self.has_profiles = len(profiles) > 1
 
 
+@require_POST
+def quick_add(request: Request) -> HttpResponse:
+    """A card from a title alone. No agent starts."""
+    form = CardForm(request.POST)
+    if not form.is_valid():
+        raise Invalid(str(next(iter(form.errors.values()))[0]))
+    where = {"workflow_step_id": request.POST.get("step"), "repository_id": request.POST.get("repository")}
+    return done(request, board_url(create_task(request.user, **(form.cleaned_data | where))))
+
+
 def new_task(request: Request) -> HttpResponse:
     if "workflow" not in request.GET:
         return go(request, "/")
@@ -83,6 +96,5 @@ def new_task(request: Request) -> HttpResponse:
             )
             if entered.get("make_default") and entered["agent_profile"]:
                 update(workflow.workspace, default_agent_profile_id=entered["agent_profile"])
-            board = f"/?workspace={workflow.workspace_id}&workflow={workflow.pk}&step={first.pk}"
-            return go(request, task.get_absolute_url() if starting else board)
+            return go(request, task.get_absolute_url() if starting else board_url(task))
     return page(request, "board/new_task.html", {"form": form, "workflow": workflow, "first": first}, "dialog")

@@ -8,17 +8,17 @@ from django.http import Http404, HttpResponse
 from django.views.decorators.http import require_POST
 
 from kandev.board.models import ProfileSource, Task, WorkflowStep
-from kandev.conversations.models import Session, SessionState
 from kandev.core.drafts import DraftMixin
 from kandev.core.records import find
 from kandev.preferences.models import ProfileDefault
-from kandev.preferences.services import settings_of
 from kandev.tasks import editing, flow, running, shelving
-from kandev.web.board import cards
+from kandev.web.cards import cards
 from kandev.web.choices import offer, profile_choices
 from kandev.web.conversation import latest_messages
 from kandev.web.http import Request, back, done, page, refusals_on
+from kandev.web.moving import destinations
 from kandev.web.new_task import CardForm
+from kandev.web.task_links import start_label, visible_task
 
 ACTIONS: dict[str, Callable[[Task], Task]] = {
     "start": flow.start_task,
@@ -40,12 +40,16 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
         "task": task,
         "session": task.latest_session,
         "profile": task.active_profile,
-        "steps": WorkflowStep.objects.filter(workflow_id=task.workflow_step.workflow_id),
-        "start_label": "Start" if task.prompt_due else _start_label(task.latest_session),
+        "destinations": destinations(task),
+        "start_label": start_label(task),
         "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
         "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
         "sessions": task.sessions.defer("offers").order_by("-created_at")[:SHOWN_SESSIONS],
-        "offspring": cards((task.subtasks.all() | task.created_tasks.all()).visible_to(request.user)[:SHOWN_TASKS]),
+        "offspring": cards(
+            (task.subtasks.all() | task.created_tasks.all()).visible_to(request.user)[:SHOWN_TASKS], request.user
+        ),
+        "waits_for": task.blockers.visible_to(request.user).select_related("workflow_step"),
+        "holds_up": task.blocked.visible_to(request.user).on_board().select_related("workflow_step")[:SHOWN_TASKS],
         "blockers": task.blockers.visible_to(request.user).on_board().unfinished()[:SHOWN_TASKS],
         "tab": "details" if request.GET.get("tab") == "details" else "conversation",
     }
@@ -56,21 +60,13 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
 def act(request: Request, task_id: str, action: str) -> HttpResponse:
     if action not in ACTIONS:
         raise Http404
-    return done(request, back(request, ACTIONS[action](_task(request, task_id)).get_absolute_url()))
+    return done(request, back(request, ACTIONS[action](visible_task(request, task_id)).get_absolute_url()))
 
 
 @require_POST
 def move(request: Request, task_id: str) -> HttpResponse:
     step = find(WorkflowStep.objects.visible_to(request.user), request.POST.get("step"))
-    return done(request, flow.move_task(_task(request, task_id), step).get_absolute_url())
-
-
-@require_POST
-def archive(request: Request, task_id: str) -> HttpResponse:
-    task = _task(request, task_id)
-    if settings_of(request.user).confirm_task_archive and "confirmed" not in request.POST:
-        return page(request, "task/archive.html", {"task": task}, "dialog")
-    return done(request, shelving.archive_task(task).get_absolute_url())
+    return done(request, flow.move_task(visible_task(request, task_id), step).get_absolute_url())
 
 
 class EditForm(DraftMixin, CardForm):
@@ -87,23 +83,10 @@ class EditForm(DraftMixin, CardForm):
 
 
 def edit(request: Request, task_id: str) -> HttpResponse:
-    task = _task(request, task_id)
+    task = visible_task(request, task_id)
     form = EditForm(request.POST if request.method == "POST" else None, task=task)
     if form.is_valid():
         with refusals_on(form):
             editing.update_task(task, **form.changes)
             return done(request, task.get_absolute_url())
     return page(request, "task/edit.html", {"task": task, "form": form}, "dialog")
-
-
-def _task(request: Request, task_id: str) -> Task:
-    return find(Task.objects.visible_to(request.user), task_id)
-
-
-def _start_label(session: Session | None) -> str:
-    """Nothing once a turn has ended well: the next step is then a message."""
-    if session is None:
-        return "Start"
-    return {SessionState.FAILED: "Retry", SessionState.STOPPED: "Resume", SessionState.INTERRUPTED: "Resume"}.get(
-        SessionState(session.state), ""
-    )

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from kandev.web import (
     assist,
+    blockers,
     board,
     changes,
     changes_comments,
@@ -11,10 +12,12 @@ from kandev.web import (
     health,
     inbox,
     landing,
+    moving,
     new_task,
     sign_in,
     subagents,
     task,
+    task_menu,
 )
 
 urlpatterns = [
@@ -22,6 +25,7 @@ urlpatterns = [
     path("start/", first_run.add_first_repository),
     path("start/sample/", first_run.sample),
     path("tasks/new/", new_task.new_task),
+    path("tasks/add/", new_task.quick_add),
     path("tasks/improve/", assist.improve),
     path("tasks/<str:task_id>/", task.task_page, name="task"),
     path("tasks/<str:task_id>/changes/", changes.changes_page),
@@ -37,7 +41,13 @@ urlpatterns = [
     path("tasks/<str:task_id>/improve/", assist.improve),
     path("tasks/<str:task_id>/summarise/", assist.summarise),
     path("tasks/<str:task_id>/move/", task.move),
-    path("tasks/<str:task_id>/archive/", task.archive),
+    path("tasks/<str:task_id>/archive/", task_menu.archive),
+    path("tasks/<str:task_id>/duplicate/", task_menu.duplicate),
+    path("tasks/<str:task_id>/delete/", task_menu.delete),
+    path("tasks/<str:task_id>/menu/", moving.menu),
+    path("tasks/<str:task_id>/place/", moving.place),
+    path("tasks/<str:task_id>/blockers/", blockers.add),
+    path("tasks/<str:task_id>/blockers/remove/", blockers.remove),
     path("tasks/<str:task_id>/do/<str:action>/", task.act),
     path("tasks/<str:task_id>/messages/", conversation.transcript),
     path("tasks/<str:task_id>/send/", composer.send),

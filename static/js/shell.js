@@ -1,9 +1,10 @@
 // What every page shares: toasts, the dialog, menus, and what a failed request shows.
 
+const TOAST_MS = 5000;
 const dialog = document.getElementById("dialog");
 const toasts = document.getElementById("toasts");
 
-export function toast(text, tone = "error") {
+export function toast(text, tone = "error", milliseconds = TOAST_MS) {
   const notice = document.getElementById("toast").content.firstElementChild.cloneNode(true);
   notice.classList.add(tone);
   notice.firstElementChild.textContent = text;
@@ -13,13 +14,14 @@ export function toast(text, tone = "error") {
     notice.role = "alert";
     dialog.prepend(notice);
   } else toasts.replaceChildren(notice);
-  fade(notice);
+  fade(notice, milliseconds);
+  return notice;
 }
 
-function fade(notice) {
-  if (!notice.classList.contains("error")) setTimeout(() => notice.remove(), 5000);
+function fade(notice, milliseconds) {
+  if (!notice.classList.contains("error")) setTimeout(() => notice.remove(), milliseconds);
 }
-[...toasts.children].forEach(fade);
+[...toasts.children].forEach((notice) => fade(notice, TOAST_MS));
 
 // Why a request failed, in words.
 export function failure(xhr) {

@@ -1,0 +1,115 @@
+// The board's quick add, search, long columns and card menus. What it shows follows from its address.
+import { failure, toast } from "./shell.js";
+
+export const board = document.getElementById("board");
+const dialog = document.getElementById("dialog");
+const UNDO_MS = 15000;
+const SEARCH_MS = 150;
+let writes = Promise.resolve();
+let searching, origin;
+
+export const refresh = () => board.dispatchEvent(new Event("live"));
+
+// Writes go one at a time, so they land in the order in which they were made. A refusal is shown, and gives false.
+export function post(url, fields) {
+  const send = (resolve) => {
+    const xhr = new XMLHttpRequest();
+    xhr.open("POST", url);
+    const headers = { ...JSON.parse(document.body.getAttribute("hx-headers")), "HX-Request": "true" };
+    for (const [name, value] of Object.entries(headers)) xhr.setRequestHeader(name, value);
+    xhr.onloadend = () => {
+      if (xhr.status !== 204) toast(failure(xhr));
+      resolve(xhr.status === 204);
+    };
+    xhr.send(new URLSearchParams(fields));
+  };
+  return (writes = writes.then(() => new Promise(send)));
+}
+
+function show(changes) {
+  const address = new URL(location);
+  for (const [name, value] of changes) {
+    if (value) address.searchParams.set(name, value);
+    else address.searchParams.delete(name);
+  }
+  history.replaceState(null, "", address);
+  refresh();
+}
+
+async function quickAdd(form) {
+  const fields = new FormData(form);
+  const input = form.elements.title;
+  input.value = "";
+  if (await post(form.action, fields)) refresh();
+  else input.value ||= fields.get("title");
+}
+
+board.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.id === "quick-add") quickAdd(form);
+  else if (form.id === "filters") show(new FormData(form));
+  else return;
+  event.preventDefault();
+});
+
+board.addEventListener("input", ({ target: { form } }) => {
+  if (form?.id !== "filters") return;
+  clearTimeout(searching);
+  searching = setTimeout(() => show(new FormData(form)), SEARCH_MS);
+});
+
+board.addEventListener("click", (event) => {
+  const link = event.target.closest("[data-more], .card-menu");
+  if (!link) return;
+  event.preventDefault();
+  const { more } = link.dataset;
+  if (more) {
+    remember(link.parentElement.querySelector(".card:last-child"));
+    show([[more, new URL(link.href).searchParams.get(more)]]);
+  } else openMenu(link.closest(".card"));
+});
+
+export async function openMenu(card) {
+  const link = card.querySelector(".card-menu");
+  const anchor = link.getBoundingClientRect();
+  remember(card);
+  await htmx.ajax("GET", link.href, dialog);
+  const within = (wanted, room) => `${Math.max(8, Math.min(wanted, room - 8))}px`;
+  dialog.style.setProperty("--left", within(anchor.left, innerWidth - dialog.offsetWidth));
+  dialog.style.setProperty("--top", within(anchor.bottom, innerHeight - dialog.offsetHeight));
+  dialog.querySelector(".card-actions button")?.focus();
+}
+
+dialog.addEventListener("click", ({ target }) => {
+  if (target === dialog && dialog.querySelector(".card-actions")) dialog.close();
+});
+
+// Where focus goes if what had it leaves: the card, else one that was beside it, else its column's tab or the search.
+function remember(card) {
+  const near = [card, card.nextElementSibling, card.previousElementSibling].filter(Boolean);
+  origin = [...near.map((one) => one.firstElementChild.id), `tab-${card.closest(".column").dataset.panel}`, "search"];
+}
+
+function restoreFocus() {
+  if (!origin || dialog.open) return;
+  if (document.activeElement !== document.body && document.activeElement.checkVisibility()) return;
+  const candidates = origin.map((id) => document.getElementById(id));
+  candidates.find((one) => one?.checkVisibility())?.focus();
+}
+dialog.addEventListener("close", restoreFocus);
+board.addEventListener("htmx:afterSettle", restoreFocus);
+// Someone who clicks or scrolls elsewhere has moved on.
+for (const name of ["pointerdown", "wheel"]) board.addEventListener(name, () => (origin = null), { passive: true });
+
+document.addEventListener("archived", ({ detail: { id, title } }) => {
+  const notice = toast(`Archived “${title}”.`, "success", UNDO_MS);
+  const undo = document.createElement("button");
+  undo.className = "button quiet undo";
+  undo.textContent = "Undo";
+  undo.onclick = async () => {
+    notice.remove();
+    origin = [`title-${id}`];
+    if (await post(`/tasks/${id}/do/unarchive/`)) refresh();
+  };
+  notice.lastElementChild.before(undo);
+});

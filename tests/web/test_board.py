@@ -1,0 +1,174 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from kandev.accounts.credentials import issue_token
+from kandev.board.models import Task
+from kandev.core import records
+from kandev.tasks import folders, shelving
+from kandev.tasks.create import create_task
+
+HTMX = {"HX-Request": "true", "HX-Current-URL": "http://testserver/"}
+
+
+@pytest.fixture(autouse=True)
+def _signed_in(client, owner):
+    client.force_login(owner)
+
+
+@pytest.fixture
+def add(owner, steps):
+    def add(title, step="Backlog", **fields):
+        task = create_task(owner, title=title, workflow_step_id=steps[step].pk)
+        Task.objects.filter(pk=task.pk).update(**{"title": title} | fields)
+        return Task.objects.get(pk=task.pk)
+
+    return add
+
+
+def titles(response):
+    return re.findall(r'id="title-[^>]+>([^<]*)', response.text)
+
+
+def queries(client, path):
+    with CaptureQueriesContext(connection) as made:
+        client.get(path)
+    return [query["sql"] for query in made]
+
+
+def test_the_board_makes_the_same_queries_for_any_number_of_tasks_and_steps(client, add, steps):
+    first = add("First")
+    few = queries(client, "/")
+    for position in range(4, 8):
+        steps[position] = first.workflow_step.workflow.steps.create(name="More", position=position, wip_limit=9)
+    for step in steps:
+        add("Child", step, parent=first).blockers.add(first)
+    assert len(queries(client, "/")) == len(few) == 13
+
+
+def test_no_query_of_the_board_reads_every_task(client, add, member, workspace):
+    add("One"), add("Two", "Done")
+    workspace.members.add(member)
+    client.force_login(member)
+    for sql in queries(client, "/"):
+        if '"board_task"' in sql:
+            plan = [row[3] for row in connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()]
+            assert not [line for line in plan if line.startswith("SCAN") or "task_list" in line], plan
+
+
+def test_a_long_column_grows_by_itself(client, add, steps, monkeypatch):
+    monkeypatch.setattr("kandev.web.columns.CARDS", 1)
+    add("B"), add("A"), add("D", "Done"), add("C", "Done")
+    assert titles(client.get("/")) == ["A", "C"]
+    assert titles(client.get("/", {f"cards.{steps['Done'].pk}": 2})) == ["A", "C", "D"]
+
+
+def test_the_board_and_the_api_filter_alike(client, owner, add, workspace, make_profile, request):
+    profile = make_profile()
+    add("Über login", description="100% broken", state="failed")
+    add("Logout", agent_made=True, step_profile=profile)
+    repository = request.getfixturevalue("repository")
+    add("Docs")
+    bearer = {"Authorization": f"Bearer {issue_token(owner, 'test')[1]}"}
+    for on_board, in_api, found in [
+        ({"q": "BROKEN über"}, None, "Über login"),
+        ({"q": "%"}, None, "Über login"),
+        ({"state": "failed"}, None, "Über login"),
+        ({"made_by": "agent"}, {"agent_made": "true"}, "Logout"),
+        ({"profile": profile.pk}, {"agent_profile_id": profile.pk}, "Logout"),
+        ({"repository": repository.pk}, {"repository_id": repository.pk}, "Docs"),
+    ]:
+        assert titles(client.get("/", on_board)) == [found]
+        listed = client.get(f"/api/v1/workspaces/{workspace.pk}/tasks", in_api or on_board, headers=bearer).json()
+        assert [task["title"] for task in listed["tasks"]] == [found]
+    assert "No task matches" in client.get("/", {"q": "nothing"}).text
+
+
+@pytest.mark.parametrize("query", [{"state": "asleep"}, {"q": "a\0"}, {"q": "a " * 150}])
+def test_a_bad_filter_is_refused(client, workspace, query):
+    assert "That did not work" in client.get("/", query).text
+
+
+def test_cards_show_their_ties_and_columns_their_limits(client, add, steps):
+    records.update(steps["Review"], wip_limit=3, pull_from_step=steps["Backlog"])
+    parent = add("Parent", "Review")
+    add("Child", parent=parent, next_step=steps["Review"]).blockers.add(parent, add("Finished", "Done"))
+    page = client.get("/").text
+    for words in ("1 subtask<", "Subtask of Parent", "Waits for Parent", "room in Review", "1 / 3", "from Backlog"):
+        assert words in page
+
+
+def test_quick_add_needs_a_title_and_starts_nothing(client, steps):
+    assert (
+        client.post("/tasks/add/", {"title": " ", "step": steps["Backlog"].pk}, headers=HTMX).text
+        == "Give the task a title."
+    )
+    assert titles(client.post("/tasks/add/", {"title": "<b>", "step": steps["Backlog"].pk}, follow=True)) == [
+        "&lt;b&gt;"
+    ]
+    assert Task.objects.get().state == "idle"
+
+
+def test_the_menu_says_what_a_move_would_meet(client, add, steps):
+    records.update(steps["Review"], wip_limit=1)
+    records.update(steps["Done"], allow_manual_move=False)
+    add("There", "Review")
+    task = add("Here")
+    menu = client.get(f"/tasks/{task.pk}/menu/").text
+    assert re.findall(r'item-note">(\w+)', menu) == ["Starts", "Full", "Closed"]
+    assert re.findall(r"\((full|closed)\)", client.get(task.get_absolute_url()).text) == ["full", "closed"]
+
+
+@pytest.mark.parametrize(("label", "order"), [("Move up", "ACBD"), ("Move down", "ABDC"), ("Move to the top", "CABD")])
+def test_the_menu_reorders(client, add, label, order):
+    task = {title: add(title) for title in "DCBA"}["C"]
+    above = re.search(rf'name="above" value="([^"]*)">.*{label}<', client.get(f"/tasks/{task.pk}/menu/").text)[1]
+    assert titles(client.post(f"/tasks/{task.pk}/place/", {"above": above}, follow=True)) == list(order)
+
+
+def test_an_archived_card_shows_only_in_the_archive(client, add):
+    task = add("Old")
+    assert "Archive this task?" in client.post(f"/tasks/{task.pk}/archive/", headers=HTMX).text
+    answer = client.post(f"/tasks/{task.pk}/archive/", {"confirmed": ""}, headers=HTMX)
+    assert json.loads(answer["HX-Trigger"])["archived"]["id"] == task.pk
+    assert (titles(client.get("/")), titles(client.get("/?archived"))) == ([], ["Old"])
+
+
+def test_delete_lists_what_would_be_lost_and_needs_that_confirmed(client, repository, add):
+    task = add("Draft")
+    folders.ensure_folder(task)
+    task.refresh_from_db()
+    url = f"/tasks/{task.pk}/delete/"
+    assert 'name="force"' not in client.get(url).text
+    Path(task.worktree_path, "notes.txt").write_text("mine")
+    assert client.post(url, headers=HTMX).status_code == 409
+    assert shelving.losses(task).files == ["notes.txt"]
+    assert "<code>notes.txt</code>" in client.get(url).text
+    assert "Deleted “Draft”" in client.post(url, {"force": ""}, follow=True).text
+    assert not Task.objects.exists()
+
+
+def test_duplicate_opens_the_copy(client, add):
+    assert "<h1>Idea (copy)</h1>" in client.post(f"/tasks/{add('Idea').pk}/duplicate/", follow=True).text
+
+
+def test_blockers_are_searched_added_and_removed(client, add):
+    task, schema, _, _ = add("Schema page"), add("Schema"), add("Schema v0", "Done"), add("Other")
+    url = f"/tasks/{task.pk}/blockers/"
+    assert re.findall(r'name="blocker" value="([^"]+)', client.get(url, {"q": "schema"}).text) == [schema.pk]
+    assert "Stop waiting for Schema" in client.post(url, {"blocker": schema.pk}, follow=True).text
+    assert "<h2>Blocks</h2>" in client.get(schema.get_absolute_url()).text
+    assert "already waits" in client.post(f"/tasks/{schema.pk}/blockers/", {"blocker": task.pk}, headers=HTMX).text
+    client.post(f"{url}remove/", {"blocker": schema.pk})
+    assert not task.blockers.exists()
+
+
+@pytest.mark.parametrize("action", ["menu", "place", "duplicate", "delete", "blockers", "blockers/remove"])
+def test_a_stranger_cannot_reach_a_card(client, add, member, action):
+    task = add("Private")
+    client.force_login(member)
+    assert client.post(f"/tasks/{task.pk}/{action}/", headers=HTMX).status_code == 404
