@@ -47,6 +47,6 @@ def diff_variables(task: Task, changes: Changes) -> dict[str, str]:
     return {
         "git_diff": git_changes.whole_patch(folder, changes),
         "changed_files": "\n".join(one.path for one in changes.files),
-        "diff_summary": f"{len(changes.files)} files changed, {changes.added} lines added, {changes.removed} lines removed",
+        "diff_summary": f"{len(changes.files)} files changed, {changes.added} lines added, {changes.removed} removed",
         "commit_log": "\n".join(git_changes.commit_subjects(folder, changes.since, head)),
     }

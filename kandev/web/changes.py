@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from kandev.board.models import Task, WorkflowStep
+from kandev.board.models import Task
 from kandev.core.records import find
 from kandev.errors import Invalid, Refusal
 from kandev.git.changes import Changes, between
@@ -17,6 +17,8 @@ from kandev.review.changes import changes_of, git_folder
 from kandev.review.models import Comment
 from kandev.web.changes_files import FIRST_LINES, File, draw_lines, files_of
 from kandev.web.http import Request, done, number, page
+from kandev.web.moving import destinations
+from kandev.web.task_links import visible_task
 
 FILES_ON_A_PAGE = 50
 FILES_AT_FIRST = 6
@@ -31,7 +33,7 @@ def changes_page(request: Request, task_id: str) -> HttpResponse:
         "task": task,
         "session": task.latest_session,
         "profile": task.active_profile,
-        "steps": WorkflowStep.objects.filter(workflow_id=task.workflow_step.workflow_id),
+        "destinations": destinations(task),
         "unsent": sum(not comment.sent_at for comment in comments),
         "other_comments": comments,
     }
@@ -45,7 +47,7 @@ def changes_page(request: Request, task_id: str) -> HttpResponse:
 
 def summary(request: Request, task_id: str) -> HttpResponse:
     """For the side of the task page."""
-    task = task_of(request, task_id)
+    task = visible_task(request, task_id)
     try:
         changes = changes_of(task)
     except Refusal as refusal:
@@ -56,7 +58,7 @@ def summary(request: Request, task_id: str) -> HttpResponse:
 
 def lines(request: Request, task_id: str) -> HttpResponse:
     """Of each `file`, in the comparison that the page shows. That is signed, so git only gets ids of our own."""
-    task = task_of(request, task_id)
+    task = visible_task(request, task_id)
     try:
         since, tree = _signer(task).unsign(request.GET.get("at", "")).split()
     except signing.BadSignature:
@@ -72,13 +74,9 @@ def lines(request: Request, task_id: str) -> HttpResponse:
 
 @require_POST
 def mark_viewed(request: Request, task_id: str) -> HttpResponse:
-    task = task_of(request, task_id)
+    task = visible_task(request, task_id)
     viewed.mark_viewed(request.user, task, request.GET.get("path", ""), request.POST.get("version", ""))
     return done(request, address_of(task))
-
-
-def task_of(request: Request, task_id: str) -> Task:
-    return find(Task.objects.visible_to(request.user), task_id)
 
 
 def address_of(task: Task) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import escape
 from itertools import groupby
-from os.path import commonprefix
 from pathlib import PurePosixPath
 
 from django.utils.safestring import SafeString, mark_safe
@@ -66,10 +65,16 @@ def _changed_parts(lines: Sequence[Line]) -> Iterator[tuple[int, tuple[int, int]
         removed, added = ([index for index in run if lines[index].kind == kind] for kind in ("removed", "added"))
         for pair in zip(removed, added, strict=True) if len(removed) == len(added) else ():
             texts = [lines[index].text for index in pair]
-            start = len(commonprefix(texts))
-            end = len(commonprefix([text[start:][::-1] for text in texts]))
+            start = _in_common(*texts)
+            end = _in_common(*(text[start:][::-1] for text in texts))
             if len(texts[0][:start].strip()) + end > len(texts[0].strip()) / 3:
                 yield from ((index, (start, len(lines[index].text) - end)) for index in pair)
+
+
+def _in_common(one: str, other: str) -> int:
+    """The length of the beginning that they share."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (left, right) in pairs if left != right), min(len(one), len(other)))
 
 
 def _html(tokens: Tokens, start: int, end: int) -> SafeString:

@@ -9,13 +9,14 @@ from kandev.core.records import find
 from kandev.review import comments
 from kandev.review.agent_review import review_with_agent
 from kandev.review.models import Comment, Side
-from kandev.web.changes import address_of, task_of
+from kandev.web.changes import address_of
 from kandev.web.http import Request, done, number
+from kandev.web.task_links import visible_task
 
 
 @require_POST
 def add(request: Request, task_id: str) -> HttpResponse:
-    task = task_of(request, task_id)
+    task = visible_task(request, task_id)
     comments.add_comment(
         request.user,
         task,
@@ -43,14 +44,14 @@ def delete(request: Request, comment_id: str) -> HttpResponse:
 
 @require_POST
 def send(request: Request, task_id: str) -> HttpResponse:
-    task = task_of(request, task_id)
+    task = visible_task(request, task_id)
     comments.send_comments(task)
     return trigger_client_event(done(request, address_of(task)), "toast", {"value": "Sent to the agent."})
 
 
 @require_POST
 def review(request: Request, task_id: str) -> HttpResponse:
-    call, made = review_with_agent(request.user, task_of(request, task_id))
+    call, made = review_with_agent(request.user(request, task_id))
     return render(request, "changes/comments.html#reviewed", {"call": call, "made": made})
 
 
