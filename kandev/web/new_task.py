@@ -70,8 +70,9 @@ def quick_add(request: Request) -> HttpResponse:
     form = CardForm(request.POST)
     if not form.is_valid():
         raise Invalid(str(next(iter(form.errors.values()))[0]))
-    where = {"workflow_step_id": request.POST.get("step"), "repository_id": request.POST.get("repository")}
-    return done(request, board_url(create_task(request.user, **(form.cleaned_data | where))))
+    step, repository = request.POST.get("step"), request.POST.get("repository")
+    task = create_task(request.user, workflow_step_id=step, repository_id=repository, **form.cleaned_data)
+    return done(request, board_url(task))
 
 
 def new_task(request: Request) -> HttpResponse:
