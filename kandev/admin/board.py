@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from kandev.accounts.models import User
 from kandev.admin.base import RecordAdmin, link_to_list, user_of
 from kandev.admin.site import site
-from kandev.board import repositories, services
+from kandev.board import repositories, services, workflows
 from kandev.board.models import Repository, Workflow, WorkflowStep, Workspace
 from kandev.core import records
 from kandev.tasks import flow

@@ -1,15 +1,27 @@
 from typing import Annotated, Any
 
+from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import BeforeValidator, Field
 
 from kandev.api.auth import Request, visible
-from kandev.api.schemas import OMITTED, Body, Page, Reference, listing
+from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
+from kandev.board import workflows
 from kandev.board.models import StepColor, Workflow, WorkflowStep, Workspace
 from kandev.core import records
+from kandev.importers.workflow_yaml import exporting, importing, shipped
+from kandev.tasks import flow
 from kandev.tasks.shapes import Shape
 
 router = Router(tags=["Workflows"])
+
+YAML = {"content": {exporting.CONTENT_TYPE: {"schema": {"type": "string"}}}}
+
+
+class NewWorkflow(Body):
+    name: str = Field("", description="Left out, it is the template's.")
+    template: str = Field(shipped.DEFAULT, json_schema_extra={"enum": [*shipped.templates()]})
+    review_profile_id: Reference = None
 
 
 class WorkflowChanges(Body):
@@ -32,6 +44,14 @@ class StepChanges(Body):
     pull_from_step_id: Reference = OMITTED
     events: dict[str, Any] = Field(OMITTED, examples=[{"on_enter": [{"type": "auto_start_agent"}]}])
     agent_profile_id: Reference = OMITTED
+
+
+class NewStep(StepChanges):
+    name: str
+
+
+class StepOrder(Body):
+    step_ids: list[str]
 
 
 class StepShape(Shape):
@@ -67,6 +87,27 @@ def list_workflows(request: Request, workspace_id: str, page: Query[Page]) -> An
     return page.of("workflows", visible(request, Workspace, workspace_id).workflows.prefetch_related("steps"))
 
 
+@router.post("/workspaces/{workspace_id}/workflows", response=WorkflowShape)
+def create_workflow(request: Request, workspace_id: str, body: NewWorkflow) -> Workflow:
+    """`second-opinion` needs the profile that reviews."""
+    return shipped.create_workflow(visible(request, Workspace, workspace_id), **body.named())
+
+
+@router.post(
+    "/workspaces/{workspace_id}/workflows/import", response=importing.Outcome, openapi_extra={"requestBody": YAML}
+)
+def import_workflows(request: Request, workspace_id: str, use_profile: Query[list[str]] = OMITTED) -> Any:
+    """The body is the file. `use_profile=KEY:ID` answers for a profile that a refusal listed; `KEY:` means none."""
+    answers = {key: pk for key, _, pk in (answer.partition(":") for answer in use_profile or ())}
+    return importing.import_workflows(visible(request, Workspace, workspace_id), request.body, answers)
+
+
+@router.get("/workflows/{workflow_id}/export", openapi_extra={"responses": {200: {"description": "OK", **YAML}}})
+def export_workflow(request: Request, workflow_id: str) -> HttpResponse:
+    text = exporting.export_workflow(visible(request, Workflow, workflow_id))
+    return HttpResponse(text, content_type=f"{exporting.CONTENT_TYPE}; charset=utf-8")
+
+
 @router.get("/workflows/{workflow_id}", response=WorkflowShape)
 def get_workflow(request: Request, workflow_id: str) -> Workflow:
     return visible(request, Workflow, workflow_id)
@@ -77,6 +118,23 @@ def update_workflow(request: Request, workflow_id: str, body: WorkflowChanges) -
     return records.update(visible(request, Workflow, workflow_id), **body.named())
 
 
+@router.delete("/workflows/{workflow_id}", response=Deleted)
+def delete_workflow(request: Request, workflow_id: str) -> Deleted:
+    workflows.delete_workflow(visible(request, Workflow, workflow_id))
+    return Deleted()
+
+
+@router.post("/workflows/{workflow_id}/steps", response=StepShape)
+def add_step(request: Request, workflow_id: str, body: NewStep) -> WorkflowStep:
+    """It goes in before the last step, so that the tasks that are done stay done."""
+    return workflows.add_step(visible(request, Workflow, workflow_id), **body.named())
+
+
+@router.post("/workflows/{workflow_id}/reorder", response=WorkflowShape)
+def reorder_steps(request: Request, workflow_id: str, body: StepOrder) -> Workflow:
+    return workflows.reorder_steps(visible(request, Workflow, workflow_id), body.step_ids)
+
+
 @router.get("/workflow-steps/{step_id}", response=StepShape)
 def get_step(request: Request, step_id: str) -> WorkflowStep:
     return visible(request, WorkflowStep, step_id)
@@ -84,4 +142,10 @@ def get_step(request: Request, step_id: str) -> WorkflowStep:
 
 @router.patch("/workflow-steps/{step_id}", response=StepShape)
 def update_step(request: Request, step_id: str, body: StepChanges) -> WorkflowStep:
-    return records.update(visible(request, WorkflowStep, step_id), **body.named())
+    return flow.change_step(visible(request, WorkflowStep, step_id), **body.named())
+
+
+@router.delete("/workflow-steps/{step_id}", response=Deleted)
+def delete_step(request: Request, step_id: str) -> Deleted:
+    workflows.delete_step(visible(request, WorkflowStep, step_id))
+    return Deleted()

@@ -2,6 +2,8 @@
 
 from django.core.exceptions import ValidationError
 
+from kandev.core.records import text_problem
+
 MOVES = ("move_to_next", "move_to_previous", "move_to_step")
 ACTIONS = {
     "on_enter": ("auto_start_agent", "reset_agent_context", "enable_plan_mode", "set_session_mode"),
@@ -9,6 +11,8 @@ ACTIONS = {
     "on_turn_complete": (*MOVES, "disable_plan_mode"),
     "on_exit": ("disable_plan_mode",),
 }
+SETTINGS = {"move_to_step": ("step_id", "the step to move to"), "set_session_mode": ("mode", "a mode")}
+MAX_SETTING = 200
 
 
 def validate_events(events: object) -> None:
@@ -22,6 +26,14 @@ def validate_events(events: object) -> None:
         for action in actions:
             if action.get("type") not in ACTIONS[event]:
                 raise ValidationError(f"{event} has no action {action.get('type')!r}. Use {', '.join(ACTIONS[event])}.")
-            config = action.get("config")
-            if action["type"] == "move_to_step" and not (isinstance(config, dict) and config.get("step_id")):
-                raise ValidationError("move_to_step needs the step to move to, as config.step_id.")
+            _validate_config(action["type"], action.get("config") or {})
+
+
+def _validate_config(kind: str, config: object) -> None:
+    if not isinstance(config, dict):
+        raise ValidationError(f"The config of {kind} must be an object.")
+    if kind in SETTINGS:
+        key, meaning = SETTINGS[kind]
+        value = config.get(key)
+        if not isinstance(value, str) or not value.strip() or len(value) > MAX_SETTING or text_problem(value):
+            raise ValidationError(f"{kind} needs {meaning}, as config.{key}.")

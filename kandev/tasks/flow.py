@@ -1,8 +1,11 @@
 """A task's way through its workflow: starts, moves and stops, and the events that they set off."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
+from kandev.board import workflows
 from kandev.board.models import ProfileSource, Task, TaskState, WorkflowStep
 from kandev.conversations.messages import tick
 from kandev.conversations.models import IN_TURN
@@ -122,16 +125,30 @@ def complete_turn(task: Task) -> None:
 
 
 def fill_steps(task: Task) -> None:
-    """After a task has left a step: let in the tasks that wait for room, and those that a step pulls."""
+    """After a task has left a step. It may itself be among those that move."""
+    if task.pk in _fill(task.workspace_id):
+        task.refresh_from_db()
+
+
+@transaction.atomic
+def change_step(step: WorkflowStep, **changes: Any) -> WorkflowStep:
+    """Change a step's settings. A higher limit or a new pull lets tasks in at once."""
+    workflows.update_step(step, **changes)
+    if changes.keys() & {"wip_limit", "pull_from_step", "pull_from_step_id"}:
+        _fill(step.workflow.workspace_id)
+    return step
+
+
+def _fill(workspace_id: str) -> set[str]:
+    """Let in the tasks that wait for room, and those that a step pulls. Returns their ids."""
     steps = list(
-        WorkflowStep.objects.filter(workflow__workspace=task.workspace_id).exclude(wip_limit=0, waiting=None).distinct()
+        WorkflowStep.objects.filter(workflow__workspace=workspace_id).exclude(wip_limit=0, waiting=None).distinct()
     )
     moved: set[str] = set()  # each moves at most once, so no arrangement of steps can go round for ever
     while due := next(((one, step) for step in steps if (one := _next_for(step, moved))), None):
         moved.add(due[0].pk)
         _advance(*due)
-    if task.pk in moved:
-        task.refresh_from_db()
+    return moved
 
 
 def _next_for(step: WorkflowStep, moved: set[str]) -> Task | None:

@@ -1,5 +1,7 @@
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator
 from django.db import models
 
@@ -36,7 +38,7 @@ class Workflow(Record):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/settings/workspaces/{self.workspace_id}/"
+        return f"/settings/workflows/{self.pk}/"
 
     def announce(self, change: str) -> None:
         data = {"id": self.pk, "workspace_id": self.workspace_id}
@@ -106,6 +108,30 @@ class WorkflowStep(Record):
 
     def announce(self, change: str) -> None:
         self.workflow.announce("updated")
+
+    def clean_fields(self, exclude: Iterable[str] | None = None) -> None:
+        skipped = set(exclude or ())
+        super().clean_fields(skipped)
+        siblings = WorkflowStep.objects.filter(workflow_id=self.workflow_id)
+        pulls = dict(siblings.values_list("pk", "pull_from_step")) | {self.pk: self.pull_from_step_id}
+        if "events" not in skipped and not self.move_targets <= pulls.keys():
+            raise ValidationError({"events": "move_to_step must name a step of this workflow."})
+        if "pull_from_step" not in skipped and self.pull_from_step_id:
+            if self.pull_from_step_id not in pulls:
+                raise ValidationError({"pull_from_step": "Choose a step of this workflow to pull from."})
+            # Each step is taken out as it is passed, so the walk ends even in a circle further on.
+            source = pulls.pop(self.pk)
+            while source in pulls:
+                source = pulls.pop(source)
+            if source == self.pk:
+                circle = f"Tasks would be pulled in a circle back to “{self}”. Pull from another step, or from none."
+                raise ValidationError({"pull_from_step": circle})
+
+    @property
+    def move_targets(self) -> set[str]:
+        """The ids of the steps that its `move_to_step` actions name."""
+        actions = (action for actions in self.events.values() for action in actions)
+        return {action["config"]["step_id"] for action in actions if action["type"] == "move_to_step"}
 
     @property
     def hue(self) -> str:

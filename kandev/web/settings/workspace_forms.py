@@ -83,6 +83,7 @@ class WorkflowForm(PicksProfile):
         super().__init__(data, workflow, profiles)
         self.offer_profiles(label="Whole workflow", empty="Same as the workspace")
         self.steps = [StepForm(data, step, profiles) for step in workflow.steps.all()]
+        self.outline = " → ".join(step.record.name for step in self.steps)
 
 
 class StepForm(PicksProfile):

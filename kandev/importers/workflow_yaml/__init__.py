@@ -1,0 +1,1 @@
+"""Workflows as YAML files, in the format of the Go Kandev."""

@@ -1,0 +1,90 @@
+"""The workflow editor."""
+
+from functools import partial
+
+from django.http import HttpResponse, QueryDict
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from kandev.board import workflows
+from kandev.board.models import Workflow, WorkflowStep
+from kandev.core import records
+from kandev.importers.workflow_yaml import exporting
+from kandev.profiles.models import AgentProfile
+from kandev.web.http import Request
+from kandev.web.settings.confirming import confirm
+from kandev.web.settings.index import SECTIONS
+from kandev.web.settings.saving import REDRAW, Context, saving_page
+from kandev.web.settings.workflow_forms import StepDetailsForm, WorkflowDetailsForm
+
+SECTION = next(section for section in SECTIONS if section.url == "/settings/workspaces/")
+SHIFTS = {"up": -1, "down": 1}
+
+
+def edit_workflow(request: Request, workflow_id: str) -> HttpResponse:
+    added = _rearrange(_find(request, workflow_id), request.POST.get(REDRAW, ""))
+
+    def build(data: QueryDict | None) -> Context:
+        workflow = records.find(Workflow.objects.visible_to(request.user).prefetch_related("steps"), workflow_id)
+        profiles = AgentProfile.objects.select_related("agent").in_bulk()
+        steps = list(workflow.steps.all())
+        forms = [StepDetailsForm(data, step, steps, profiles) for step in steps]
+        return {
+            "section": SECTION,
+            "workflow": workflow,
+            "workspace": workflow.workspace,
+            "form": WorkflowDetailsForm(data, workflow, profiles),
+            # Pulls are cleared before others are set, or turning one round would look like a circle.
+            "saving_order": sorted(forms, key=lambda form: bool(form["pull_from_step"].value())),
+            "steps": forms,
+            "start": workflow.start_step() if steps else None,
+            "added": added,
+            "can_add": len(steps) < workflows.MAX_STEPS,
+            "obstacle": workflows.why_workflow_stays(workflow),
+        }
+
+    return saving_page(request, "settings/workflow.html", build)
+
+
+def _rearrange(workflow: Workflow, button: str) -> WorkflowStep | None:
+    """Add or move a step at once; the page is then drawn again with its drafts. Returns the step that is new."""
+    action, _, step_id = button.partition(":")
+    if action in SHIFTS:
+        workflows.shift_step(records.find(workflow.steps.all(), step_id), SHIFTS[action])
+    return workflows.add_step(workflow, name="New step") if action == "add" else None
+
+
+def export_workflow(request: Request, workflow_id: str) -> HttpResponse:
+    workflow = _find(request, workflow_id)
+    disposition = content_disposition_header(True, f"{slugify(workflow.name, allow_unicode=True) or 'workflow'}.yml")
+    text = exporting.export_workflow(workflow)
+    return HttpResponse(text, content_type=exporting.CONTENT_TYPE, headers={"Content-Disposition": disposition})
+
+
+def delete_workflow(request: Request, workflow_id: str) -> HttpResponse:
+    workflow = _find(request, workflow_id)
+    return confirm(
+        request,
+        partial(workflows.delete_workflow, workflow),
+        verb="Delete",
+        name=workflow.name,
+        consequence="Its steps and their prompts go with it. Export it first to keep a copy.",
+        back=workflow.get_absolute_url(),
+        after=workflow.workspace.get_absolute_url(),
+    )
+
+
+def delete_step(request: Request, workflow_id: str, step_id: str) -> HttpResponse:
+    step = records.find(_find(request, workflow_id).steps.all(), step_id)
+    return confirm(
+        request,
+        partial(workflows.delete_step, step),
+        verb="Delete",
+        name=step.name,
+        consequence="Its prompt and settings go with it. Save your other changes first.",
+        back=step.get_absolute_url(),
+    )
+
+
+def _find(request: Request, workflow_id: str) -> Workflow:
+    return records.find(Workflow.objects.visible_to(request.user), workflow_id)

@@ -1,0 +1,56 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from kandev.board.workflows import update_step
+from kandev.importers.workflow_yaml import exporting, shipped
+
+
+@pytest.fixture
+def url(client, owner, steps):
+    client.force_login(owner)
+    return steps["Done"].get_absolute_url()
+
+
+def key(step, field):
+    return f"workflowstep-{step.pk}-{field}"
+
+
+def test_a_changed_action_leaves_the_others(client, url, steps):
+    step = steps["In Progress"]
+
+    client.post(url, {key(step, "mode"): "plan", key(step, "on_turn_start"): steps["Backlog"].pk})
+
+    step.refresh_from_db()
+    assert step.actions("on_enter") == {"set_session_mode": {"mode": "plan"}, "auto_start_agent": {}}
+    assert step.destination("on_turn_start") == steps["Backlog"]
+    assert step.destination("on_turn_complete") == steps["Review"]
+
+
+def test_a_pull_can_be_turned_round_but_not_into_a_circle(client, url, steps):
+    first, last = steps["Backlog"], update_step(steps["Done"], pull_from_step=steps["Backlog"])
+
+    assert "in a circle" in client.post(url, {key(first, "pull_from_step"): last.pk}).text
+    client.post(url, {key(first, "pull_from_step"): last.pk, key(last, "pull_from_step"): ""})
+
+    assert [step.pull_from_step for step in first.workflow.steps.all()] == [last, None, None, None]
+
+
+def test_the_import_page_asks_for_a_profile(client, url, workspace, make_profile):
+    made = shipped.create_workflow(workspace, template="second-opinion", review_profile_id=make_profile().pk)
+    file = SimpleUploadedFile("flow.yml", exporting.export_workflow(made).encode("utf-16"))
+    made.delete()
+    twin, url = make_profile("Twin"), f"{workspace.get_absolute_url()}workflows/import/"
+
+    asked = client.post(url, {"file": file})
+    assert "several enabled profiles match" in asked.text
+    [question] = asked.context["questions"]
+    client.post(url, {"held": asked.context["held"], question.name: twin.pk})
+
+    assert workspace.workflows.last().steps.get(name="Second opinion").agent_profile == twin
+
+
+def test_another_workspace_stays_hidden(client, url, member, workspace):
+    client.force_login(member)
+    adding = [f"{workspace.get_absolute_url()}workflows/{way}/" for way in ("new", "import")]
+
+    assert {client.post(path).status_code for path in (url, f"{url}export/", f"{url}delete/", *adding)} == {404}
