@@ -45,7 +45,9 @@ def _matches(root: Path, patterns: Sequence[str]) -> list[str]:
 
 def _copy(root: Path, folder: Path, names: list[str]) -> dict[str, list[str]]:
     """Returns what was skipped, by the reason."""
-    foreign, blocked, free = [], [], []
+    foreign: list[str] = []
+    blocked: list[str] = []
+    free: list[str] = []
     for name in names:
         if any(_is_in_the_way(folder / parent) for parent in Path(name).parents[:-1]):
             blocked.append(name)
