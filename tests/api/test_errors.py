@@ -13,8 +13,8 @@ CALLS = [(verb.upper(), path) for path, verbs in SCHEMA["paths"].items() for ver
 
 
 def body_schema(method, path):
-    content = SCHEMA["paths"][path][method.lower()].get("requestBody", {}).get("content")
-    schema = content and content["application/json"]["schema"]
+    content = SCHEMA["paths"][path][method.lower()].get("requestBody", {}).get("content", {})
+    schema = content.get("application/json", {}).get("schema")
     name = schema and schema.get("anyOf", [schema])[0]["$ref"].rpartition("/")[2]
     return SCHEMA["components"]["schemas"][name] if name else {"properties": {}}
 
@@ -43,7 +43,7 @@ def ids(as_owner, task, repository):
 
 
 def least_body(method, path, ids):
-    values = ids | {"workflow_step_id": ids["step_id"], "allow": True, "command": ["x"]}
+    values = ids | {"workflow_step_id": ids["step_id"], "allow": True, "command": ["x"], "step_ids": []}
     return {name: values.get(name, "x") for name in body_schema(method, path).get("required", [])}
 
 

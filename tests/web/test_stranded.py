@@ -35,7 +35,7 @@ def test_a_setting_keeps_naming_it_and_starts_nothing(client, owner, workspace, 
         records.update(workspace, default_agent_profile=profile)
     else:
         records.update(workflow.steps.get(is_start_step=True) if holder == "step" else workflow, agent_profile=profile)
-    page = f"/settings/workspaces/{workspace.pk}/"
+    page = f"/settings/workspaces/{workspace.pk}/" if holder == "workspace" else f"/settings/workflows/{workflow.pk}/"
     problem = lose(profile, page)
     with pytest.raises(Refusal, match=problem):
         create_task(owner, workspace_id=workspace.pk, title="A task", start_agent=True)

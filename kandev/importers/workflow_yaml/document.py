@@ -61,10 +61,10 @@ class _Loader(yaml.SafeLoader):
 
     def scan_to_next_token(self) -> None:
         """JSON may be indented with tabs, which PyYAML does not skip."""
-        super().scan_to_next_token()  # type: ignore[no-untyped-call]
-        while self.flow_level and self.peek() == "\t":  # type: ignore[no-untyped-call]
-            self.forward()  # type: ignore[no-untyped-call]
-            super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        super().scan_to_next_token()
+        while self.flow_level and self.peek() == "\t":
+            self.forward()
+            super().scan_to_next_token()
 
 
 def parse(data: bytes) -> "Value":

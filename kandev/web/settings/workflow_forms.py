@@ -75,7 +75,7 @@ class StepDetailsForm(PicksProfile):
         help_text="Fills free places, so it needs a WIP limit. Creating a card never sets it off.",
     )
     auto_archive_after_hours = forms.IntegerField(
-        label="Archive after (hours)", min_value=0, help_text="Of no activity. 0 is never."
+        label="Archive after (hours)", min_value=0, help_text="Counted from a task's last activity. 0 is never."
     )
 
     def __init__(
