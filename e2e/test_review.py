@@ -11,7 +11,7 @@ FOLLOW_UP = "@write price.py RATE = 20\\nTOTAL = 5\\n"
 
 def start_from_a_new_card(api, open_page, **device):
     workspace = api.workspace(default_agent_profile_id=api.profile("Trusted", auto_approve=True)["id"])
-    page = open_page(f"/tasks/new/?workspace={workspace['id']}", **device)
+    page = open_page(f"/tasks/new/?workflow={workspace['workflow']['id']}", **device)
     page.get_by_label("Title").fill("Add a price")
     page.get_by_label("Prompt").fill(f"@write price.py RATE = 19\\nTOTAL = 5\\n\n@write z/{LONG}.txt {LONG}")
     page.get_by_role("button", name="Start task").click()
