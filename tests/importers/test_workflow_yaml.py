@@ -48,6 +48,7 @@ def test_the_sample_is_imported_once(workspace):
     assert build.destination("on_turn_complete") == steps["Check"]
     again = import_workflows(workspace, SAMPLE.encode(), {})
     assert (again.created, again.skipped) == ([], ["Plan, build, check"])
+    assert not import_workflows(workspace, SAMPLE.replace("Plan, build", "Plan,\xa0build").encode(), {}).created
 
 
 @pytest.mark.parametrize(
@@ -84,6 +85,8 @@ def test_a_name_is_what_was_typed(workspace, typed, name):
         ("enable_plan_mode", "set_session_mode", "Line 23: mode is missing"),
         ("name: Done", "name: ''", "Line 53: name: "),
         (SAMPLE, "id: simple\nsteps: []", "internal template files"),
+        ("version: 1", "```yaml\nversion: 1", "Line 1: .* Remove the ``` lines"),
+        ("version: 1", "version:\xa01", "no-break spaces"),
         (SAMPLE, "", "Line 1: the file is empty"),
         (SAMPLE, BOMB, "with its aliases written out"),
         (SAMPLE, "a: &a [*a]", "inside its own anchor"),

@@ -17,6 +17,12 @@ MAX_BYTES = 2**20
 MAX_VALUES = 50_000
 MAX_DEPTH = 30
 NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+SLIPS = {
+    "```": "Remove the ``` lines around the text.",
+    "\xa0": "Replace the no-break spaces on this line or the one before with plain ones.",
+    "\t": "Indent with spaces, not tabs.",
+}
+USUAL_ADVICE = "Check the indentation, and quote text with “: ”."
 
 
 class TooLarge(Refusal):
@@ -74,7 +80,7 @@ def parse(data: bytes) -> "Value":
         documents = (node for node in yaml.compose_all(data, _Loader) if node.tag != NULL)
         first, second = next(documents, None), next(documents, None)
     except yaml.MarkedYAMLError as error:
-        raise _not_yaml(error) from error
+        raise _not_yaml(error, data) from error
     except yaml.reader.ReaderError as error:
         cause = f"this is not text in UTF-8 ({error.reason}). Save the file as UTF-8."
         raise wrong(data.count(b"\n", 0, error.position) + 1, cause) from error
@@ -87,13 +93,16 @@ def parse(data: bytes) -> "Value":
     return Value(first, "the file")
 
 
-def _not_yaml(error: yaml.MarkedYAMLError) -> Invalid:
+def _not_yaml(error: yaml.MarkedYAMLError, data: bytes) -> Invalid:
     assert error.problem_mark
     cause = f"this is not valid YAML: {error.problem}"
     if error.context and error.context_mark:
         cause += f" ({error.context}, from line {error.context_mark.line + 1})"
-    advice = "Indent with spaces, not tabs." if "'\\t'" in cause else "Check the indentation, and quote text with “: ”."
-    return wrong(error.problem_mark.line + 1, f"{cause}. {advice}")
+    line = error.problem_mark.line + 1
+    # A slip often shows only on the line after it.
+    nearby = b"\n".join(data.splitlines()[max(line - 2, 0) : line])
+    advice = next((advice for slip, advice in SLIPS.items() if slip.encode() in nearby), USUAL_ADVICE)
+    return wrong(line, f"{cause}. {advice}")
 
 
 @dataclass(frozen=True)

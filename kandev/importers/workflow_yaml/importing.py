@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from django.db import transaction
 
@@ -24,11 +25,13 @@ def import_workflows(workspace: Workspace, data: bytes, answers: Mapping[str, st
     entries = read(data, report)
     new: dict[str, WorkflowEntry] = {}
     with transaction.atomic():
-        taken = set(workspace.workflows.values_list("name", flat=True))
+        # Names that differ only in how an accent or a space is encoded look the same, so they count as the same.
+        taken = {normalize("NFKC", name) for name in workspace.workflows.values_list("name", flat=True)}
         for entry in entries:
-            if entry.name in taken or entry.name in new:
+            if (name := normalize("NFKC", entry.name)) in taken:
                 skipped.append(entry.name)
             else:
+                taken.add(name)
                 new[entry.name] = entry
         profile_ids = resolve((wanted for entry in new.values() for wanted in entry.profiles), answers)
         for entry in new.values():
