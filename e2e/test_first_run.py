@@ -85,7 +85,7 @@ def test_long_names_fit_a_narrow_phone_and_a_task_moves_and_archives_by_touch(op
     task = api.run(workspace, api.profile(long[:190], model=long, auto_fallback=True), f"@say {long}", title=long)
     page = open_page(phone=320)
     check(page)
-    page.get_by_role("listitem").get_by_role("link").tap()
+    page.get_by_role("listitem").get_by_role("link").first.tap()
     expect(page.get_by_label("Message", exact=True)).to_be_visible()
     check(page)
     page.get_by_label("More actions").tap()
