@@ -29,7 +29,7 @@ def changes_page(request: Request, task_id: str) -> HttpResponse:
     related = ("workspace", "workflow_step", "repository", "latest_session", "agent_profile__agent")
     task = find(Task.objects.visible_to(request.user).select_related(*related), task_id)
     comments = list(task.comments.select_related("author"))
-    context = {
+    context: dict[str, Any] = {
         "task": task,
         "session": task.latest_session,
         "profile": task.active_profile,

@@ -51,7 +51,7 @@ def send(request: Request, task_id: str) -> HttpResponse:
 
 @require_POST
 def review(request: Request, task_id: str) -> HttpResponse:
-    call, made = review_with_agent(request.user(request, task_id))
+    call, made = review_with_agent(request.user, visible_task(request, task_id))
     return render(request, "changes/comments.html#reviewed", {"call": call, "made": made})
 
 

@@ -108,3 +108,12 @@ def test_an_empty_page_says_why(owner, workspace, home, begin, look):
 def test_highlighting_never_changes_the_text(rows):
     lines = [Line(kind, text, None if kind == "added" else 1, None if kind == "removed" else 1) for kind, text in rows]
     assert [unescape(re.sub("<.*?>", "", code)) for code in highlight("a.py", lines)] == [text for _, text in rows]
+
+
+def test_a_review_without_a_utility_profile_links_to_the_setting(client, owner, begin):
+    task, folder = begin()
+    folder.put({"a.txt": "uno\n"})
+    client.force_login(owner)
+    answer = client.post(f"/tasks/{task.pk}/changes/review/").text
+    assert "No default utility profile" in answer
+    assert 'href="/settings/utility-agents/"' in answer
