@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kandev.git.command import GitError, git, try_git
+from kandev.git.ignored import unstage_copied
 from kandev.git.repository import resolve_branch
 
 STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -71,16 +72,17 @@ def git_path(folder: Path, name: str) -> Path:
 
 
 @contextmanager
-def scratch_index(folder: Path) -> Iterator[Mapping[str, str]]:
+def scratch_index(folder: Path, *, whole: bool = False) -> Iterator[Mapping[str, str]]:
     """The environment for a copy of the index with everything added. The real one is not touched, or locked."""
     with TemporaryDirectory(prefix="kandev-index-") as scratch:
         env = {"GIT_INDEX_FILE": f"{scratch}/index"}
         # With its time, by which git tells which of its entries it cannot trust.
         shutil.copy2(git_path(folder, "index"), env["GIT_INDEX_FILE"])
-        # An inner repository without a commit cannot be added, which must not hide the rest.
+        # An inner repository without a commit cannot be added, which must not hide the rest, unless it must be `whole`.
         done = try_git(folder, "-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", env=env)
-        if done.code > 1:
+        if done.code > (0 if whole else 1):
             raise GitError(f"Git cannot read the changes in {folder}: {done.errors.strip()[-2000:]}")
+        unstage_copied(folder, env)
         yield env
 
 

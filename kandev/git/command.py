@@ -58,3 +58,8 @@ def git_bytes(folder: Path, *arguments: str, env: Mapping[str, str] | None = Non
 def git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> str:
     """The command's output, without the final line break."""
     return git_bytes(folder, *arguments, env=env, stdin=stdin).decode(errors="replace").removesuffix("\n")
+
+
+def git_names(folder: Path, command: str, *options: str) -> list[bytes]:
+    """The fields of a command's `-z` output, as bytes, since a file's name need not be text."""
+    return git_bytes(folder, command, "-z", *options).split(b"\0")[:-1]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kandev.git.changes import git_path
 from kandev.git.command import GitError, git, try_git
+from kandev.git.ignored import unstage_copied
 
 OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -25,13 +26,16 @@ def commit_all(folder: Path, message: str) -> str:
     """Commit everything, through the repository's hooks. The commit, or nothing where nothing has changed."""
     if git(folder, "ls-files", "--unmerged"):
         raise GitError("Some files have unresolved conflicts. Ask the agent to resolve them first.", code="unresolved")
+    staged = git(folder, "write-tree")
     git(folder, "add", "--all")
+    unstage_copied(folder)
     if try_git(folder, "diff", "--cached", "--quiet").code == 0 and unfinished_operation(folder) != "merge":
         return ""
     done = try_git(
         folder, "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message.encode(), env=_identity(folder)
     )
     if done.code:
+        git(folder, "read-tree", staged)
         said = f"{done.output}\n{done.errors}".strip()[-2000:]
         raise GitError(f"Git refused the commit, perhaps through a hook. Mend what it names, then try again.\n{said}")
     return git(folder, "rev-parse", "HEAD")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kandev.git.command import GitError, git_bytes, try_git
+from kandev.git.ignored import remember_copied
 from kandev.git.merging import named
 
 INCLUDE_FILE = ".worktreeinclude"
@@ -54,6 +55,7 @@ def _copy(root: Path, folder: Path, names: list[str]) -> dict[str, list[str]]:
         elif not os.path.lexists(folder / name):
             (free if _is_own(root, root / name) else foreign).append(name)
     ignored = _ignored(folder, free)
+    remember_copied(folder, ignored)
     for name in ignored:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(root / name, folder / name)

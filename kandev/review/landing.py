@@ -12,9 +12,11 @@ from kandev.conversations.states import store
 from kandev.core.records import text_problem
 from kandev.errors import Conflict, Invalid, Refusal
 from kandev.git import forges, merging
-from kandev.git.command import git, try_git
+from kandev.git.command import git, git_names, try_git
 from kandev.git.commits import commit_all, commit_tree, unfinished_operation
+from kandev.git.ignored import copied
 from kandev.git.repository import current_branch, resolve_branch
+from kandev.git.saving import inner_work
 from kandev.tasks import flow, folders, running, talking
 
 
@@ -31,6 +33,7 @@ def commit(task: Task, message: str = "") -> str:
 def update_from_base(task: Task) -> bool:
     """Merge the base branch into the task's. False if it had all of it already."""
     with _at_rest(task) as folder:
+        _take_in_what_landed(task, folder)
         folders.refresh_base(task)
         head, base = _tips(task, folder)
         if _contains(folder, head, base):
@@ -47,7 +50,9 @@ def merge(task: Task, message: str = "", *, squash: bool = True) -> Task:
     """Commit what is uncommitted, land it all on the base branch, and move the card to the last step."""
     message = _message(task, message)
     with _at_rest(task) as folder:
-        commit_all(folder, message)
+        _commit_to_share(task, folder, message)
+        _take_in_what_landed(task, folder)
+        _skip_finished_parents(task)
         with FileLock(folders.repository_lock(task)):
             head, base = _tips(task, folder)
             tree = merging.merged_tree(folder, base, head)
@@ -58,14 +63,8 @@ def merge(task: Task, message: str = "", *, squash: bool = True) -> Task:
             landed = commit_tree(folder, tree, [base] if squash else [base, head], message)
             merging.advance(folder, task.base_branch, base, landed)
         store(task, merged_commit=landed, merged_head=head)
-        # The task's branch takes in what landed, so that further work on it is compared with that, and merges cleanly.
-        with suppress(Refusal):
-            caught_up = (
-                commit_tree(folder, tree, [head, landed], f"Merge {task.base_branch} into {task.branch}")
-                if squash
-                else landed
-            )
-            merging.advance(folder, task.branch, head, caught_up)
+        with suppress(Refusal):  # it has landed all the same, and the next merge or update tries again
+            _take_in_what_landed(task, folder)
     return flow.finish_task(task)
 
 
@@ -83,7 +82,7 @@ def push(task: Task, title: str = "", body: str = "", branch: str = "") -> str:
     """Commit what is uncommitted and push the branch. Returns the address of the pull request form, if there is one."""
     with _at_rest(task) as folder:
         forges.remote_of(folder)
-        commit_all(folder, _message(task, title))
+        _commit_to_share(task, folder, _message(task, title))
         to = _checked(branch, "branch").strip() or task.pushed_branch or task.branch
         forges.push(folder, task.branch, to, is_new=to not in (task.pushed_branch, task.branch))
         store(task, pushed_branch=to)
@@ -95,10 +94,7 @@ def push(task: Task, title: str = "", body: str = "", branch: str = "") -> str:
 @contextmanager
 def _at_rest(task: Task, *, own_branch: bool = True) -> Iterator[Path]:
     """The task's checkout, while its agent is not working in it."""
-    task.refresh_from_db()
-    running.require_on_board(task)
-    if task.busy:
-        raise Conflict("The agent is still working. Wait for it or stop it, then try again.", code="already_running")
+    _require_at_rest(task)
     if task.repository is None or not (task.worktree_path or task.branch):
         raise Conflict("This task has no changes yet. Start it in a repository first.", code="no_changes")
     if own_branch and not task.branch:
@@ -107,6 +103,12 @@ def _at_rest(task: Task, *, own_branch: bool = True) -> Iterator[Path]:
         )
     folder = folders.ensure_folder(task)
     with folders.lock(task):
+        _require_at_rest(task)
+        if inner := inner_work(folder):
+            raise Conflict(
+                f"{merging.named(inner)} is a git repository with work of its own, which a commit would leave out. "
+                "Ask the agent to push that work, or to remove the inner .git folder."
+            )
         if (operation := unfinished_operation(folder)) not in ("", "merge"):
             raise Conflict(f"The task's folder is in the middle of a {operation}. Ask the agent to finish it.")
         if own_branch and (now := current_branch(folder)) != task.branch:
@@ -114,6 +116,50 @@ def _at_rest(task: Task, *, own_branch: bool = True) -> Iterator[Path]:
                 f"The task's folder is on {now or 'no branch'}. Ask the agent to bring its work to {task.branch}."
             )
         yield folder
+
+
+def _require_at_rest(task: Task) -> None:
+    task.refresh_from_db()
+    running.require_on_board(task)
+    if task.busy:
+        raise Conflict("The agent is still working. Wait for it or stop it, then try again.", code="already_running")
+
+
+def _commit_to_share(task: Task, folder: Path, message: str) -> None:
+    """Commit, and see that none of the files that were copied in has been committed on the way."""
+    commit_all(folder, message)
+    if secrets := set(copied(folder)):
+        unshared = f"{resolve_branch(folder, task.base_branch)}..HEAD"
+        if found := secrets.intersection(
+            git_names(folder, "log", "--format=", "--name-only", "--no-renames", unshared, "--")
+        ):
+            names = merging.named(sorted(name.decode(errors="replace") for name in found))
+            raise Conflict(
+                f"A commit on this branch holds {names}, which was copied in and may be secret. "
+                "Ask the agent to take it out of the branch's history."
+            )
+
+
+def _take_in_what_landed(task: Task, folder: Path) -> None:
+    """So that further work is compared with the last merge, and can also undo a part of it."""
+    head, landed = git(folder, "rev-parse", "HEAD"), task.merged_commit
+    if not landed or _contains(folder, head, landed) or not _contains(folder, head, task.merged_head):
+        return
+    message = f"Merge {task.base_branch} into {task.branch}"
+    if not _contains(folder, landed, task.merged_head):  # squashed
+        landed = commit_tree(folder, f"{landed}^{{tree}}", [task.merged_head, landed], message)
+    if not _contains(folder, landed, head):
+        landed = commit_tree(folder, merging.merged_tree(folder, head, landed), [head, landed], message)
+    merging.advance(folder, task.branch, head, landed)
+
+
+def _skip_finished_parents(task: Task) -> None:
+    """Work that landed on the branch of a task that is merged and done would go no further."""
+    merged = Task.objects.filter(repository=task.repository).exclude(merged_commit="").exclude(pk=task.pk)
+    done = merged.exclude(pk__in=merged.on_board().unfinished())
+    while parent := done.filter(branch=task.base_branch).first():
+        done = done.exclude(pk=parent.pk)
+        store(task, base_branch=parent.base_branch)
 
 
 def _tips(task: Task, folder: Path) -> list[str]:

@@ -111,15 +111,18 @@ def signal_step_complete(task: Task) -> Task:
 
 def complete_turn(task: Task) -> None:
     """The agent has finished and nothing more is queued."""
+    if task.signalled or not task.workflow_step.auto_advance_requires_signal:
+        _leave_step(task)
+    fill_steps(task)
+
+
+def _leave_step(task: Task) -> None:
     step = task.workflow_step
-    if step.auto_advance_requires_signal and not task.signalled:
-        return
     if task.planning and "disable_plan_mode" in step.actions("on_turn_complete"):
         store(task, planning=False)
     if destination := step.destination("on_turn_complete"):
         if destination == step or has_room(destination):
             _advance(task, destination)
-            fill_steps(task)
         else:
             store(task, next_step=destination)
 
@@ -148,7 +151,23 @@ def _fill(workspace_id: str) -> set[str]:
     while due := next(((one, step) for step in steps if (one := _next_for(step, moved))), None):
         moved.add(due[0].pk)
         _advance(*due)
+    for task, step in _ring_of_waiting(steps):
+        moved.add(task.pk)
+        _advance(task, step)
     return moved
+
+
+def _ring_of_waiting(steps: list[WorkflowStep]) -> list[tuple[Task, WorkflowStep]]:
+    """Tasks that each wait for the full step of the next. They move together, which changes no step's count."""
+    waiting = Task.objects.on_board().filter(state=TaskState.IDLE, next_step__in=steps).order_by("-active_at")
+    leaving = {task.workflow_step_id: (task, task.next_step) for task in waiting if task.next_step}
+    for first in leaving:
+        ring = [first]
+        while (following := leaving[ring[-1]][1].pk) in leaving and following not in ring:
+            ring.append(following)
+        if following == first:
+            return [leaving[step_id] for step_id in ring]
+    return []
 
 
 def _next_for(step: WorkflowStep, moved: set[str]) -> Task | None:

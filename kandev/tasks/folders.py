@@ -17,9 +17,10 @@ from kandev.git.cloning import catch_up
 from kandev.git.command import git, try_git
 from kandev.git.completing import init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
+from kandev.git.ignored import copy_files, files_under
 from kandev.git.merging import named
 from kandev.git.repository import current_branch, find_root
-from kandev.git.saving import bring_back_ignored, restore_work
+from kandev.git.saving import restore_work
 from kandev.git.worktrees import add_worktree, branch_name
 from kandev.profiles.models import ExecutorType
 
@@ -31,6 +32,10 @@ def own_folder(task: Task) -> Path:
 def shelf(task: Task) -> Path:
     """Where an archived task's ignored files wait."""
     return Path(settings.DATA_DIR, "archive", task.pk)
+
+
+def shelved(task: Task) -> list[Path]:
+    return [path.relative_to(shelf(task)) for path in files_under(shelf(task))]
 
 
 def saved_ref(task: Task) -> str:
@@ -104,7 +109,7 @@ def _add_worktree(task: Task, folder: Path) -> None:
 
 def _restore(task: Task, folder: Path) -> None:
     conflicts = restore_work(folder, task.saved_work)
-    bring_back_ignored(shelf(task), folder)
+    copy_files(shelved(task), shelf(task), folder)
     store(task, saved_work="")
     shutil.rmtree(shelf(task), ignore_errors=True)
     if conflicts:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from kandev.board.models import Task, TaskState, WorkflowStep
 from kandev.conversations.states import store
 from kandev.errors import Conflict, Refusal
-from kandev.git import changes, saving
+from kandev.git import changes, ignored, saving
 from kandev.git.command import try_git
 from kandev.git.worktrees import remove_worktree
 from kandev.tasks import flow, folders, running
@@ -80,10 +80,12 @@ def losses(task: Task) -> Losses:
         files = (path for path in folder.rglob("*") if not path.is_dir() and path != folder / ".git")
         return Losses(sorted(str(path.relative_to(folder)) for path in files), [])
     root = Path(task.repository.local_path)
+    aside = ignored.not_in(root, folders.shelved(task), folders.shelf(task))
     if not task.branch or try_git(root, "rev-parse", "--git-dir").code:
-        return Losses([], [])
+        return Losses(aside, [])
     if folder.is_dir():
         paths, tips = changes.uncommitted(folder), [try_git(folder, "rev-parse", "HEAD").output.strip()]
+        aside += saving.inner_work(folder) + ignored.not_in(root, ignored.worth_keeping(folder), folder)
     else:
         saved = task.saved_work
         paths, tips = [one.path for one in changes.between(root, f"{saved}^1", saved).files] if saved else [], []
@@ -100,7 +102,7 @@ def losses(task: Task) -> Losses:
         *elsewhere,
         "--",
     )
-    return Losses(paths, log.output.splitlines())
+    return Losses(list(dict.fromkeys(paths + aside)), log.output.splitlines())
 
 
 def delete_task(task: Task, *, force: bool = False) -> None:
@@ -128,6 +130,7 @@ def delete_task(task: Task, *, force: bool = False) -> None:
         root = Path(task.repository.local_path) if task.repository and task.branch else None
         remove_worktree(root, folders.own_folder(task), lock=folders.repository_lock(task))
         shutil.rmtree(folders.shelf(task), ignore_errors=True)
+        ignored.copied_list(folders.own_folder(task)).unlink(missing_ok=True)
         if root:
             try_git(root, "update-ref", "-d", folders.saved_ref(task))
             if not Task.objects.filter(repository=task.repository, base_branch=task.branch).exists():
@@ -156,7 +159,7 @@ def _free_folder(task: Task) -> None:
                     raise Conflict(reason)
                 # A restore that was cut short leaves less here than what was saved before.
                 saved = task.saved_work or saving.save_work(folder, folders.saved_ref(task))
-                saving.keep_ignored(folder, folders.shelf(task))
+                ignored.copy_files(ignored.worth_keeping(folder), folder, folders.shelf(task))
                 store(task, saved_work=saved)
             remove_worktree(Path(task.repository.local_path), folder, lock=folders.repository_lock(task))
             store(task, worktree_path="", kept_reason="")

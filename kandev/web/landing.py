@@ -118,7 +118,12 @@ def _dialog(
         except Refusal as refusal:
             form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)
     suggest = not posted and bool(request.htmx) and drafting.can_draft(request.user, form.utilities)
-    return page(request, "landing/form.html", {"task": task, "form": form, "drafting": suggest}, "dialog")
+    return page(
+        request,
+        "landing/form.html",
+        {"task": task, "form": form, "drafting": suggest, "unsent": task.comments.filter(sent_at=None).count()},
+        "dialog",
+    )
 
 
 def _conflict(request: Request, task: Task, conflict: MergeConflict) -> HttpResponse:

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.http import Http404, HttpResponse
 from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
 
 from kandev.board.models import ProfileSource, Task, WorkflowStep
 from kandev.core.drafts import DraftMixin
@@ -60,7 +61,11 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
 def act(request: Request, task_id: str, action: str) -> HttpResponse:
     if action not in ACTIONS:
         raise Http404
-    return done(request, back(request, ACTIONS[action](visible_task(request, task_id)).get_absolute_url()))
+    task = ACTIONS[action](visible_task(request, task_id))
+    response = done(request, back(request, task.get_absolute_url()))
+    if action == "unarchive":
+        trigger_client_event(response, "toast", {"value": f"“{task}” is back in {task.workflow_step}."})
+    return response
 
 
 @require_POST

@@ -35,6 +35,7 @@ def ids(as_owner, task, repository):
         "agent_id": AgentProfile.objects.get().agent_id,
         "profile_id": task["agent_profile_id"],
         "executor_id": "local",
+        "comment_id": message.task.comments.create(author=message.task.owner, text="Why?").pk,
         "purpose": "commit",
         "blocker_id": task["id"],
         "utility_id": "builtin-pr-title",
@@ -57,10 +58,10 @@ def test_every_call_needs_a_token_and_a_cookie_is_none(client, owner):
 
 
 def test_another_workspace_looks_absent(as_member, ids):
-    private = ("{workspace", "{workflow", "{step", "{repository", "{task", "{session", "{message")
+    private = ("{workspace", "{workflow", "{step", "{repository", "{task", "{session", "{message", "{comment")
     calls = [call for call in CALLS if any(part in call[1] for part in private)]
     for method, path in [*calls, ("POST", "/api/v1/tasks")]:
-        status, answer = as_member.send(method, path.format(**ids), least_body(method, path, ids))
+        status, answer = as_member.send(method, path.format(**ids) + "?path=x", least_body(method, path, ids))
         assert (status, answer["code"]) == (404, "not_found"), path
     assert as_member.get("/workspaces") == {"workspaces": [], "total": 0}
 
@@ -69,7 +70,7 @@ def test_another_workspace_looks_absent(as_member, ids):
 def test_an_unknown_id_is_not_found(as_owner, ids, unknown):
     for method, path in (call for call in CALLS if "{" in call[1]):
         address = path.format(**dict.fromkeys([*ids, "token_id", "attachment_id"], unknown))
-        assert as_owner.send(method, address, least_body(method, path, ids))[0] == 404, path
+        assert as_owner.send(method, f"{address}?path=x", least_body(method, path, ids))[0] == 404, path
 
 
 @pytest.mark.parametrize(

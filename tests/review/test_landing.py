@@ -2,9 +2,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from kandev.core.records import update
 from kandev.errors import Conflict, Invalid
 from kandev.git import command
 from kandev.git.forges import form_address
+from kandev.git.repository import create_repository
 from kandev.review import landing
 from kandev.review.changes import changes_of
 
@@ -174,3 +176,34 @@ def test_a_push_under_a_new_name_never_takes_over_a_branch_of_the_remote(begin, 
         "one",
         "three",
     ]
+
+
+def test_a_copied_file_stays_out_when_the_branch_stops_ignoring_it(begin, home, repository):
+    home.put({".env": "SECRET=1"})
+    update(repository, copy_files=".env")
+    task, work = begin()
+    work.put({".gitignore": ""})
+    assert [one.path for one in changes_of(task).files] == [".gitignore"]
+    landing.commit(task)
+    assert ".env" not in work.git("ls-tree", "--name-only", "HEAD")
+    work.git("add", ".env")
+    work.git("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "Oops")
+    with pytest.raises(Conflict, match=r"holds \.env"):
+        landing.merge(task)
+
+
+def test_an_inner_repository_is_not_merged_as_a_bare_pointer(begin):
+    task, work = begin()
+    create_repository(work / "app", {"main.py": "pass"})
+    with pytest.raises(Conflict, match="app/ is a git repository"):
+        landing.merge(task)
+
+
+def test_a_subtask_of_a_finished_parent_lands_on_the_parents_base(begin, home):
+    parent, work = begin()
+    work.commit({"a.txt": "two\n"})
+    child, child_work = begin(base_branch=parent.branch)
+    child_work.put({"b.txt": "two\n"})
+    landing.merge(parent)
+    landing.merge(child)
+    assert [(home / name).read_text() for name in ("a.txt", "b.txt")] == ["two\n", "two\n"]

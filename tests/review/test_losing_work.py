@@ -137,3 +137,30 @@ def test_a_worktree_is_mended_once_its_moved_repository_is_pointed_at(begin, hom
     task.refresh_from_db()
     ensure_folder(task)
     assert [one.path for one in changes_of(task).files] == ["new.txt"]
+
+
+def test_a_change_that_git_overlooks_keeps_the_folder(begin):
+    task, work = begin()
+    work.git("update-index", "--assume-unchanged", "a.txt")
+    work.put({"a.txt": "hidden"})
+    assert "overlook" in shelving.archive_task(task).kept_reason
+
+
+def test_conflicts_from_a_restore_cannot_be_merged(begin):
+    parent, work = begin()
+    child, child_work = begin(base_branch=parent.branch)
+    work.put({"a.txt": "the parent's\n"})
+    shelving.archive_task(parent)
+    child_work.put({"a.txt": "the child's\n"})
+    landing.merge(child)
+    shelving.unarchive_task(parent)
+    with pytest.raises(Conflict, match="unresolved conflicts"):
+        landing.merge(parent)
+
+
+@pytest.mark.parametrize("archived", [False, True])
+def test_deleting_lists_ignored_files_that_are_nowhere_else(begin, home, archived):
+    task, work = begin()
+    home.put({".env": "same"})
+    work.put({".env": "same", "notes/target/plan.md": "mine", "node_modules/a.js": "rebuildable"})
+    assert shelving.losses(shelving.archive_task(task) if archived else task).files == ["notes/target/plan.md"]

@@ -80,3 +80,13 @@ def test_a_column_keeps_its_order_however_often_a_card_is_dropped_in_one_gap(mak
         flow.drop_task(other, backlog, first)
     assert list(backlog.tasks.order_by("position")) == [first, other, one, last]
     assert len(set(backlog.tasks.values_list("position"))) == 4
+
+
+def test_tasks_that_wait_for_each_others_full_step_change_places(make_task, steps):
+    doing, review = steps["In Progress"], steps["Review"]
+    update(doing, wip_limit=1, events={"on_turn_complete": [{"type": "move_to_next"}]})
+    update(review, wip_limit=1, events={"on_turn_complete": [{"type": "move_to_previous"}]})
+    one, other = (make_task(workflow_step_id=step.pk) for step in (doing, review))
+    for task in (one, other):
+        flow.complete_turn(task)
+    assert (review.tasks.get(), doing.tasks.get()) == (one, other)

@@ -62,7 +62,7 @@ class StepDetailsForm(PicksProfile):
     on_turn_start = forms.ChoiceField(label="When you send a message", required=False)
     on_turn_complete = forms.ChoiceField(label="When the agent's turn ends", required=False)
     auto_advance_requires_signal = _tick("Only once the agent signals that the step is done")
-    cancel_triggers_turn_complete = _tick("Stopping the agent also ends its turn")
+    cancel_triggers_turn_complete = _tick("Also move on when I stop the agent")
     turn_ends_planning = _tick("Turn plan mode off when the turn ends")
     exit_ends_planning = _tick("Turn plan mode off when the task leaves")
     wip_limit = forms.IntegerField(
@@ -72,7 +72,7 @@ class StepDetailsForm(PicksProfile):
         label="Pull tasks from",
         required=False,
         empty_value=None,
-        help_text="Fills free places, so it needs a WIP limit. Creating a card never sets it off.",
+        help_text="Fills free places, so it needs a WIP limit. Adding a card does not trigger a pull.",
     )
     auto_archive_after_hours = forms.IntegerField(
         label="Archive after (hours)", min_value=0, help_text="Counted from a task's last activity. 0 is never."
