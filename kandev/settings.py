@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from tzlocal import get_localzone_name
+
 from kandev.core.data_folder import open_data_folder, stored_key
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -47,6 +49,7 @@ INSTALLED_APPS = [
     "kandev.preferences",
     "kandev.board",
     "kandev.conversations",
+    "kandev.spending",
     "kandev.utilities",
     "kandev.review",
     "kandev.importers",
@@ -129,7 +132,8 @@ SESSION_COOKIE_AGE = 30 * 24 * 3600
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 
 USE_I18N = False
-TIME_ZONE = "UTC"
+# Django puts this in the environment, which git and the agents inherit. A daily budget's day is this zone's too.
+TIME_ZONE = get_localzone_name() or "UTC"
 
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 # The API's documentation page is served from django-ninja's own files. It is no installed app, to start sooner.

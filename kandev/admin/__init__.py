@@ -9,6 +9,7 @@ from kandev.admin import (
     preferences,
     profiles,
     review,
+    spending,
     tasks,
     utilities,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "profiles",
     "review",
     "site",
+    "spending",
     "tasks",
     "utilities",
 ]

@@ -13,7 +13,7 @@ from kandev.admin.site import site
 from kandev.board.models import ProfileSource, Task
 from kandev.conversations.models import Message, Session
 from kandev.errors import Refusal
-from kandev.tasks import editing, flow, running, shelving
+from kandev.tasks import approvals, editing, flow, shelving
 
 EDITABLE: dict[str | None, Any] = {None: ["title", "description"]}
 RECORD: dict[str | None, Any] = {
@@ -57,7 +57,7 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     actions = [
         action(flow.start_task, "Start", "Started"),
         action(flow.stop_task, "Stop", "Stopped"),
-        action(running.approve_task, "Approve", "Approved"),
+        action(approvals.approve_task, "Approve", "Approved"),
         action(shelving.archive_task, "Archive", "Archived"),
         action(shelving.unarchive_task, "Unarchive", "Unarchived"),
     ]

@@ -7,7 +7,7 @@ from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
 from kandev.api.utilities import Execution
 from kandev.board.models import Task, WorkflowStep, Workspace
-from kandev.tasks import assist, create, dependencies, editing, flow, running, sample, shelving
+from kandev.tasks import approvals, assist, create, dependencies, editing, family, flow, sample, shelving
 from kandev.tasks.search import matching
 from kandev.tasks.shapes import TaskShape, with_shape
 from kandev.utilities.models import UtilityCall
@@ -43,6 +43,10 @@ class Filters(BaseModel):
     agent_profile_id: str = Field("", description="The profile that the next turn runs on.")
     repository_id: str = ""
     agent_made: bool | None = None
+
+
+class Approval(Body):
+    agent_profile_id: Reference = OMITTED
 
 
 class Blocker(Body):
@@ -104,9 +108,27 @@ def stop_task(request: Request, task_id: str) -> Task:
 
 
 @router.post("/tasks/{task_id}/approve", response=TaskShape)
-def approve_task(request: Request, task_id: str) -> Task:
-    """Starts a task that is `awaiting_approval`."""
-    return running.approve_task(visible(request, Task, task_id))
+def approve_task(request: Request, task_id: str, body: Approval | None = None) -> Task:
+    """Starts a task that is `awaiting_approval`, on another profile if one is given."""
+    return approvals.approve_task(visible(request, Task, task_id), body.agent_profile_id if body else None)
+
+
+@router.post("/tasks/{task_id}/reject", response=TaskShape)
+def reject_task(request: Request, task_id: str) -> Task:
+    return approvals.reject_task(visible(request, Task, task_id))
+
+
+@router.get("/tasks/{task_id}/descendants", response=listing("tasks", TaskShape))
+def list_descendants(request: Request, task_id: str, page: Query[Page]) -> Any:
+    """Its subtasks and the tasks that its agent created, and theirs."""
+    below = Task.objects.visible_to(request.auth) & family.descendants(visible(request, Task, task_id))
+    return page.of("tasks", with_shape(below))
+
+
+@router.post("/tasks/{task_id}/stop-all", response=TaskShape)
+def stop_family(request: Request, task_id: str) -> Task:
+    """Stops the task and all that descend from it, and calls off their starts."""
+    return family.stop_family(visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/archive", response=TaskShape)

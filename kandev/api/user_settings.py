@@ -23,6 +23,9 @@ class Settings(Body):
     max_spawn_depth: int = OMITTED
     max_auto_started_tasks: int = OMITTED
     max_spawned_tasks: int = OMITTED
+    task_budget_usd: float | None = OMITTED
+    daily_budget_usd: float | None = OMITTED
+    agents_paused: bool = OMITTED
 
 
 class SavedSettings(BaseModel):

@@ -39,7 +39,9 @@ def create_task(caller: Caller, arguments: NewTask) -> Json:
     deleted, the call fails and nothing is created. The result names the profile, its model and its profile_source.
 
     The executor is inherited from the current task under both policies, unless you give executor_profile_id.
-    A subtask branches from its parent's branch, so commit your work first.
+    A subtask branches from its parent's branch, so commit your work first. Its work merges back into that branch.
+    When all your subtasks have come to rest you get one message with how each ended: end your turn, and never poll.
+    The user limits how many tasks agents create and start. A task in the state awaiting_approval waits for them.
     """
     return TaskShape.model_validate(create_task_for_agent(caller, **arguments.model_dump())).model_dump(mode="json")
 

@@ -19,12 +19,12 @@ from kandev.accounts.credentials import bearer_token
 from kandev.core.http import Receive, Scope, Send, header, send_error, send_unauthorized
 from kandev.core.threads import in_thread
 from kandev.errors import Refusal
-from kandev.mcp import asking, changing, creating, listing
+from kandev.mcp import asking, changing, creating, listing, reading
 from kandev.tasks.caller import caller_for_token
 
 logger = logging.getLogger(__name__)
 
-TOOLS = {tool.name: tool for group in (asking, changing, creating, listing) for tool in group.TOOLS}
+TOOLS = {tool.name: tool for group in (asking, changing, creating, listing, reading) for tool in group.TOOLS}
 LISTED = [
     types.Tool(
         name=tool.name,

@@ -7,6 +7,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from kandev.core.records import text_problem
 from kandev.errors import Invalid
 from kandev.tasks.caller import Caller
 
@@ -47,6 +48,9 @@ class Tool:
             )
         except ValidationError as error:
             raise Invalid(self._explain(error)) from None
+        for name, value in arguments:
+            if isinstance(value, str) and (problem := text_problem(value)):
+                raise Invalid(problem, field=name)
         return self.function(caller, arguments)
 
     def _explain(self, error: ValidationError) -> str:

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -27,6 +28,15 @@ def limit(name: str, default: int, least: int, most: int) -> "models.PositiveInt
     )
 
 
+def validate_budget(usd: float) -> None:
+    if not 0 < usd <= 10**9:  # as written, it also refuses NaN
+        raise ValidationError("Give an amount of dollars above 0, or leave it empty for no limit.")
+
+
+def budget(name: str) -> "models.FloatField[float | None, float | None]":
+    return models.FloatField(name, null=True, blank=True, validators=[validate_budget])
+
+
 class UserSettings(Record):
     user = models.OneToOneField(User, models.CASCADE, related_name="+")
     mcp_task_agent_profile_default = ProfileDefaultField(
@@ -45,6 +55,9 @@ class UserSettings(Record):
     max_spawn_depth = limit("depth of tasks created by agents", 3, 0, 100)
     max_auto_started_tasks = limit("tasks that agents start under one of yours", 10, 0, 10_000)
     max_spawned_tasks = limit("tasks that agents create under one of yours", 100, 0, 10_000)
+    task_budget_usd = budget("spend per task with its descendants")
+    daily_budget_usd = budget("spend per day")
+    agents_paused = models.BooleanField("pause all agents", default=False)
 
     class Meta:
         verbose_name = verbose_name_plural = "user settings"

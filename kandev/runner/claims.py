@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from kandev.accounts.models import User
-from kandev.conversations.models import WORKING, Session, SessionState
+from kandev.conversations import messages
+from kandev.conversations.models import WORKING, MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, set_state
 from kandev.errors import Refusal
+from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
-from kandev.tasks import running
+from kandev.tasks import budgets, family, running
 from kandev.tasks.sessions import session_for
 
 
@@ -39,18 +41,50 @@ def claim_turns() -> list[Claim]:
     """Start what each user's limit has room for, first in first out."""
     queued = Session.objects.filter(state=SessionState.QUEUED)
     claims: list[Claim] = []
+    family.report_subtasks()
+    _pause()
     if not queued.exists():
         return claims
     with transaction.atomic():
         for owner in User.objects.filter(pk__in=queued.values("task__owner")):
             working = Session.objects.filter(state__in=WORKING, task__owner=owner).count()
-            room = max(limits_of(owner).max_running_agents - working, 0)
+            limits = limits_of(owner)
+            room = 0 if limits.agents_paused else max(limits.max_running_agents - working, 0)
             claims += filter(None, map(_claim, queued.filter(task__owner=owner).order_by("queued_at")[:room]))
     return claims
 
 
+def _pause() -> None:
+    """Put the working agents of a user who has paused back in the queue, where they keep their place."""
+    paused = UserSettings.objects.filter(agents_paused=True).values("user")
+    working = Session.objects.filter(state__in=WORKING, task__owner__in=paused).select_related("task")
+    if not working.exists():
+        return
+    with transaction.atomic():
+        for session in working:
+            was_in_turn = session.in_turn
+            waiting = list(messages.queued_prompts(session).values_list("pk", flat=True))
+            end_session(session, SessionState.STOPPED)
+            if was_in_turn:
+                messages.add_message(
+                    session, MessageType.USER, running.CONTINUE, status=Status.QUEUED, data={"paused": True}
+                )
+            for pk in waiting:
+                messages.change_messages(
+                    session, session.messages.filter(pk=pk), status=Status.QUEUED, place=messages.tick()
+                )
+            set_state(session, SessionState.QUEUED, queued_at=session.queued_at)
+
+
 def _claim(waiting: Session) -> Claim | None:
     task = waiting.task = running.locked(waiting.task)
+    # Every turn passes here, whoever queued it and however long ago.
+    if task.approval_reason:
+        running.interrupt(waiting, task.approval_reason, task.approval_code)
+        return None
+    if reason := budgets.hold_reason(task):
+        running.interrupt(waiting, reason, "budget")
+        return None
     try:
         running.require_profile(task)
         session = session_for(task)

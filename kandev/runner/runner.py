@@ -44,10 +44,10 @@ class Runner:
         recording.cancel()
 
     def _hear(self, event: hub.Event) -> None:
-        if event.name in ("session.updated", "task.deleted", "user.settings.updated"):
+        if event.name in ("session.updated", "task.updated", "task.deleted", "user.settings.updated"):
             self._wake.set()
-            if entry := self._drivers.get(event.data.get("task_id", "")):
-                entry[0].poke()
+        if event.name in ("session.updated", "task.deleted") and (entry := self._drivers.get(event.data["task_id"])):
+            entry[0].poke()
 
     async def _sweep(self) -> None:
         while True:

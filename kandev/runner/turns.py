@@ -11,7 +11,8 @@ from kandev.conversations.states import end_session, settle, store
 from kandev.errors import Refusal
 from kandev.runner.briefing import with_briefing, with_step_rules
 from kandev.runner.claims import Claim
-from kandev.tasks import flow
+from kandev.spending import ledger
+from kandev.tasks import budgets, flow
 
 CUT_SHORT = {
     "max_tokens": "The agent stopped because it reached its token limit. Send a message to go on.",
@@ -53,6 +54,7 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Turn | None
         reported_cost_usd=0 if fresh else session.reported_cost_usd,
     )
     settle(session)
+    ledger.charge_session(session, turns=1)
     text = with_briefing(session.task, prompt) if fresh else prompt.text
     return Turn(prompt, with_step_rules(session, text), _images(session, prompt))
 
@@ -70,6 +72,7 @@ def _images(session: Session, prompt: Message) -> list[tuple[str, bytes]]:
 def finish_turn(claim: Claim, turn: Turn, result: TurnResult) -> None:
     session = claim.current()
     session.messages.filter(pk=turn.prompt.pk).update(data=turn.prompt.data | {"finished": result.stop_reason})
+    ledger.charge_session(session, input_tokens=result.input_tokens, output_tokens=result.output_tokens)
     if used := [model for model in result.models_used if model not in session.models_used]:
         store(session, models_used=session.models_used + used)
     if warning := CUT_SHORT.get(result.stop_reason):
@@ -99,5 +102,7 @@ def record_usage(claim: Claim, usage: Usage) -> None:
         # The agent reports a running total. One that has gone down has started again from nothing.
         before = session.reported_cost_usd if usage.cost_usd >= session.reported_cost_usd else 0
         spent = round((session.cost_usd or 0) + usage.cost_usd - before, 8)
+        ledger.charge_session(session, cost_usd=usage.cost_usd - before)
         fields |= {"cost_usd": spent, "reported_cost_usd": usage.cost_usd}
     store(session, **fields)
+    budgets.enforce(session.task)

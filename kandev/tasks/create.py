@@ -7,7 +7,7 @@ from django.db import transaction
 
 from kandev.accounts.models import User
 from kandev.board.models import ProfileSource, Task
-from kandev.conversations.models import Session
+from kandev.conversations.states import store
 from kandev.core import records
 from kandev.profiles.models import AgentProfile, ExecutorProfile
 from kandev.tasks import limits, profile_choice
@@ -66,9 +66,8 @@ def create_task_for_agent(
         lineage: dict[str, Any] = {}
         if session := caller.session:
             limits.require_room_under(session.task)
-            holds = [_profile_hold(caller, session, choice), limits.executor_hold(session, executor.executor_id)]
             lineage = {"creator": session.task, "root_id": session.task.family_id, "depth": session.task.depth + 1}
-            lineage["approval_reason"] = " ".join(filter(None, holds))
+            lineage["asked_by"] = session.task
         task = _store(
             caller.user,
             placement,
@@ -81,6 +80,8 @@ def create_task_for_agent(
             **executor._asdict(),
             **lineage,
         )
+        if reason := limits.rights_hold(caller, task):
+            store(task, approval_reason=reason, approval_code="rights")
         task.blockers.set([caller.find_task(blocker_id) for blocker_id in blocked_by])
         return start_unattended(task) if start_agent else task
 
@@ -117,17 +118,6 @@ def _store(owner: User, placement: Placement, choice: Choice, *, parent: Task | 
         **fields,
     )
     return records.create(task)
-
-
-def _profile_hold(caller: Caller, session: Session, choice: Choice) -> str:
-    """A gain in rights needs approval when the arguments led to it, not when a bare call gets the same profile."""
-    assert choice.winner
-    if choice.source != "explicit":
-        usual_step = session.task.workflow_step.workflow.start_step()
-        bare = profile_choice.choose_for_agent(caller, usual_step, None, None).winner
-        if bare and bare.profile_id == choice.winner.profile_id:
-            return ""
-    return limits.profile_hold(session, records.find(AgentProfile.objects.all(), choice.winner.profile_id))
 
 
 def _agent_profile(pk: str | None) -> AgentProfile | None:

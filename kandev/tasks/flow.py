@@ -7,14 +7,16 @@ from django.db.models import Exists, OuterRef
 
 from kandev.board import workflows
 from kandev.board.models import ProfileSource, Task, TaskState, WorkflowStep
-from kandev.conversations.messages import tick
-from kandev.conversations.models import IN_TURN
+from kandev.conversations.messages import add_message, tick
+from kandev.conversations.models import IN_TURN, MessageType, Status
 from kandev.conversations.states import store
 from kandev.errors import Conflict, Invalid
 from kandev.tasks import running
+from kandev.tasks.sessions import session_for
 from kandev.tasks.steps import cards_of, has_room, place_after, put_in, require_room
 
 MAX_AUTOMATIC_TURNS = 10
+MAX_UNREAD = 20
 
 
 @transaction.atomic
@@ -46,6 +48,7 @@ def stop_task(task: Task) -> Task:
 def move_task(task: Task, step: WorkflowStep) -> Task:
     """A person moves the task. If the step starts an agent and that cannot be done, the task stays where it was."""
     task = running.locked(task)
+    store(task, halted=False)
     if move_by_hand(task, step):
         running.attend(task)
         running.begin(task)
@@ -174,7 +177,7 @@ def _next_for(step: WorkflowStep, moved: set[str]) -> Task | None:
     if not has_room(step):
         return None
     blockers = Task.objects.on_board().unfinished().filter(blocked=OuterRef("pk"))
-    ready = Task.objects.on_board().filter(state=TaskState.IDLE).exclude(pk__in=moved)
+    ready = Task.objects.on_board().filter(state=TaskState.IDLE, halted=False).exclude(pk__in=moved)
     if waiting := ready.filter(next_step=step).order_by("active_at").first():
         return waiting
     if not (step.wip_limit and step.pull_from_step):
@@ -184,13 +187,37 @@ def _next_for(step: WorkflowStep, moved: set[str]) -> Task | None:
 
 def _advance(task: Task, step: WorkflowStep) -> None:
     """The workflow moves the task, with nobody there to be told of a refusal."""
-    if not _enter(task, step):
-        return
+    if _enter(task, step):
+        start_automatically(task)
+
+
+def start_automatically(task: Task) -> None:
+    """A turn that no person asked for. There are only so many in a row."""
     if task.automatic_turns >= MAX_AUTOMATIC_TURNS:
-        running.hold(task, f"The workflow has started {MAX_AUTOMATIC_TURNS} turns in a row, and may be in a loop.")
+        running.hold(
+            task, f"It has had {MAX_AUTOMATIC_TURNS} turns in a row without you, and may be in a loop.", "loop"
+        )
     else:
         store(task, automatic_turns=task.automatic_turns + 1)
         running.start_or_hold(task)
+
+
+def deliver(task: Task, text: str, **data: object) -> None:
+    """A message that no person wrote. It stays unsent while the task is held."""
+    if (
+        task.messages.filter(type=MessageType.USER, status__in=(Status.QUEUED, Status.UNSENT)).count() >= MAX_UNREAD
+        and "subtasks" not in data
+    ):
+        raise Conflict(f"{MAX_UNREAD} messages are waiting for that task already. Send no more until it has answered.")
+    if task.latest_session is None:
+        running.require_profile(task)
+    add_message(task.latest_session or session_for(task), MessageType.USER, text, status=Status.UNSENT, data=data)
+    step = task.workflow_step.destination("on_turn_start")
+    if step and step != task.workflow_step and has_room(step) and not task.approval_reason:
+        due = task.prompt_due
+        _enter(task, step, own_profile=task.profile_repicked, keep_context=True)
+        store(task, prompt_due=due)
+    start_automatically(task)
 
 
 def _enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_context: bool = False) -> bool:

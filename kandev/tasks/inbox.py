@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from kandev.accounts.models import User
 from kandev.board.models import Task, TaskState
 from kandev.conversations.messages import REQUESTS
-from kandev.conversations.models import Message, Status
+from kandev.conversations.models import Message, Session, SessionState, Status
 
 WAITING = (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.FAILED)
 
@@ -18,3 +18,13 @@ def waiting_tasks(user: User) -> QuerySet[Task]:
 def requests_of(tasks: list[Task]) -> QuerySet[Message]:
     sessions = [task.latest_session_id for task in tasks]
     return Message.objects.filter(session_id__in=sessions, status=Status.OPEN, type__in=REQUESTS)
+
+
+def place_in_queue(task: Task) -> int | None:
+    """1 for the task that starts next."""
+    session = task.latest_session
+    if task.state != TaskState.QUEUED or session is None:
+        return None
+    return Session.objects.filter(
+        state=SessionState.QUEUED, task__owner=task.owner_id, queued_at__lte=session.queued_at
+    ).count()

@@ -50,3 +50,16 @@ def _freer(caller: Rights, wanted: Rights) -> bool:
     # Two agents' ranks compare only up to the mode that asks, and an unknown mode vouches for nothing.
     comparable = wanted.agent == caller.agent and caller.freedom != UNKNOWN
     return wanted.freedom > (caller.freedom if comparable else min(caller.freedom, 0))
+
+
+def budget_hold(
+    *, family: float, family_budget: float | None, today: float, daily_budget: float | None, allowance: float
+) -> str:
+    """Why a turn may not run. `allowance` is what a person has since agreed that this family may spend in all."""
+    if family < allowance:
+        return ""
+    if family_budget is not None and family >= family_budget:
+        return f"This task and its family have spent ${family:,.2f}, and your budget for one is ${family_budget:,.2f}."
+    if daily_budget is not None and today >= daily_budget:
+        return f"Your agents have spent ${today:,.2f} today, and your daily budget is ${daily_budget:,.2f}."
+    return ""

@@ -1,11 +1,16 @@
 """Applies the limits on what agents start. Call these inside the write that they guard."""
 
-from kandev.board.models import Task
-from kandev.conversations.models import Session
+from dataclasses import replace
+
+from kandev.board.models import ProfileSource, Task
 from kandev.errors import Forbidden
+from kandev.launch.spec import PLAN_MODE
 from kandev.preferences.services import limits_of
-from kandev.profiles.models import Agent, AgentProfile, ExecutorType
+from kandev.profiles.models import AgentProfile, ExecutorType
+from kandev.tasks.caller import Caller
 from kandev.tasks.limit_rule import UNKNOWN, Rights, gains, spawn_refusal, start_hold
+from kandev.tasks.profile_choice import choose_for_agent
+from kandev.tasks.steps import modes_on_entering
 
 
 def require_room_under(creator: Task) -> None:
@@ -28,26 +33,45 @@ def auto_start_hold(task: Task) -> str:
     return start_hold(started=started, max_started=limits_of(task.owner).max_auto_started_tasks)
 
 
-def profile_hold(caller: Session, profile: AgentProfile) -> str:
-    mine = _rights(caller.agent_profile.agent, caller.chosen_mode or caller.mode, caller.auto_approve)
-    found = gains(mine, _rights(profile.agent, profile.mode, profile.auto_approve))
-    if not found:
+def rights_hold(caller: Caller, task: Task) -> str:
+    """Why a person must agree before the task runs as it now would, when an agent's arguments led to that."""
+    session, profile = caller.session, task.active_profile
+    if session is None or profile is None:
         return ""
-    return f"The profile “{profile.name}” {' and '.join(found)}, unlike the agent that asked for it."
+    mine = _rights(session.agent_profile, session.chosen_mode or session.mode, planning=session.planning)
+    wanted = _rights(profile, task.step_mode or profile.mode, planning=task.planning)
+    found = gains(replace(mine, auto_approve=session.auto_approve and not session.planning), wanted)
+    reasons = []
+    if found and not _comes_by_default(caller, task, wanted):
+        reasons.append(f"The profile “{profile.name}” {' and '.join(found)}, unlike the agent that asked for it.")
+    if task.executor_id == ExecutorType.LOCAL and session.task.executor_id != ExecutorType.LOCAL:
+        reasons.append("It would work in your own checkout, unlike the agent that asked for it.")
+    return " ".join(reasons)
 
 
-def executor_hold(caller: Session, executor_id: str) -> str:
-    if executor_id == ExecutorType.LOCAL and caller.task.executor_id != ExecutorType.LOCAL:
-        return "It would work in your own checkout, unlike the agent that asked for it."
-    return ""
+def _comes_by_default(caller: Caller, task: Task, wanted: Rights) -> bool:
+    """Whether the user's own defaults give this much to a task that the agent creates with no arguments."""
+    assert caller.task
+    if task == caller.task or task.profile_source == ProfileSource.EXPLICIT:
+        return False
+    step = caller.task.workflow_step.workflow.start_step()
+    usual = choose_for_agent(caller, step, None, None).winner
+    if usual is None or task.active_profile is None or usual.profile_id != task.active_profile.pk:
+        return False
+    modes = modes_on_entering(step)
+    return not gains(
+        _rights(task.active_profile, modes["step_mode"] or task.active_profile.mode, planning=modes["planning"]), wanted
+    )
 
 
-def _rights(agent: Agent, mode: str, auto_approve: bool) -> Rights:
-    entry = agent.entry
+def _rights(profile: AgentProfile, mode: str, *, planning: bool) -> Rights:
+    entry = profile.agent.entry
+    if planning:
+        return Rights(profile.agent_id, PLAN_MODE, -UNKNOWN, auto_approve=False)
     if not mode:
         freedom = 0
     elif entry and mode in entry.modes:
         freedom = entry.freedom(mode) - entry.freedom("")
     else:
         freedom = UNKNOWN
-    return Rights(agent.pk, mode, freedom, auto_approve)
+    return Rights(profile.agent_id, mode, freedom, profile.auto_approve)

@@ -16,6 +16,8 @@ from kandev.tasks.profile_rule import PERSON, Choice, Holding, choose, choose_na
 
 logger = logging.getLogger(__name__)
 
+BY_A_PERSON = "by a person"
+
 
 def holding(holder: str, profile: AgentProfile | None) -> Holding:
     if profile is None:
@@ -35,8 +37,8 @@ def choose_at(step: WorkflowStep, policy: str, current: Holding | None = None) -
     return choose(policy, holdings)
 
 
-def choose_for_person(step: WorkflowStep, picked: AgentProfile | None) -> Choice:
-    return choose_named(holding("by a person", picked)) if picked else choose_at(_as_it_is_now(step), PERSON)
+def choose_for_person(step: WorkflowStep, picked: AgentProfile | None, named_by: str = BY_A_PERSON) -> Choice:
+    return choose_named(holding(named_by, picked)) if picked else choose_at(_as_it_is_now(step), PERSON)
 
 
 def choose_for_agent(caller: Caller, step: WorkflowStep, parent: Task | None, named: AgentProfile | None) -> Choice:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from kandev.board.models import Task, TaskState
 from kandev.conversations import messages
-from kandev.conversations.models import BUSY, Message, MessageType, Session, SessionState, Status
+from kandev.conversations.models import BUSY, IN_TURN, Message, MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, set_state, settle, store
 from kandev.errors import Conflict, Refusal
 from kandev.tasks import limits, profile_choice
@@ -30,7 +30,15 @@ def require_on_board(task: Task) -> None:
 def attend(task: Task) -> None:
     """A person acts on the task, which is all the approval that it needs."""
     require_on_board(task)
-    store(task, approval_reason="", automatic_turns=0, attended=True, active_at=timezone.now())
+    store(
+        task,
+        approval_reason="",
+        approval_code="",
+        halted=False,
+        automatic_turns=0,
+        attended=True,
+        active_at=timezone.now(),
+    )
 
 
 @transaction.atomic
@@ -44,17 +52,12 @@ def start_in_place(task: Task) -> Task:
     return task
 
 
-@transaction.atomic
-def approve_task(task: Task) -> Task:
-    if locked(task).state != TaskState.AWAITING_APPROVAL:
-        raise Conflict("This task is not waiting for approval.", code="not_waiting")
-    return start_in_place(task)
-
-
 def start_unattended(task: Task) -> Task:
     """An agent or the workflow starts the task, so the limits apply."""
-    if reason := task.approval_reason or limits.auto_start_hold(task):
-        hold(task, reason)
+    if task.approval_reason:
+        hold(task, task.approval_reason, task.approval_code)
+    elif reason := limits.auto_start_hold(task):
+        hold(task, reason, "count")
     else:
         store(task, agent_started=task.agent_started or not task.attended)
         begin(task)
@@ -68,20 +71,32 @@ def start_or_hold(task: Task) -> None:
             start_unattended(task)
     except Refusal as refusal:
         task.refresh_from_db()
-        hold(task, refusal.message)
+        hold(task, refusal.message, "refused")
 
 
-def hold(task: Task, reason: str) -> None:
-    store(task, state=TaskState.AWAITING_APPROVAL.value, approval_reason=reason)
+def hold(task: Task, reason: str, code: str) -> None:
+    """Its next turn waits for a person. One that is running goes on, and the task is held when the next is claimed."""
+    state = task.state if task.busy else TaskState.AWAITING_APPROVAL.value
+    store(task, state=state, approval_reason=reason, approval_code=code, report_due=bool(task.parent_id))
+
+
+def interrupt(session: Session, reason: str, code: str) -> None:
+    """End the session's turn, or call off the one that it has queued, and hold its task."""
+    if session.state in IN_TURN:
+        messages.add_message(session, MessageType.WARNING, f"{reason} The turn was cancelled.", data={"code": code})
+    end_session(session, SessionState.STOPPED)
+    hold(session.task, reason, code)
 
 
 def begin(task: Task) -> None:
     """Queue what the agent is to get next, unless the task has to wait for others."""
     require_profile(task)
     if not task.busy and task.blockers.on_board().unfinished().exists():
-        store(task, state=TaskState.BLOCKED.value)
-    elif task.prompt_due:
-        _queue_step_prompt(task)
+        store(
+            task,
+            state=TaskState.BLOCKED.value,
+            report_due=task.report_due or bool(task.parent_id and task.state != TaskState.BLOCKED),
+        )
     else:
         _go_on(task)
 
@@ -104,8 +119,6 @@ def require_profile(task: Task) -> None:
 def queue_prompt(task: Task, text: str, **data: Any) -> Message:
     """During a turn the prompt waits for the next one, and which session takes it is settled then."""
     session = _session_to_queue_on(task)
-    if task.prompt_due or task.next_step_id:
-        store(task, prompt_due=False, next_step=None)
     message = messages.add_message(session, MessageType.USER, text, status=Status.QUEUED, data=data)
     if session.state == SessionState.NEEDS_INPUT:
         settle(session)
@@ -135,28 +148,32 @@ def step_prompt(task: Task) -> str:
 def _queue_step_prompt(task: Task) -> None:
     # It replaces the prompt of a step that the task left before its turn began.
     if session := task.latest_session:
-        stale = messages.queued_prompts(session).filter(data__has_key="step")
+        stale = task.messages.filter(status__in=(Status.QUEUED, Status.UNSENT), data__has_key="step")
         messages.change_messages(session, stale, status=Status.CANCELLED)
     origin = {"from_task": task.creator_id} if task.creator_id else {}
     queue_prompt(task, step_prompt(task), step=task.workflow_step.name, **origin)
 
 
 def _go_on(task: Task) -> None:
-    """Queue the prompt whose turn failed and what never reached the agent, else the task's, else a nudge."""
+    """Queue the step's prompt or the one whose turn failed, then what never reached the agent; else a nudge."""
     prompts = task.messages.filter(type=MessageType.USER)
     last_sent = prompts.filter(status=Status.SENT).last()
-    unsent = list(prompts.filter(status=Status.UNSENT, place__gt=last_sent.place if last_sent else 0))
+    unsent = prompts.filter(status=Status.UNSENT)
     failed = task.latest_session and task.latest_session.state == SessionState.FAILED
-    if last_sent and failed and not last_sent.data.get("finished"):
-        queue_prompt(task, last_sent.text, **last_sent.data)
-    elif last_sent and not unsent:
-        queue_prompt(task, CONTINUE)
-    elif not unsent:
+    if task.prompt_due or not (last_sent or unsent.exists()):
         _queue_step_prompt(task)
-    for message in unsent:
+    elif last_sent and failed and not last_sent.data.get("finished"):
+        queue_prompt(task, last_sent.text, **last_sent.data)
+    elif not unsent.exists():
+        queue_prompt(task, CONTINUE)
+    _queue_unsent(task)
+
+
+def _queue_unsent(task: Task) -> None:
+    for message in task.messages.filter(type=MessageType.USER, status=Status.UNSENT):
         session = _session_to_queue_on(task)
         moved = {"session_id": session.pk, "status": Status.QUEUED, "place": messages.tick()}
-        messages.change_messages(session, prompts.filter(pk=message.pk), **moved)
+        messages.change_messages(session, task.messages.filter(pk=message.pk), **moved)
 
 
 def _session_to_queue_on(task: Task) -> Session:
@@ -164,4 +181,5 @@ def _session_to_queue_on(task: Task) -> Session:
     if session is None or session.state not in BUSY:
         session = session_for(task)
         set_state(session, SessionState.QUEUED, error="", error_code="")
+    store(task, prompt_due=False, next_step=None, report_due=bool(task.parent_id))
     return session

@@ -18,6 +18,7 @@ from kandev.core.records import find
 from kandev.errors import Conflict, Refusal
 from kandev.launch.spec import launch_spec
 from kandev.profiles.models import AgentProfile
+from kandev.spending import ledger
 from kandev.utilities.models import Utility, UtilityCall
 from kandev.utilities.prompts import fill
 from kandev.utilities.services import default_profile_of
@@ -43,6 +44,18 @@ def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: T
     call.utility = Utility.objects.filter(pk=utility.pk).first()
     call.task = task and Task.objects.filter(pk=task.pk).first()
     call.save()
+    if call.model_outcome not in ("", "refused"):
+        about = {
+            "user": user,
+            "task": call.task,
+            "title": utility.name,
+            "utility": True,
+            "profile_name": call.profile_name,
+        }
+        used = {"cost_usd": call.cost_usd, "input_tokens": call.input_tokens, "output_tokens": call.output_tokens}
+        ledger.charge(
+            call.pk, call.effective_model, about | {"family_id": task.family_id if task else ""}, turns=1, **used
+        )
     return call
 
 

@@ -12,7 +12,7 @@ from kandev.board.models import ProfileSource, Task, WorkflowStep
 from kandev.core.drafts import DraftMixin
 from kandev.core.records import find
 from kandev.preferences.models import ProfileDefault
-from kandev.tasks import editing, flow, running, shelving
+from kandev.tasks import approvals, editing, flow, shelving
 from kandev.web.cards import cards
 from kandev.web.choices import offer, profile_choices
 from kandev.web.conversation import latest_messages
@@ -24,7 +24,7 @@ from kandev.web.task_links import start_label, visible_task
 ACTIONS: dict[str, Callable[[Task], Task]] = {
     "start": flow.start_task,
     "stop": flow.stop_task,
-    "approve": running.approve_task,
+    "approve": approvals.approve_task,
     "unarchive": shelving.unarchive_task,
 }
 SHOWN_TASKS = 50

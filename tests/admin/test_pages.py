@@ -17,6 +17,7 @@ from kandev.importers.models import ImportedRow
 from kandev.preferences.services import update_settings
 from kandev.profiles import services as profiles
 from kandev.profiles.models import AgentProfile, Executor
+from kandev.spending.ledger import charge_session
 from kandev.tasks.create import create_task
 from kandev.utilities.models import UtilityCall
 
@@ -46,6 +47,7 @@ def populate(owner):
         UtilityCall.objects.create(utility_id="builtin-pr-title", utility_name=name, user=user, task=task)
         task.comments.create(author=user, text=name)
         task.viewed_files.create(user=user, path=name, version="1")
+        charge_session(task.latest_session, turns=1)
         Session.objects.update(token_digest="d1" * 32)
         ImportedRow.objects.create(kind="task", source_id=name)
 

@@ -41,6 +41,9 @@ class TaskQuerySet(InWorkspaceQuerySet["Task"]):
         )
         return self.filter(Exists(later))
 
+    def in_family(self, family_id: str) -> Self:
+        return self.filter(Q(pk=family_id) | Q(root_id=family_id))
+
     def still_needing_profile(self) -> Self:
         return self.on_board().unfinished()
 
@@ -84,6 +87,11 @@ class Task(Record):
     attended = models.BooleanField(default=False, help_text="A person has started it or written to it.")
     agent_started = models.BooleanField(default=False)
     approval_reason = models.TextField(blank=True, help_text="Why a person must agree before this task runs.")
+    approval_code = models.CharField(max_length=16, blank=True, help_text="rights, count, budget, loop or refused.")
+    asked_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    allowance_usd = models.FloatField(default=0, help_text="What its family may spend past a budget, once approved.")
+    halted = models.BooleanField(default=False, help_text="Stopped with its family, so that no step pulls it in.")
+    report_due = models.BooleanField(default=False, db_index=True, help_text="Its parent has yet to hear how it ended.")
     automatic_turns = models.PositiveIntegerField(default=0, help_text="Turns since a person last acted on it.")
 
     agent_profile = models.ForeignKey(AgentProfile, models.PROTECT, null=True, blank=True, related_name="+")

@@ -1,0 +1,31 @@
+"""A person's answer to a task that is held."""
+
+from django.db import transaction
+
+from kandev.board.models import Task, TaskState
+from kandev.errors import Conflict
+from kandev.tasks import budgets, editing, running
+
+
+@transaction.atomic
+def approve_task(task: Task, agent_profile_id: str | None = None) -> Task:
+    """Start it, on another profile if one is given."""
+    task = _held(task)
+    if task.approval_code == "budget":
+        budgets.allow_more(task)
+    if agent_profile_id:
+        editing.update_task(task, agent_profile_id=agent_profile_id)
+    return running.start_in_place(task)
+
+
+@transaction.atomic
+def reject_task(task: Task) -> Task:
+    """It stays on the board and does not start. An agent that asks again is held again."""
+    return running.stop_task(_held(task))
+
+
+def _held(task: Task) -> Task:
+    task = running.locked(task)
+    if task.state != TaskState.AWAITING_APPROVAL:
+        raise Conflict("This task is not waiting for approval.", code="not_waiting")
+    return task

@@ -1,0 +1,42 @@
+"""Spend per task with its descendants, and per day. Only what agents report can be counted."""
+
+from django.db import transaction
+
+from kandev.board.models import Task
+from kandev.conversations.models import IN_TURN, Session
+from kandev.conversations.states import store
+from kandev.preferences.services import limits_of
+from kandev.spending import ledger
+from kandev.tasks import running
+from kandev.tasks.limit_rule import budget_hold
+
+
+def hold_reason(task: Task) -> str:
+    limits = limits_of(task.owner)
+    if limits.task_budget_usd is None and limits.daily_budget_usd is None:
+        return ""
+    return budget_hold(
+        family=ledger.spent_by_family(task.family_id),
+        family_budget=limits.task_budget_usd,
+        today=ledger.spent_today(task.owner_id),
+        daily_budget=limits.daily_budget_usd,
+        allowance=max(Task.objects.in_family(task.family_id).values_list("allowance_usd", flat=True)),
+    )
+
+
+@transaction.atomic
+def enforce(spender: Task) -> None:
+    """After a usage report: end each of this user's turns that is now past a budget. The work is kept."""
+    limits = limits_of(spender.owner)
+    if limits.task_budget_usd is None and limits.daily_budget_usd is None:
+        return
+    for session in Session.objects.filter(state__in=IN_TURN, task__owner=spender.owner).select_related("task__owner"):
+        if reason := hold_reason(session.task):
+            running.interrupt(session, reason, code="budget")
+
+
+def allow_more(task: Task) -> None:
+    """A person approves going on: the task's family may spend as much again as the smaller budget."""
+    limits = limits_of(task.owner)
+    if budgets := [usd for usd in (limits.task_budget_usd, limits.daily_budget_usd) if usd is not None]:
+        store(task, allowance_usd=ledger.spent_by_family(task.family_id) + min(budgets))
