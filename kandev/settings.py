@@ -48,10 +48,12 @@ INSTALLED_APPS = [
     "kandev.profiles",
     "kandev.preferences",
     "kandev.board",
+    "kandev.notifications",
     "kandev.conversations",
     "kandev.spending",
     "kandev.utilities",
     "kandev.review",
+    "kandev.history",
     "kandev.importers",
     "kandev.web",
 ]
@@ -68,6 +70,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "kandev.history.origin.note_origin",
     "kandev.web.middleware.PageMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
@@ -82,7 +85,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "kandev.web.inbox.waiting_count",
+                "kandev.web.inbox.attention",
             ],
             "builtins": [
                 "template_partials.templatetags.partials",
@@ -152,6 +155,11 @@ LOGGING = {
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # A refused request is the caller's business, and its path may hold a sign-in link.
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        # A refused request is the caller's business, and its path may hold a sign-in link.
+        "django.request": {"level": "ERROR"},
+        # What these two say may hold a notification's URL. Each has a handler of its own that drops it.
+        "apprise": {"propagate": False},
+        "urllib3": {"propagate": False},
+    },
 }

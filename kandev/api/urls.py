@@ -8,13 +8,16 @@ from kandev.api import (
     docs,
     errors,
     executors,
+    history,
     landing,
     messages,
+    notifications,
     profiles,
     repositories,
     sessions,
     tasks,
     tokens,
+    usage,
     user_settings,
     utilities,
     workflows,
@@ -32,7 +35,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, changes, landing, utilities, tokens):
+for resource in (*RESOURCES, changes, history, landing, utilities, usage, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from kandev.board.models import Task, Workflow, WorkflowStep
 from kandev.core import records
 from kandev.errors import Conflict, Invalid
 
 MAX_STEPS = 100
+
+# Reordering saves no record, so it sends this, with the `workflow` and its steps' ids `before` and `after`.
+steps_reordered = Signal()
 
 
 @transaction.atomic
@@ -45,7 +49,8 @@ def update_step(step: WorkflowStep, **changes: Any) -> WorkflowStep:
 
 def _sole_start(step: WorkflowStep, changes: dict[str, Any]) -> WorkflowStep:
     if changes.get("is_start_step"):
-        step.workflow.steps.exclude(pk=step.pk).update(is_start_step=False)
+        for other in step.workflow.steps.filter(is_start_step=True).exclude(pk=step.pk):
+            records.update(other, is_start_step=False)
     return step
 
 
@@ -58,6 +63,7 @@ def reorder_steps(workflow: Workflow, step_ids: Sequence[str]) -> Workflow:
     for start in (max([len(positions), *positions.values()]) + 1, 0):
         for position, pk in enumerate(step_ids, start):
             workflow.steps.filter(pk=pk).update(position=position)
+    steps_reordered.send(Workflow, workflow=workflow, before=list(positions), after=list(step_ids))
     workflow.announce("updated")
     return workflow
 

@@ -13,6 +13,7 @@ from kandev.admin import site
 from kandev.board.models import Repository, Task
 from kandev.board.services import create_workspace
 from kandev.conversations.models import Message, Session
+from kandev.history.models import Entry
 from kandev.importers.models import ImportedRow
 from kandev.preferences.services import update_settings
 from kandev.profiles import services as profiles
@@ -34,6 +35,7 @@ def populate(owner):
         AccessAttempt.objects.create(username=name, failures_since_start=1)
         issue_token(user, name)
         issue_link(user)
+        Entry.objects.create(user_name=name, door="page", action="created", kind="agent", name=name)
         agent = profiles.create_agent(owner, name=name, command=[name])
         profile = profiles.create_profile(owner, agent, name=name, env_vars=SECRET)
         set_up = profiles.create_executor_profile(owner, Executor.objects.first(), name=name, env_vars=SECRET)

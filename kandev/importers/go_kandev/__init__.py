@@ -4,6 +4,8 @@ from django.db import transaction
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
+from kandev.history.models import Door
+from kandev.history.origin import Origin, acting
 from kandev.importers.go_kandev.profiles import import_profiles
 from kandev.importers.go_kandev.run import Run
 from kandev.importers.go_kandev.settings import import_settings
@@ -22,12 +24,13 @@ def import_tables(owner: User, tables: Tables, *, dry_run: bool = False) -> Repo
     """A dry run does the same work and rolls it back, so its report cannot differ."""
     require_admin(owner)
     run = Run(owner, tables)
-    import_profiles(run)
-    import_settings(run)
-    import_utilities(run)
-    workspaces = import_workspaces(run)
-    repositories = import_repositories(run)
-    import_workflows(run, workspaces)
-    import_tasks(run, repositories)
+    with acting(Origin(Door.IMPORT, owner.get_username)):
+        import_profiles(run)
+        import_settings(run)
+        import_utilities(run)
+        workspaces = import_workspaces(run)
+        repositories = import_repositories(run)
+        import_workflows(run, workspaces)
+        import_tasks(run, repositories)
     transaction.set_rollback(dry_run)
     return run.report

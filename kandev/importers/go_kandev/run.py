@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from kandev.accounts.models import User
 from kandev.core.records import Record
+from kandev.history.recording import note_created
 from kandev.importers.go_kandev.rows import Row
 from kandev.importers.go_kandev.source import Tables
 from kandev.importers.models import ImportedRow
@@ -62,6 +63,7 @@ class Run:
         """Not through the services, which rightly refuse what must come in here: a stale profile, a lost folder."""
         if records:
             type(records[0])._default_manager.bulk_create(records)
+            note_created(records)
             self.remember(kind, *(record.pk for record in records))
             self.report.made[kind] += len(records)
 

@@ -33,6 +33,7 @@ SECTIONS = [
         "folder",
         "Repositories, workflows, and the profiles that their tasks get.",
     ),
+    Section("General", "History", "/settings/history/", "retry", "Who changed what, and how, with undo."),
     Section(
         "Agents",
         "Agents and profiles",
@@ -54,7 +55,21 @@ SECTIONS = [
         "tool",
         "Short one-off jobs, such as writing a commit message, and the profile that each runs with.",
     ),
+    Section(
+        "Account",
+        "Notifications",
+        "/settings/notifications/",
+        "bell",
+        "Be told when a task needs you, fails, finishes or meets a limit.",
+    ),
     Section("Account", "Access", "/settings/access/", "key", "Your password, API tokens and signing out."),
+    Section(
+        "Account",
+        "Connect a client",
+        "/settings/connect/",
+        "terminal",
+        "Let Claude Code, Codex or another MCP client work with your board.",
+    ),
     Section("Account", "Admin", "/admin/", "shield", "Every record, and the users.", admins_only=True),
 ]
 

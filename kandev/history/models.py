@@ -1,0 +1,85 @@
+from typing import ClassVar, Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+
+from kandev.accounts.models import User
+from kandev.board.models import Workspace
+from kandev.core.records import Record
+
+
+class Door(models.TextChoices):
+    PAGE = "page"
+    API = "api", "API"
+    ADMIN = "admin"
+    IMPORT = "import"
+
+
+class Kind(models.TextChoices):
+    SETTINGS = "settings"
+    AGENT = "agent"
+    PROFILE = "profile"
+    EXECUTOR_PROFILE = "executor_profile", "Executor profile"
+    UTILITY = "utility", "Utility agent"
+    WORKSPACE = "workspace"
+    REPOSITORY = "repository"
+    WORKFLOW = "workflow"
+    STEP = "step"
+
+
+class Action(models.TextChoices):
+    CREATED = "created"
+    CHANGED = "changed"
+    DELETED = "deleted"
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def visible_to(self, user: User) -> Self:
+        if user.is_staff:
+            return self.all()
+        workspaces = Workspace.objects.visible_to(user).values("pk")
+        return self.filter(Q(owner=user) | Q(workspace_id__in=workspaces), admins_only=False)
+
+    def listed(self, user: User, *, kind: str = "", door: str = "") -> Self:
+        """Each says whether it was `undone`."""
+        filters = {name: value for name, value in {"kind": kind, "door": door}.items() if value}
+        undone = Exists(Entry.objects.filter(undoes=OuterRef("pk")))
+        return self.visible_to(user).filter(**filters).annotate(undone=undone)
+
+
+class Entry(Record):
+    """One changed value, creation or deletion. It keeps the names of that moment, and outlives what it is about."""
+
+    user_name = models.CharField("who", max_length=150)
+    door = models.CharField(max_length=16, choices=Door)
+    action = models.CharField(max_length=16, choices=Action)
+    undoes = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+
+    kind = models.CharField(max_length=32, choices=Kind)
+    record_id = models.CharField(max_length=64)
+    name = models.TextField()
+    place = models.TextField(blank=True, help_text="The workspace and workflow that it is in.")
+
+    label = models.TextField("value", blank=True)
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+    # What an undo needs. A change without a `field` cannot be undone.
+    field = models.CharField(max_length=64, blank=True)
+    stored_before = models.JSONField(null=True, blank=True)
+    stored_after = models.JSONField(null=True, blank=True)
+
+    # Who sees it, besides the admins.
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    workspace_id = models.CharField(max_length=64, blank=True, db_index=True)
+    admins_only = models.BooleanField(default=False)
+
+    objects: ClassVar = EntryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "history entry"
+        verbose_name_plural = "history entries"
+        ordering = ["-created_at"]
+        indexes = [models.Index(fields=["-created_at"], name="history_newest_first")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} “{self.name}” {self.action}"

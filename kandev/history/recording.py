@@ -1,0 +1,147 @@
+"""Writes the entries from the models' signals: in the transaction of the change, whichever door it came through."""
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from functools import wraps
+from typing import Any
+
+from django.db.models.signals import m2m_changed, post_save, pre_delete, pre_save
+
+from kandev.accounts.models import User
+from kandev.board.models import Repository, Workflow, WorkflowStep, Workspace
+from kandev.board.workflows import steps_reordered
+from kandev.history import origin
+from kandev.history.models import Action, Entry
+from kandev.history.subjects import KINDS, ORDER, SUBJECTS, value_of
+from kandev.history.wording import label, variable_changes, words
+from kandev.preferences.models import UserSettings
+
+# Of what a workspace holds, only this is hidden from its members.
+ADMINS_ONLY = "setup_script"
+
+
+def connect() -> None:
+    for model in KINDS:
+        pre_save.connect(_saving, model)
+        if model is not UserSettings:  # to their user they always exist, and only their values change
+            post_save.connect(_saved, model)
+            pre_delete.connect(_deleting, model)
+    m2m_changed.connect(_members_changing, Workspace.members.through)
+    steps_reordered.connect(_reordered)
+
+
+def _with_origin(receiver: Callable[..., None]) -> Callable[..., None]:
+    @wraps(receiver)
+    def guarded(*args: Any, **kwargs: Any) -> None:
+        if origin.current.get():
+            receiver(*args, **kwargs)
+
+    return guarded
+
+
+@_with_origin
+def note_created(records: Iterable[Any]) -> None:
+    """Also for those who use `bulk_create`, which sends no signal."""
+    for record in records:
+        if type(record) in KINDS:
+            _write(record, Action.CREATED, after=_summary(record))
+
+
+def _saved(instance: Any, created: bool, **_: Any) -> None:
+    if created:
+        note_created([instance])
+
+
+@_with_origin
+def _saving(sender: Any, instance: Any, update_fields: Iterable[str] | None, **_: Any) -> None:
+    if not instance._state.adding:
+        old = sender._base_manager.get(pk=instance.pk)
+    elif sender is UserSettings:
+        old = UserSettings(pk=instance.pk, user=instance.user)
+    else:
+        return
+    new = copy(old)
+    for column in map(sender._meta.get_field, update_fields) if update_fields else sender._meta.concrete_fields:
+        setattr(new, column.attname, getattr(instance, column.attname))
+    if getattr(new, "deleted_at", None) and not old.deleted_at:
+        _deleting(old)
+        return
+    for field in SUBJECTS[KINDS[sender]].fields:
+        _changed(new, field, value_of(old, field), value_of(new, field))
+    for variable, happened in variable_changes(getattr(old, "env_vars", []), getattr(new, "env_vars", [])):
+        _write(new, Action.CHANGED, label=variable, after=happened)
+    if sender is WorkflowStep and new.position != old.position:
+        positions = dict(new.workflow.steps.values_list("pk", "position"))
+        moved = positions | {new.pk: new.position}
+        _changed(new.workflow, ORDER, list(positions), sorted(moved, key=moved.__getitem__))
+
+
+@_with_origin
+def _deleting(instance: Any, **_: Any) -> None:
+    _write(instance, Action.DELETED, before=_summary(instance))
+
+
+@_with_origin
+def _reordered(workflow: Workflow, before: list[str], after: list[str], **_: Any) -> None:
+    _changed(workflow, ORDER, before, after)
+
+
+@_with_origin
+def _members_changing(instance: Any, action: str, reverse: bool, pk_set: set[Any], **_: Any) -> None:
+    if happened := {"post_add": "Added", "post_remove": "Removed"}.get(action):
+        for other in (Workspace if reverse else User).objects.filter(pk__in=pk_set):
+            workspace, member = (other, instance) if reverse else (instance, other)
+            _write(workspace, Action.CHANGED, label=f"Member {member}", after=happened)
+
+
+def _changed(record: Any, field: str, before: Any, after: Any) -> None:
+    if before != after:
+        _write(
+            record,
+            Action.CHANGED,
+            label=label(record, field),
+            before=words(record, field, before),
+            after=words(record, field, after),
+            field=field,
+            stored_before=before,
+            stored_after=after,
+            admins_only=field == ADMINS_ONLY,
+        )
+
+
+def _summary(record: Any) -> str:
+    """The values in which it differs from a blank one."""
+    blank = type(record)()
+    lines = [
+        f"{label(record, field)}: {words(record, field, value)}"
+        for field in SUBJECTS[KINDS[type(record)]].fields
+        if field not in ("name", ADMINS_ONLY) and (value := value_of(record, field)) != value_of(blank, field)
+    ]
+    return "\n".join([*lines, *(variable for variable, _ in variable_changes([], getattr(record, "env_vars", [])))])
+
+
+def _write(record: Any, action: Action, **values: Any) -> None:
+    source = origin.current.get()
+    assert source
+    Entry.objects.create(
+        user_name=source.user_name(),
+        door=source.door,
+        undoes=source.undoes,
+        action=action,
+        kind=KINDS[type(record)],
+        record_id=record.pk,
+        **{"name": str(record)} | _whereabouts(record) | values,
+    )
+
+
+def _whereabouts(record: Any) -> dict[str, Any]:
+    match record:
+        case UserSettings():
+            return {"owner": record.user, "name": str(record.user)}
+        case Workspace():
+            return {"workspace_id": record.pk}
+        case Repository() | Workflow():
+            return {"workspace_id": record.workspace_id, "place": record.workspace.name}
+        case WorkflowStep(workflow=workflow):
+            return {"workspace_id": workflow.workspace_id, "place": f"{workflow.workspace} / {workflow}"}
+    return {}

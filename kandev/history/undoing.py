@@ -1,0 +1,43 @@
+"""Sets a value back, with the service that any edit of it uses."""
+
+from typing import Any
+
+from django.db import transaction
+
+from kandev.accounts.models import User
+from kandev.board import repositories
+from kandev.board.models import Repository
+from kandev.core.records import find
+from kandev.errors import Conflict
+from kandev.history import origin
+from kandev.history.models import Entry, Kind
+from kandev.history.subjects import SUBJECTS, value_of
+
+
+def undo(user: User, entry_id: str) -> Entry:
+    """Returns the entry that was undone."""
+    entry: Entry = find(Entry.objects.visible_to(user), entry_id)
+    if not entry.field:
+        raise Conflict(
+            "Only a changed value can be undone, not a creation, a deletion, a variable or a member. "
+            "Change it on its own page.",
+            code="not_undoable",
+        )
+    changes = {entry.field: entry.stored_before}
+    if isinstance(record := _unchanged_record(entry), Repository):
+        changes = repositories.checked(user, record, changes)  # runs git, so it comes before the write
+    with transaction.atomic(), origin.amended(undoes=entry):
+        SUBJECTS[Kind(entry.kind)].update(user, _unchanged_record(entry), **changes)
+    return entry
+
+
+def _unchanged_record(entry: Entry) -> Any:
+    record = SUBJECTS[Kind(entry.kind)].model._default_manager.filter(pk=entry.record_id).first()
+    if record is None or getattr(record, "deleted_at", None):
+        raise Conflict(f"“{entry.name}” has been deleted since, so there is nothing to set back.", code="deleted")
+    if value_of(record, entry.field) != entry.stored_after:
+        raise Conflict(
+            f"“{entry.label}” has changed again since. Undo the later change first, or edit it on its own page.",
+            code="changed_since",
+        )
+    return record
