@@ -1,0 +1,87 @@
+from datetime import date, datetime
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from ninja import Router
+from pydantic import Field
+
+from kandev.api.auth import Request
+from kandev.spending import report_csv
+from kandev.spending.report import DEFAULT_PERIOD, report, scope_for
+from kandev.tasks.shapes import Shape
+from kandev.tasks.usage import deviations, today
+
+router = Router(tags=["Usage"])
+
+
+class UsageFigures(Shape):
+    turns: int
+    cost_usd: float | None = Field(description="Null when no turn reported it, as are the tokens.")
+    agent_made_cost_usd: float | None
+    agent_made_share: float | None = Field(description="Of the reported cost, from 0 to 1.")
+    input_tokens: int | None
+    output_tokens: int | None
+    turns_without_cost: int
+    turns_without_tokens: int
+
+
+class UsageDay(UsageFigures):
+    day: date
+
+
+class UsageGroup(UsageFigures):
+    name: str
+
+
+class UsageTask(UsageGroup):
+    task_id: str | None
+
+
+class UsageToday(Shape):
+    user: str
+    cost_usd: float | None
+    daily_budget_usd: float | None
+
+
+class Deviation(Shape):
+    id: str = Field(description="Of the session or the utility call.")
+    title: str
+    task_id: str | None
+    utility_id: str | None
+    profile_name: str
+    refused: bool
+    requested_model: str
+    model: str
+    at: datetime
+
+
+class Deviations(Shape):
+    fallbacks: int
+    refusals: int
+    latest: list[Deviation]
+
+
+class Usage(Shape):
+    since: date | None
+    until: date
+    total: UsageFigures
+    today: UsageToday
+    days: list[UsageDay]
+    profiles: list[UsageGroup]
+    models: list[UsageGroup]
+    tasks: list[UsageTask]
+    deviations: Deviations
+
+
+@router.get("/usage", response=Usage)
+def get_usage(request: Request, period: str = DEFAULT_PERIOD, user: str = "") -> Any:
+    """`period` is 7, 30, 90 or all. A member gets their own usage. An admin gets all, or names a `user`."""
+    scope = scope_for(request.auth, period, user)
+    more = {"since": scope.since, "until": scope.until, "today": today(scope), "deviations": deviations(scope)}
+    return vars(report(scope)) | more
+
+
+@router.get("/usage.csv")
+def export_usage(request: Request, period: str = DEFAULT_PERIOD, user: str = "") -> StreamingHttpResponse:
+    """The rows behind those figures, as CSV."""
+    return report_csv.download(scope_for(request.auth, period, user))
