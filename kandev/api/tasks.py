@@ -7,7 +7,7 @@ from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
 from kandev.api.utilities import Execution
 from kandev.board.models import Task, WorkflowStep, Workspace
-from kandev.tasks import approvals, assist, create, dependencies, editing, family, flow, sample, shelving
+from kandev.tasks import approvals, assist, create, dependencies, editing, family, flow, inbox, sample, shelving
 from kandev.tasks.search import matching
 from kandev.tasks.shapes import TaskShape, with_shape
 from kandev.utilities.models import UtilityCall
@@ -30,6 +30,10 @@ class NewTask(TaskChanges):
     executor_profile_id: Reference = OMITTED
     base_branch: str = OMITTED
     start_agent: bool = False
+
+
+class TaskDetail(TaskShape):
+    place_in_queue: int | None = Field(description="1 for the task that starts next; `null` unless it is queued.")
 
 
 class Move(Body):
@@ -78,9 +82,10 @@ def play_sample(request: Request) -> Task:
     return sample.play_sample(request.auth)
 
 
-@router.get("/tasks/{task_id}", response=TaskShape)
-def get_task(request: Request, task_id: str) -> Task:
-    return visible(request, Task, task_id)
+@router.get("/tasks/{task_id}", response=TaskDetail)
+def get_task(request: Request, task_id: str) -> TaskDetail:
+    task = visible(request, Task, task_id)
+    return TaskDetail.model_construct(**dict(TaskShape.model_validate(task)), place_in_queue=inbox.place_in_queue(task))
 
 
 @router.patch("/tasks/{task_id}", response=TaskShape)

@@ -5,6 +5,7 @@ from django.db import transaction
 from kandev.board.models import Task
 from kandev.conversations.models import IN_TURN, Session
 from kandev.conversations.states import store
+from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
 from kandev.spending import ledger
 from kandev.tasks import running
@@ -35,8 +36,12 @@ def enforce(spender: Task) -> None:
             running.interrupt(session, reason, code="budget")
 
 
+def extension(limits: UserSettings) -> float | None:
+    """How much more an approval allows: as much again as the smaller budget."""
+    return min((usd for usd in (limits.task_budget_usd, limits.daily_budget_usd) if usd is not None), default=None)
+
+
 def allow_more(task: Task) -> None:
-    """A person approves going on: the task's family may spend as much again as the smaller budget."""
-    limits = limits_of(task.owner)
-    if budgets := [usd for usd in (limits.task_budget_usd, limits.daily_budget_usd) if usd is not None]:
-        store(task, allowance_usd=ledger.spent_by_family(task.family_id) + min(budgets))
+    """A person approves going on, so the task's family may spend past the budget."""
+    if more := extension(limits_of(task.owner)):
+        store(task, allowance_usd=ledger.spent_by_family(task.family_id) + more)

@@ -10,6 +10,8 @@ from kandev.conversations import messages
 from kandev.conversations.models import BUSY, IN_TURN, Message, MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, set_state, settle, store
 from kandev.errors import Conflict, Refusal
+from kandev.notifications import outbox, wording
+from kandev.notifications.models import Event
 from kandev.tasks import limits, profile_choice
 from kandev.tasks.sessions import session_for
 
@@ -77,6 +79,8 @@ def start_or_hold(task: Task) -> None:
 def hold(task: Task, reason: str, code: str) -> None:
     """Its next turn waits for a person. One that is running goes on, and the task is held when the next is claimed."""
     state = task.state if task.busy else TaskState.AWAITING_APPROVAL.value
+    if state != task.state:
+        outbox.notify(task, Event.MEETS_LIMIT, wording.held(code))
     store(task, state=state, approval_reason=reason, approval_code=code, report_due=bool(task.parent_id))
 
 
@@ -154,18 +158,37 @@ def _queue_step_prompt(task: Task) -> None:
     queue_prompt(task, step_prompt(task), step=task.workflow_step.name, **origin)
 
 
-def _go_on(task: Task) -> None:
-    """Queue the step's prompt or the one whose turn failed, then what never reached the agent; else a nudge."""
+def prompts_on_start(task: Task) -> list[str]:
+    """What the agent would get if the task were started now."""
+    opening = _opening(task)
+    unsent = task.messages.filter(type=MessageType.USER, status=Status.UNSENT)
+    if opening == TASK_PROMPT:
+        return [step_prompt(task), *unsent.exclude(data__has_key="step").values_list("text", flat=True)]
+    first = opening.text if isinstance(opening, Message) else opening
+    return [*filter(None, [first]), *unsent.values_list("text", flat=True)]
+
+
+def _opening(task: Task) -> Message | str:
+    """What goes before the unsent messages: the step's prompt, the one whose turn failed, a nudge, or nothing."""
     prompts = task.messages.filter(type=MessageType.USER)
     last_sent = prompts.filter(status=Status.SENT).last()
     unsent = prompts.filter(status=Status.UNSENT)
     failed = task.latest_session and task.latest_session.state == SessionState.FAILED
     if task.prompt_due or not (last_sent or unsent.exists()):
+        return TASK_PROMPT
+    if last_sent and failed and not last_sent.data.get("finished"):
+        return last_sent
+    return "" if unsent.exists() else CONTINUE
+
+
+def _go_on(task: Task) -> None:
+    opening = _opening(task)
+    if isinstance(opening, Message):
+        queue_prompt(task, opening.text, **opening.data)
+    elif opening == TASK_PROMPT:
         _queue_step_prompt(task)
-    elif last_sent and failed and not last_sent.data.get("finished"):
-        queue_prompt(task, last_sent.text, **last_sent.data)
-    elif not unsent.exists():
-        queue_prompt(task, CONTINUE)
+    elif opening:
+        queue_prompt(task, opening)
     _queue_unsent(task)
 
 

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from kandev.accounts.models import User
 from kandev.board.models import Task, TaskState
+from kandev.preferences.models import UserSettings
 
 STATE_LABELS = dict(TaskState.choices)
 
@@ -34,6 +35,7 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
             ran_kind=F("latest_session__agent_profile__agent__kind"),
             asked=F("latest_session__requested_model"),
             used=F("latest_session__effective_model"),
+            paused=Exists(UserSettings.objects.filter(user=OuterRef("owner"), agents_paused=True)),
             fell_back=F("latest_session__fell_back"),
         )
     )
@@ -74,6 +76,7 @@ def _ties(row: dict[str, Any], blockers: list[str]) -> list[str]:
 def _marks(row: dict[str, Any], subtasks: int) -> list[tuple[str, str]]:
     marks = (
         (row["state"] != TaskState.IDLE, f"state {row['state']}", STATE_LABELS[row["state"]]),
+        (row["state"] == TaskState.QUEUED and row["paused"], "warning", "Agents are paused"),
         (row["next_step__name"], "warning", f"Waits for room in {row['next_step__name']}"),
         (row["fell_back"], "warning", "Fallback model"),
         (subtasks, "", "1 subtask" if subtasks == 1 else f"{subtasks} subtasks"),

@@ -1,14 +1,19 @@
 """The inbox: everything that waits for the user, answerable in place."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from django.db.models import Count, Exists, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kandev.accounts.models import User
 from kandev.board.models import TaskState
+from kandev.preferences.models import UserSettings
 from kandev.tasks.inbox import requests_of, waiting_tasks
+from kandev.web.approval import held
 from kandev.web.http import Request, page
 
 SHOWN = 20
@@ -21,7 +26,13 @@ GROUPS = {
 
 def inbox(request: Request) -> HttpResponse:
     waiting = waiting_tasks(request.user).select_related(
-        "workspace", "latest_session", "agent_profile", "step_profile", "creator"
+        "workspace",
+        "latest_session",
+        "agent_profile",
+        "step_profile",
+        "workflow_step__workflow",
+        "creator__latest_session",
+        "asked_by__latest_session",
     )
     found = {state: list(waiting.filter(state=state).defer("latest_session__offers")[: SHOWN + 1]) for state in GROUPS}
     requests = list(requests_of(found[TaskState.NEEDS_INPUT][:SHOWN]))
@@ -29,7 +40,9 @@ def inbox(request: Request) -> HttpResponse:
         {
             "state": state,
             "heading": GROUPS[state],
-            "items": [(task, [one for one in requests if one.task_id == task.pk]) for task in tasks[:SHOWN]],
+            "items": [
+                (task, held(task), [one for one in requests if one.task_id == task.pk]) for task in tasks[:SHOWN]
+            ],
             "more": len(tasks) > SHOWN,
         }
         for state, tasks in found.items()
@@ -42,12 +55,16 @@ def count(request: Request) -> HttpResponse:
     return render(request, "base.html#waiting")
 
 
-def waiting_count(request: HttpRequest) -> dict[str, Any]:
-    """For the navigation and the tab's title. Counted only by a template that shows it."""
+def attention(request: HttpRequest) -> dict[str, Any]:
+    """How many tasks wait, and whether agents are paused. One query, made only by a template that shows them."""
 
     @cache
-    def counted() -> int:
+    def read() -> Mapping[str, Any]:
         user = getattr(request, "user", None)
-        return waiting_tasks(user).count() if isinstance(user, User) else 0
+        if not isinstance(user, User):
+            return {}
+        waiting = waiting_tasks(user).order_by().values("owner").annotate(count=Count("*")).values("count")
+        paused = UserSettings.objects.filter(user=user, agents_paused=True)
+        return User.objects.values(waiting=Coalesce(Subquery(waiting), 0), paused=Exists(paused)).get(pk=user.pk)
 
-    return {"waiting_count": counted}
+    return {"attention": read}

@@ -8,14 +8,17 @@ from django.http import Http404, HttpResponse
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from kandev.board.models import ProfileSource, Task, WorkflowStep
+from kandev.board.models import ProfileSource, Task, TaskState, WorkflowStep
 from kandev.core.drafts import DraftMixin
 from kandev.core.records import find
 from kandev.preferences.models import ProfileDefault
-from kandev.tasks import approvals, editing, flow, shelving
-from kandev.web.cards import cards
+from kandev.preferences.services import limits_of
+from kandev.tasks import approvals, editing, family, flow, shelving
+from kandev.tasks.inbox import place_in_queue
+from kandev.web.approval import held
 from kandev.web.choices import offer, profile_choices
 from kandev.web.conversation import latest_messages
+from kandev.web.family import family_tree
 from kandev.web.http import Request, back, done, page, refusals_on
 from kandev.web.moving import destinations
 from kandev.web.new_task import CardForm
@@ -25,6 +28,8 @@ ACTIONS: dict[str, Callable[[Task], Task]] = {
     "start": flow.start_task,
     "stop": flow.stop_task,
     "approve": approvals.approve_task,
+    "reject": approvals.reject_task,
+    "stop-all": family.stop_family,
     "unarchive": shelving.unarchive_task,
 }
 SHOWN_TASKS = 50
@@ -46,9 +51,10 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
         "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
         "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
         "sessions": task.sessions.defer("offers").order_by("-created_at")[:SHOWN_SESSIONS],
-        "offspring": cards(
-            (task.subtasks.all() | task.created_tasks.all()).visible_to(request.user)[:SHOWN_TASKS], request.user
-        ),
+        "held": held(task),
+        "place": place_in_queue(task),
+        "owner_paused": task.state == TaskState.QUEUED and limits_of(task.owner).agents_paused,
+        "family": family_tree(task, request.user),
         "waits_for": task.blockers.visible_to(request.user).select_related("workflow_step"),
         "holds_up": task.blocked.visible_to(request.user).on_board().select_related("workflow_step")[:SHOWN_TASKS],
         "blockers": task.blockers.visible_to(request.user).on_board().unfinished()[:SHOWN_TASKS],

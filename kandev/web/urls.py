@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from kandev.web import (
+    approval,
     assist,
     blockers,
     board,
@@ -14,10 +15,12 @@ from kandev.web import (
     landing,
     moving,
     new_task,
+    pause,
     sign_in,
     subagents,
     task,
     task_menu,
+    usage,
 )
 
 urlpatterns = [
@@ -40,6 +43,7 @@ urlpatterns = [
     path("tasks/<str:task_id>/edit/", task.edit),
     path("tasks/<str:task_id>/improve/", assist.improve),
     path("tasks/<str:task_id>/summarise/", assist.summarise),
+    path("tasks/<str:task_id>/approve/", approval.approve_with),
     path("tasks/<str:task_id>/move/", task.move),
     path("tasks/<str:task_id>/archive/", task_menu.archive),
     path("tasks/<str:task_id>/duplicate/", task_menu.duplicate),
@@ -62,10 +66,13 @@ urlpatterns = [
     path("attachments/<str:attachment_id>/", conversation.attachment),
     path("messages/<int:message_id>/remove/", conversation.remove),
     path("inbox/", inbox.inbox, name="inbox"),
+    path("pause/", pause.pause),
     path("inbox/count/", inbox.count),
     path("messages/<int:message_id>/", conversation.detail),
     path("messages/<int:message_id>/subagent/", subagents.subagent),
     path("messages/<int:message_id>/answer/", conversation.answer),
+    path("usage/", usage.usage, name="usage"),
+    path("usage/export/", usage.export),
     path("health", health.health),
     path("sign-in/", sign_in.by_password, name="sign-in"),
     path("sign-in/<str:secret>/", sign_in.by_link),

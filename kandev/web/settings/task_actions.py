@@ -7,7 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpResponse, QueryDict
 
 from kandev.accounts.models import User
-from kandev.preferences.models import ProfileDefault, UserSettings
+from kandev.preferences.models import ProfileDefault, UserSettings, validate_budget
 from kandev.preferences.services import settings_of, update_settings
 from kandev.profiles.models import AgentProfile
 from kandev.tasks.profile_choice import Preview, preview
@@ -37,6 +37,16 @@ def _limit(name: str, label: str, help_text: str) -> forms.IntegerField:
     )
 
 
+def _budget(label: str, help_text: str) -> forms.FloatField:
+    return forms.FloatField(
+        label=label,
+        help_text=help_text,
+        required=False,
+        validators=[validate_budget],
+        widget=forms.NumberInput({"inputmode": "decimal", "placeholder": "None"}),
+    )
+
+
 class SettingsForm(DraftForm):
     mcp_task_agent_profile_default = forms.ChoiceField(
         label="Profile for tasks that agents create",
@@ -63,6 +73,8 @@ class SettingsForm(DraftForm):
     max_spawned_tasks = _limit(
         "max_spawned_tasks", "Tasks agents may create, per task of yours", "Further tasks are refused."
     )
+    task_budget_usd = _budget("Budget per task, in US dollars", "Counts its whole family.")
+    daily_budget_usd = _budget("Budget per day, in US dollars", "Counts all your agents.")
 
     def __init__(self, data: QueryDict | None, saved: UserSettings) -> None:
         super().__init__(data, initial=saved.as_dict())

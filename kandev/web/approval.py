@@ -1,0 +1,36 @@
+"""A held task: what approving it would run, and approving it on another profile."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+
+from kandev.board.models import Task, TaskState
+from kandev.preferences.services import limits_of
+from kandev.tasks import approvals, budgets, running
+from kandev.web.choices import offer, profile_choices
+from kandev.web.http import Request, done, page, refusals_on
+from kandev.web.task_links import visible_task
+
+
+def held(task: Task) -> dict[str, Any] | None:
+    """What `task/approval.html` needs besides the task."""
+    if task.state != TaskState.AWAITING_APPROVAL:
+        return None
+    more = budgets.extension(limits_of(task.owner)) if task.approval_code == "budget" else None
+    return {"prompts": running.prompts_on_start(task), "more_usd": more}
+
+
+class ProfileForm(forms.Form):
+    agent_profile_id = forms.ChoiceField(label="Profile", error_messages={"required": "Choose a profile."})
+
+
+def approve_with(request: Request, task_id: str) -> HttpResponse:
+    task = visible_task(request, task_id)
+    form = ProfileForm(request.POST if request.method == "POST" else None)
+    offer(form, "agent_profile_id", profile_choices("Choose a profile"))
+    if form.is_valid():
+        with refusals_on(form):
+            approvals.approve_task(task, form.cleaned_data["agent_profile_id"])
+            return done(request, task.get_absolute_url())
+    return page(request, "task/approve.html", {"task": task, "form": form}, "dialog")

@@ -1,0 +1,156 @@
+"""The pages for held tasks, families, pausing and budgets."""
+
+import json
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from kandev.accounts.credentials import issue_token
+from kandev.conversations.models import Status
+from kandev.preferences.services import settings_of, update_settings
+from kandev.runner.claims import claim_turns
+from kandev.spending.ledger import charge_session
+from kandev.tasks import delegating, running
+from kandev.tasks.caller import Caller
+from kandev.tasks.create import create_task
+from kandev.web import family
+
+
+@pytest.fixture
+def client(client, owner):
+    client.force_login(owner)
+    return client
+
+
+@pytest.fixture
+def make(owner, workspace, make_profile):
+    profile = make_profile()
+
+    def make(title, creator=None, start=False):
+        fields = {"workspace_id": workspace.pk, "agent_profile_id": profile.pk, "start_agent": start}
+        task = create_task(owner, title=title, **fields)
+        if creator:
+            task.creator, task.root_id = creator, creator.family_id
+            task.save()
+        return task
+
+    return make
+
+
+@pytest.fixture
+def held(owner, make, make_profile):
+    parent = make("Parent", start=True)
+    child, caller = make("Child", parent), Caller(owner, parent.latest_session)
+    free = make_profile("Free", auto_approve=True)
+    delegating.update_task(caller, child.pk, agent_profile_id=free.pk, description="Do <b>it</b>")
+    delegating.message_task(caller, child.pk, "And push")
+    claim_turns()
+    child.refresh_from_db()
+    assert child.state == "awaiting_approval"
+    return child
+
+
+def test_a_held_task_shows_exactly_what_approving_sends(client, held):
+    for url in ("/inbox/", held.get_absolute_url()):
+        text = client.get(url).text
+        for words in ("Asked by", "Parent</a>, on Cheap", "approves its own", "Approved automatically", "And push"):
+            assert words in text
+        assert "<b>it" not in text
+    shown = running.prompts_on_start(held)
+    client.post(f"/tasks/{held.pk}/do/approve/")
+    assert [one.text for one in held.messages.filter(status=Status.QUEUED).order_by("place")] == shown
+
+
+def test_approving_with_another_profile_needs_one(client, held, make_profile):
+    url, other = f"/tasks/{held.pk}/approve/", make_profile("Other")
+    assert "Choose a profile." in client.post(url).text
+    client.post(url, {"agent_profile_id": other.pk})
+    held.refresh_from_db()
+    assert (held.state, held.latest_session.profile_name) == ("queued", "Other")
+    assert "not waiting for approval" in client.post(url, {"agent_profile_id": other.pk}).text
+
+
+def test_a_rejected_task_still_says_what_starting_it_would_approve(client, held):
+    text = client.post(f"/tasks/{held.pk}/do/reject/", follow=True).text
+    assert "counts as your approval" in text
+    assert "approves its own actions" in text
+
+
+def test_a_budget_says_what_approving_allows(client, owner, make):
+    update_settings(owner, task_budget_usd=2, daily_budget_usd=9)
+    charge_session(make("Dear", start=True).latest_session, cost_usd=3)
+    claim_turns()
+    assert "spend $2.00 more" in client.get("/inbox/").text
+
+
+@pytest.mark.parametrize(("typed", "saved"), [("2.5", 2.5), ("", None), ("0", 7), ("nan", 7), ("lots", 7)])
+def test_a_budget_is_an_amount_or_empty(client, owner, typed, saved):
+    update_settings(owner, task_budget_usd=7)
+    client.post("/settings/task-actions/", {"task_budget_usd": typed, "baseline:task_budget_usd": "7.0"})
+    assert settings_of(owner).task_budget_usd == saved
+
+
+def test_the_family_is_a_tree_with_costs_and_stops_at_once(client, owner, make):
+    root = make("Root", start=True)
+    first, second = make("First", root, start=True), make("Second", root, start=True)
+    below = make("Below", first, start=True)
+    for task, usd in ((root, 1), (below, 0.5), (second, None)):
+        charge_session(task.latest_session, turns=1, cost_usd=usd)
+    response = client.get(root.get_absolute_url())
+    tree = [(one.task.title, one.indent, one.task.cost_usd) for one in response.context["family"]["branches"]]
+    assert tree == [("First", 0, None), ("Below", 1, 0.5), ("Second", 0, None)]
+    for words in ("Cost: not reported", "$1.50", "may be higher", "Stop all"):
+        assert words in response.text
+    assert "Stop all" not in client.post(f"/tasks/{root.pk}/do/stop-all/", follow=True).text
+    assert claim_turns() == []
+
+
+def test_a_wide_family_is_bounded_and_takes_no_more_queries(client, make, monkeypatch):
+    def look():
+        with CaptureQueriesContext(connection) as queries:
+            return client.get(root.get_absolute_url()).text, len(queries)
+
+    monkeypatch.setattr(family, "SHOWN", 3)
+    root = make("Root")
+    make("One", root, start=True)
+    _, few = look()
+    for number in range(4):
+        make(f"Child {number}", root, start=True)
+    text, many = look()
+    assert many <= few
+    assert "And 2 more" in text
+
+
+def test_pausing_shows_everywhere_and_queued_tasks_say_why(client, owner, make):
+    make("First", start=True)
+    task = make("Second", start=True)
+    client.post("/pause/")
+    assert claim_turns() == []
+    assert "Your agents are paused" in client.get("/settings/").text
+    assert "Agents are paused" in client.get("/").text
+    assert "number 2 in line. It waits because agents are paused" in client.get(task.get_absolute_url()).text
+    headers = {"Authorization": f"Bearer {issue_token(owner, 'Test')[1]}"}
+    listed = client.get(f"/api/v1/workspaces/{task.workspace_id}/tasks", headers=headers).json()["tasks"][1]
+    assert client.get(f"/api/v1/tasks/{task.pk}", headers=headers).json() == listed | {"place_in_queue": 2}
+    client.post("/pause/", {"resume": ""})
+    assert "are paused" not in client.get("/").text
+    assert len(claim_turns()) == 2
+
+
+@pytest.mark.parametrize("data", [{"subtasks": ["a"]}, {"from_task": "a"}, {}])
+def test_a_prompt_that_the_user_did_not_write_names_its_sender(client, make, data):
+    task = make("Task")
+    running.queue_prompt(task, "Hello", **data)
+    assert ('class="sender"' in client.get(task.get_absolute_url()).text) == bool(data)
+
+
+def test_connecting_a_client_fills_in_a_token_once(client, owner):
+    response = client.post("/settings/connect/", {"token_name": "Laptop"})
+    secret, lines = response.context["secret"], [lines for *_, lines in response.context["clients"]]
+    assert all(secret in one and re.search(r"http://\S+/mcp", one) for one in lines)
+    headers = json.loads(lines[-1])["mcpServers"]["kandev"]["headers"]
+    assert secret not in client.get("/settings/connect/").text
+    client.logout()
+    assert client.get("/api/v1/workspaces", headers=headers).status_code == 200
