@@ -35,7 +35,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, changes, history, landing, utilities, usage, tokens):
+for resource in (*RESOURCES, changes, history, landing, notifications, utilities, usage, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

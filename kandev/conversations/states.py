@@ -8,6 +8,8 @@ from django.utils import timezone
 from kandev.board.models import Task, TaskState
 from kandev.conversations import messages
 from kandev.conversations.models import MessageType, Session, SessionState, Status
+from kandev.notifications import outbox, wording
+from kandev.notifications.models import Event
 
 TASK_STATES: dict[str, TaskState] = {
     SessionState.QUEUED: TaskState.QUEUED,
@@ -16,6 +18,11 @@ TASK_STATES: dict[str, TaskState] = {
     SessionState.NEEDS_INPUT: TaskState.NEEDS_INPUT,
     SessionState.FAILED: TaskState.FAILED,
     SessionState.INTERRUPTED: TaskState.FAILED,
+}
+NOTIFIED: dict[str, tuple[Event, str]] = {
+    SessionState.NEEDS_INPUT: (Event.NEEDS_YOU, wording.ASKS),
+    SessionState.FAILED: (Event.FAILS, wording.FAILED),
+    SessionState.INTERRUPTED: (Event.FAILS, wording.INTERRUPTED),
 }
 
 
@@ -30,6 +37,8 @@ def store(record: Session | Task, **fields: Any) -> None:
 def set_state(session: Session, state: SessionState, **fields: Any) -> None:
     if state == SessionState.QUEUED and session.state != state:
         fields = {"queued_at": timezone.now()} | fields
+    if state in NOTIFIED and session.state != state:
+        outbox.notify(session.task, *NOTIFIED[state])
     store(session, state=state.value, **fields)
     store(session.task, state=TASK_STATES.get(state, TaskState.IDLE).value)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from kandev.core.threads import in_thread
 from kandev.live import hub
+from kandev.notifications.sender import send_notifications
 from kandev.runner.claims import Claim, claim_turns
 from kandev.runner.driver import Driver
 from kandev.runner.recorder import Recorder
@@ -32,6 +33,7 @@ class Runner:
                 asyncio.create_task(self._dispatch()),
                 asyncio.create_task(self._sweep()),
                 asyncio.create_task(_tidy()),
+                asyncio.create_task(send_notifications()),
             ]
             await until.wait()
         self._recorder.patient = False

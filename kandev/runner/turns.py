@@ -9,6 +9,7 @@ from kandev.conversations import attachments, messages
 from kandev.conversations.models import Message, MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, settle, store
 from kandev.errors import Refusal
+from kandev.notifications import outbox
 from kandev.runner.briefing import with_briefing, with_step_rules
 from kandev.runner.claims import Claim
 from kandev.spending import ledger
@@ -84,6 +85,7 @@ def finish_turn(claim: Claim, turn: Turn, result: TurnResult) -> None:
     complete = not warning or (result.stop_reason == "cancelled" and step.cancel_triggers_turn_complete)
     if complete and not (messages.queued_prompts(session).exists() or messages.tool_questions(session).exists()):
         flow.complete_turn(session.task)
+    outbox.notify_if_at_rest(session.task)
 
 
 @transaction.atomic

@@ -9,6 +9,7 @@ from kandev.accounts.models import User
 from kandev.board.models import ProfileSource, Task
 from kandev.conversations.states import store
 from kandev.core import records
+from kandev.notifications import outbox
 from kandev.profiles.models import AgentProfile, ExecutorProfile
 from kandev.tasks import limits, profile_choice
 from kandev.tasks.caller import Caller
@@ -57,7 +58,7 @@ def create_task_for_agent(
     parent = caller.find_own_task(parent_id) if parent_id else None
     current = parent or caller.task
     placement = place(caller.user, current=current, **where)
-    with transaction.atomic():
+    with outbox.notifying_of_limit(caller.task), transaction.atomic():
         if external_id and (first := placement.workspace.tasks.filter(external_id=external_id).first()):
             return first
         choice = profile_choice.choose_for_agent(caller, placement.step, parent, _agent_profile(agent_profile_id))

@@ -1,0 +1,1 @@
+"""Tells users, through their own Apprise URLs, what became of their tasks."""
