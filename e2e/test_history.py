@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from e2e.checks import assert_accessible, assert_no_overflow
 
 
+@pytest.mark.allow_console_errors("409")
 def test_an_undo_on_a_desktop_and_on_a_phone(api, open_page):
     api.profile("W" * 190)
     for phone in (None, 360):
