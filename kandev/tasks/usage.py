@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime, time
+from typing import Any
 
-from django.db.models import Count, OuterRef, Q, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce, Round
 from django.utils import timezone
 
 from kandev.conversations.models import Message, ModelOutcome, Session
@@ -50,14 +51,15 @@ class Deviations:
 def today(scope: Scope) -> Today:
     """A budget is one person's, so in a report on everyone it is the viewer's."""
     user = scope.user or scope.viewer
-    used = Spend.objects.filter(user=user, day=scope.until).aggregate(rows=Count("pk"), cost=Sum("cost_usd"))
-    return Today(user.username, used["cost"] if used["rows"] else 0, limits_of(user).daily_budget_usd)
+    used = Spend.objects.filter(user=user, day=scope.until).aggregate(rows=Count("pk"), cost=Round(Sum("cost_usd"), 8))
+    spent = used["cost"] if used["rows"] else 0
+    return Today(user.username, spent, limits_of(user).daily_budget_usd)
 
 
 def deviations(scope: Scope) -> Deviations:
     last_said = Message.objects.filter(session=OuterRef("pk")).order_by("-place").values("created_at")[:1]
     active = Session.objects.visible_to(scope.viewer).annotate(active_at=Coalesce(Subquery(last_said), "created_at"))
-    sessions = active.filter(REFUSED | Q(fell_back=True))
+    sessions: QuerySet[Any] = active.filter(REFUSED | Q(fell_back=True))
     calls = UtilityCall.objects.visible_to(scope.viewer).filter(REFUSED | Q(model_outcome__in=FELL_BACK))
     if scope.user:
         sessions, calls = sessions.filter(task__owner=scope.user), calls.filter(user=scope.user)

@@ -88,7 +88,7 @@ def _round_up(amount: float) -> float:
     if amount <= 0:
         return 2
     unit = 10.0 ** math.floor(math.log10(amount))
-    return next(step * unit for step in (1, 2, 3, 4, 6, 8, 10, 20) if step * unit >= amount)
+    return next(step * unit for step in (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10, 20) if step * unit >= amount)
 
 
 def _length(part: float | None, whole: float | None) -> float:
