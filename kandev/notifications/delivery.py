@@ -50,8 +50,10 @@ def _service(url: str) -> tuple[str, Any]:
         raise Invalid(f"Kandev does not send to {scheme}://. Use one of {', '.join(sorted(SCHEMES))}.", field="url")
     if any(FILE_OPTION.fullmatch(option) for option in parts.get("qsd", {})):
         raise Invalid("This URL has an option that names a file on the server. Remove that option.", field="url")
-    # Without async_mode Apprise starts no pool of threads, for which Python would wait at exit.
-    service = Apprise.instantiate(parts, asset=AppriseAsset(app_id="Kandev", app_desc="Kandev", async_mode=False))
+    # A service timeout would move the call to Apprise's shared pool, which hanging receivers fill and for which Python
+    # waits at exit. The timeouts for connecting and reading still apply.
+    asset = AppriseAsset(app_id="Kandev", app_desc="Kandev", async_mode=False, service_timeout=0)
+    service = Apprise.instantiate(parts, asset=asset)
     if service is None:
         raise unreadable
     return scheme, service
