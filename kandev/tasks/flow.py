@@ -193,7 +193,9 @@ def _advance(task: Task, step: WorkflowStep) -> None:
 
 def start_automatically(task: Task) -> None:
     """A turn that no person asked for. There are only so many in a row."""
-    if task.automatic_turns >= MAX_AUTOMATIC_TURNS:
+    if task.approval_reason:  # no turn starts, and the person must still see why it waits
+        running.hold(task, task.approval_reason, task.approval_code)
+    elif task.automatic_turns >= MAX_AUTOMATIC_TURNS:
         running.hold(
             task, f"It has had {MAX_AUTOMATIC_TURNS} turns in a row without you, and may be in a loop.", "loop"
         )

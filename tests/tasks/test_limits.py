@@ -167,3 +167,10 @@ def test_a_subtasks_message_to_a_freer_parent_needs_no_approval_and_strangers_ar
     ):
         with pytest.raises(Forbidden, match="out of your reach"):
             forbidden()
+
+
+def test_messages_to_a_held_task_do_not_hide_why_it_waits(caller, make_profile):
+    task = create(caller, agent_profile_id=make_profile("Freer", auto_approve=True).pk)
+    for _ in range(11):
+        task = delegating.message_task(caller, task.pk, "Go")
+    assert (task.state, task.approval_code) == ("awaiting_approval", "rights")
