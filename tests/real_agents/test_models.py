@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness import tool
+from tests.mcp.names import TOOL_NAMES
 
 CHEAP, COSTLY, MISSING = "scripted-cheap", "scripted-costly", "missing-model"
 
@@ -35,6 +36,9 @@ def test_task_actions_decides_the_childs_model(api, agent, make_profile, model_l
     assert outcome(api, child) == ("as_requested", agent.model_prefix + child_model, "")
     assert (child["profile_source"], api.said(child)) == (source, "child works")
     assert work(model_log()) == [("child works", child_model), ("parent ends", COSTLY), ("parent hands over", COSTLY)]
+    for request in model_log():
+        missing = [name for name in TOOL_NAMES if not any(offered.endswith(name) for offered in request["tools"])]
+        assert request["side"] or not missing
 
 
 def test_a_strict_profile_with_a_missing_model_sends_no_prompt(api, agent, make_profile, model_log):
