@@ -1,5 +1,7 @@
 """A person's answer to a task that is held."""
 
+import hashlib
+
 from django.db import transaction
 
 from kandev.board.models import Task, TaskState
@@ -7,10 +9,20 @@ from kandev.errors import Conflict
 from kandev.tasks import budgets, editing, running
 
 
+def fingerprint(task: Task) -> str:
+    """Changes with anything that a person weighs before approving."""
+    profile = task.active_profile
+    rights = profile and (profile.pk, profile.model, profile.mode, profile.auto_approve)
+    shown = (task.approval_reason, rights, task.planning, task.step_mode, running.prompts_on_start(task))
+    return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
+
+
 @transaction.atomic
-def approve_task(task: Task, agent_profile_id: str | None = None) -> Task:
-    """Start it, on another profile if one is given."""
+def approve_task(task: Task, agent_profile_id: str | None = None, *, seen: str = "") -> Task:
+    """Start it, on another profile if one is given. `seen` is the fingerprint of what the person was shown."""
     task = _held(task)
+    if seen and seen != fingerprint(task):
+        raise Conflict("This task has changed since you looked. Read it again, then approve.", code="changed")
     if task.approval_code == "budget":
         budgets.allow_more(task)
     if agent_profile_id:

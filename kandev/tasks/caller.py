@@ -19,6 +19,11 @@ class Caller:
     def task(self) -> Task | None:
         return self.session.task if self.session else None
 
+    def require_live(self) -> None:
+        """Call it inside a write: the session may have been stopped since its token was checked."""
+        if self.session and not Session.objects.filter(pk=self.session.pk, epoch=self.session.epoch).exists():
+            raise Forbidden("Your session was stopped, so nothing was changed.")
+
     def find_task(self, task_id: str) -> Task:
         if task_id != "self":
             return records.find(Task.objects.visible_to(self.user), task_id)

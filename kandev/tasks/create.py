@@ -59,6 +59,7 @@ def create_task_for_agent(
     current = parent or caller.task
     placement = place(caller.user, current=current, **where)
     with outbox.notifying_of_limit(caller.task), transaction.atomic():
+        caller.require_live()
         if external_id and (first := placement.workspace.tasks.filter(external_id=external_id).first()):
             return first
         choice = profile_choice.choose_for_agent(caller, placement.step, parent, _agent_profile(agent_profile_id))

@@ -18,6 +18,7 @@ from kandev.tasks.caller import Caller
 
 @transaction.atomic
 def update_task(caller: Caller, task_id: str, **changes: Any) -> Task:
+    caller.require_live()
     task = caller.find_own_task(task_id)
     if caller.session is None:
         return editing.update_task(task, **changes)
@@ -29,6 +30,7 @@ def update_task(caller: Caller, task_id: str, **changes: Any) -> Task:
 
 @transaction.atomic
 def move_task(caller: Caller, task_id: str, step: WorkflowStep) -> Task:
+    caller.require_live()
     task = running.locked(caller.find_own_task(task_id))
     if caller.session is None:
         return flow.move_task(task, step)
@@ -42,6 +44,7 @@ def move_task(caller: Caller, task_id: str, step: WorkflowStep) -> Task:
 
 @transaction.atomic
 def message_task(caller: Caller, task_id: str, text: str) -> Task:
+    caller.require_live()
     sender = caller.task
     if sender is None:
         return running.locked(talking.send_message(caller.find_task(task_id), text).task)
@@ -55,7 +58,8 @@ def message_task(caller: Caller, task_id: str, text: str) -> Task:
     if not to_parent:
         _hold_if_it_gains(caller, task)
     who = f"{'your subtask' if to_parent else 'the task'} “{' '.join(sender.title.split())}” (id {sender.pk})"
-    flow.deliver(task, f"From the agent of {who}, not from the user:\n\n{text}", from_task=sender.pk)
+    send = flow.tell_parent if to_parent else flow.deliver
+    send(task, f"From the agent of {who}, not from the user:\n\n{text}", from_task=sender.pk)
     return task
 
 

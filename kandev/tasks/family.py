@@ -55,12 +55,7 @@ def _report(parent: Task) -> None:
     messages.change_messages(session, earlier, status=Status.CANCELLED)
     subtasks = parent.subtasks.filter(pk__in=ids).select_related("latest_session", "workflow_step")
     text = "\n\n".join(["Your subtasks have come to rest.", *map(_how_it_ended, subtasks)])
-    # A parent that a person stopped or finished, or that failed, is not woken: the report waits until it is resumed.
-    asleep = session.state in (SessionState.STOPPED, SessionState.FAILED, SessionState.INTERRUPTED)
-    if asleep or not Task.objects.unfinished().filter(pk=parent.pk).exists():
-        messages.add_message(session, MessageType.USER, text, status=Status.UNSENT, data={"subtasks": sorted(ids)})
-    else:
-        flow.deliver(parent, text, subtasks=sorted(ids))
+    flow.tell_parent(parent, text, subtasks=sorted(ids))
 
 
 def _how_it_ended(task: Task) -> str:

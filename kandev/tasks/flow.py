@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 from kandev.board import workflows
 from kandev.board.models import ProfileSource, Task, TaskState, WorkflowStep
 from kandev.conversations.messages import add_message, tick
-from kandev.conversations.models import IN_TURN, MessageType, Status
+from kandev.conversations.models import IN_TURN, MessageType, SessionState, Status
 from kandev.conversations.states import store
 from kandev.errors import Conflict, Invalid
 from kandev.tasks import running
@@ -204,7 +204,14 @@ def start_automatically(task: Task) -> None:
         running.start_or_hold(task)
 
 
-def deliver(task: Task, text: str, **data: object) -> None:
+def tell_parent(parent: Task, text: str, **data: object) -> None:
+    """A parent that a person stopped or finished, or that failed, is not woken: it gets this when it is resumed."""
+    session = parent.latest_session
+    asleep = session and session.state in (SessionState.STOPPED, SessionState.FAILED, SessionState.INTERRUPTED)
+    deliver(parent, text, wake=not asleep and Task.objects.unfinished().filter(pk=parent.pk).exists(), **data)
+
+
+def deliver(task: Task, text: str, *, wake: bool = True, **data: object) -> None:
     """A message that no person wrote. It stays unsent while the task is held."""
     if (
         task.messages.filter(type=MessageType.USER, status__in=(Status.QUEUED, Status.UNSENT)).count() >= MAX_UNREAD
@@ -214,6 +221,8 @@ def deliver(task: Task, text: str, **data: object) -> None:
     if task.latest_session is None:
         running.require_profile(task)
     add_message(task.latest_session or session_for(task), MessageType.USER, text, status=Status.UNSENT, data=data)
+    if not wake:
+        return
     step = task.workflow_step.destination("on_turn_start")
     if step and step != task.workflow_step and has_room(step) and not task.approval_reason:
         due = task.prompt_due

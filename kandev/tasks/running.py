@@ -78,6 +78,8 @@ def start_or_hold(task: Task) -> None:
 
 def hold(task: Task, reason: str, code: str) -> None:
     """Its next turn waits for a person. One that is running goes on, and the task is held when the next is claimed."""
+    if task.approval_code == "rights":  # approving starts the task, so nothing may hide that it gains rights
+        reason, code = task.approval_reason, task.approval_code
     state = task.state if task.busy else TaskState.AWAITING_APPROVAL.value
     if state != task.state:
         outbox.notify(task, Event.MEETS_LIMIT, wording.held(code))

@@ -4,12 +4,13 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.views.decorators.http import require_POST
 
 from kandev.board.models import Task, TaskState
 from kandev.preferences.services import limits_of
 from kandev.tasks import approvals, budgets, running
 from kandev.web.choices import offer, profile_choices
-from kandev.web.http import Request, done, page, refusals_on
+from kandev.web.http import Request, back, done, page, refusals_on
 from kandev.web.task_links import visible_task
 
 
@@ -18,7 +19,13 @@ def held(task: Task) -> dict[str, Any] | None:
     if task.state != TaskState.AWAITING_APPROVAL:
         return None
     more = budgets.extension(limits_of(task.owner)) if task.approval_code == "budget" else None
-    return {"prompts": running.prompts_on_start(task), "more_usd": more}
+    return {"prompts": running.prompts_on_start(task), "more_usd": more, "seen": approvals.fingerprint(task)}
+
+
+@require_POST
+def approve(request: Request, task_id: str) -> HttpResponse:
+    task = approvals.approve_task(visible_task(request, task_id), seen=request.POST.get("seen", ""))
+    return done(request, back(request, task.get_absolute_url()))
 
 
 class ProfileForm(forms.Form):

@@ -27,7 +27,6 @@ from kandev.web.task_links import start_label, visible_task
 ACTIONS: dict[str, Callable[[Task], Task]] = {
     "start": flow.start_task,
     "stop": flow.stop_task,
-    "approve": approvals.approve_task,
     "reject": approvals.reject_task,
     "stop-all": family.stop_family,
     "unarchive": shelving.unarchive_task,

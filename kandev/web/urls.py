@@ -44,6 +44,7 @@ urlpatterns = [
     path("tasks/<str:task_id>/improve/", assist.improve),
     path("tasks/<str:task_id>/summarise/", assist.summarise),
     path("tasks/<str:task_id>/approve/", approval.approve_with),
+    path("tasks/<str:task_id>/do/approve/", approval.approve),
     path("tasks/<str:task_id>/move/", task.move),
     path("tasks/<str:task_id>/archive/", task_menu.archive),
     path("tasks/<str:task_id>/duplicate/", task_menu.duplicate),

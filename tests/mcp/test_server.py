@@ -53,7 +53,8 @@ def test_a_result_names_the_profile_its_model_and_the_source(api):
     result = with_sdk(api, lambda client: client.call_tool("create_task_kandev", arguments))
     task = result.structured_content
     assert (task["agent_profile_name"], task["model"], task["profile_source"]) == ("Cheap", "demo-cheap", "workspace")
-    assert json.loads(result.content[0].text) == task == api.get(f"/tasks/{task['id']}")
+    assert json.loads(result.content[0].text) == task
+    assert api.get(f"/tasks/{task['id']}") == task | {"place_in_queue": None}
 
 
 @pytest.mark.parametrize(

@@ -174,3 +174,16 @@ def test_messages_to_a_held_task_do_not_hide_why_it_waits(caller, make_profile):
     for _ in range(11):
         task = delegating.message_task(caller, task.pk, "Go")
     assert (task.state, task.approval_code) == ("awaiting_approval", "rights")
+
+
+def test_a_call_that_was_under_way_when_its_session_was_stopped_makes_nothing(caller):
+    stop_task(caller.task)
+    with pytest.raises(Forbidden, match="was stopped"):
+        create(caller)
+
+
+def test_a_subtasks_message_does_not_wake_a_stopped_parent(caller):
+    child = create(caller, parent_id="self")
+    stop_task(caller.task)
+    parent = delegating.message_task(Caller(caller.user, child.latest_session), caller.task.pk, "Done")
+    assert (parent.busy, parent.messages.last().status) == (False, "unsent")

@@ -154,3 +154,23 @@ def test_connecting_a_client_fills_in_a_token_once(client, owner):
     assert secret not in client.get("/settings/connect/").text
     client.logout()
     assert client.get("/api/v1/workspaces", headers=headers).status_code == 200
+
+
+def test_approving_is_refused_when_the_task_changed_after_it_was_shown(client, owner, held):
+    def approve(seen):
+        client.post(f"/tasks/{held.pk}/do/approve/", {"seen": seen})
+        held.refresh_from_db()
+        return held.state
+
+    def shown():
+        return re.search(r'name="seen" value="(\w+)"', client.get("/inbox/").text)[1]
+
+    before = shown()
+    delegating.message_task(Caller(owner, held.asked_by.latest_session), held.pk, "And delete the rest")
+    assert approve(before) == "awaiting_approval"
+    assert approve(shown()) == "queued"
+
+
+def test_a_budget_does_not_hide_that_a_task_gains_rights(held):
+    running.hold(held, "Past the budget.", "budget")
+    assert (held.approval_code, "approves its own" in held.approval_reason) == ("rights", True)
