@@ -5,6 +5,7 @@ import gc
 import logging
 import signal
 from collections.abc import Awaitable, Callable, MutableMapping
+from contextlib import AsyncExitStack
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -15,6 +16,9 @@ from django.core.wsgi import get_wsgi_application
 
 from kandev.api.events import EventStreams
 from kandev.core.http import Receive, Scope, Send, header, send_error
+from kandev.core.threads import in_thread
+from kandev.live import between_processes
+from kandev.utilities.calls import recover_calls
 
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
 
@@ -25,7 +29,9 @@ WARM_UP_SECONDS = 1.0
 
 
 class Application:
-    def __init__(self, local_url: str) -> None:
+    def __init__(self, local_url: str, *, pages: bool = True, agents: bool = True) -> None:
+        """A worker has no `pages`: it serves only /mcp, to its own agents."""
+        self._pages, self._agents = pages, agents
         self.streams = EventStreams()
         self._local_url = local_url
         # The views are synchronous. Under WSGI a request stays on one thread, which keeps its database connection.
@@ -38,6 +44,8 @@ class Application:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
+        elif not self._pages and scope["path"] not in ("/mcp", "/health"):
+            await send_error(send, 404, "not_found", "This is a worker. The pages are on Kandev's own address.")
         elif scope["path"] == "/api/v1/events":
             await self.streams(scope, receive, send)
         elif (body := await _read_body(scope, receive, send)) is not None:
@@ -55,13 +63,19 @@ class Application:
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
-        work = asyncio.create_task(self._work())
-        work.add_done_callback(_stop_on_failure)
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
-        self._stopping.set()
-        self._wanted.set()
-        await work
+        async with AsyncExitStack() as stack:
+            if between_processes.shared():
+                line = await stack.enter_async_context(between_processes.joined())
+                relay = asyncio.create_task(between_processes.relay(line))
+                relay.add_done_callback(_stop_on_failure)
+                stack.callback(relay.cancel)
+            work = asyncio.create_task(self._work())
+            work.add_done_callback(_stop_on_failure)
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+            self._stopping.set()
+            self._wanted.set()
+            await work
         await send({"type": "lifespan.shutdown.complete"})
 
     async def _work(self) -> None:
@@ -73,7 +87,11 @@ class Application:
         gc.freeze()  # or each full collection walks all that was imported, and a page waits for it
         async with mcp.serving() as self._mcp:
             self._loaded.set()
-            await runner.Runner(f"{self._local_url}/mcp").run(until=self._stopping)
+            if self._agents:
+                await runner.Runner(f"{self._local_url}/mcp").run(until=self._stopping)
+            else:
+                await self._stopping.wait()
+                await in_thread(recover_calls, leaving=True)
 
 
 def _import_slow_modules() -> list[ModuleType]:
@@ -85,9 +103,9 @@ def _import_slow_modules() -> list[ModuleType]:
 
 
 def _stop_on_failure(work: asyncio.Task[None]) -> None:
-    """A server whose runner is dead would queue tasks for ever, and look well."""
+    """A server whose runner is dead, or that no longer hears the others, would look well and do nothing."""
     if not work.cancelled() and work.exception():
-        logging.getLogger(__name__).critical("The runner failed, so Kandev stops", exc_info=work.exception())
+        logging.getLogger(__name__).critical("Kandev cannot go on, and stops", exc_info=work.exception())
         signal.raise_signal(signal.SIGTERM)
 
 

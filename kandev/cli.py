@@ -36,7 +36,9 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", default=address.DEFAULT_HOST, help="the address to listen on (default: %(default)s)")
     serve.add_argument("--port", default=address.DEFAULT_PORT, type=int, help="(default: %(default)s)")
     serve.add_argument("--no-browser", action="store_true", help="print the sign-in link without opening it")
+    serve.add_argument("--no-agents", action="store_true", help="leave the agents to workers (PostgreSQL only)")
     serve.set_defaults(run=_serve)
+    commands.add_parser("worker", help="run agents only, for a PostgreSQL installation").set_defaults(run=_work)
 
     for name, run, about in [
         ("login", _login, "print a one-time sign-in link"),
@@ -59,7 +61,13 @@ def _parser() -> argparse.ArgumentParser:
 def _serve(options: argparse.Namespace) -> None:
     from kandev.server import serve
 
-    serve(options.host, options.port, open_browser=not options.no_browser)
+    serve(options.host, options.port, open_browser=not options.no_browser, agents=not options.no_agents)
+
+
+def _work(options: argparse.Namespace) -> None:
+    from kandev.server import work
+
+    work()
 
 
 def _login(options: argparse.Namespace) -> None:

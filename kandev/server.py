@@ -1,10 +1,11 @@
-"""`kandev serve`."""
+"""`kandev serve` and `kandev worker`."""
 
 import ipaddress
 import socket
 import threading
 import webbrowser
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import psutil
 import uvicorn
@@ -17,6 +18,7 @@ from kandev.asgi import Application
 from kandev.core import address
 from kandev.core.migrating import migrate
 from kandev.errors import Conflict
+from kandev.live import between_processes
 from kandev.runner.recovery import recover
 
 
@@ -46,15 +48,10 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(host: str, port: int, *, open_browser: bool) -> None:
-    try:
-        lock = FileLock(settings.DATA_DIR / "server.lock").acquire(blocking=False)
-    except Timeout:
-        raise Conflict(
-            f"Kandev is already running on the data folder {settings.DATA_DIR}, at {address.public_url()}. "
-            "Run “kandev login” for a sign-in link, or set KANDEV_DATA_DIR to start another."
-        ) from None
-    with lock, _listen(host, port) as listener:
+def serve(host: str, port: int, *, open_browser: bool, agents: bool = True) -> None:
+    if not agents:
+        _require_postgres("--no-agents")
+    with _only_server(), _listen(host, port) as listener:
         migrate()
         recover()
         bound, port = listener.getsockname()[:2]
@@ -70,7 +67,36 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
-        Server(Application(local_url), announce).run([listener])
+        Server(Application(local_url, agents=agents), announce).run([listener])
+
+
+def work() -> None:
+    """`kandev worker`. Its agents reach Kandev's tools through a port of its own on this machine."""
+    _require_postgres("kandev worker")
+    with _listen(address.DEFAULT_HOST, 0) as listener:
+        migrate()
+        application = Application(f"http://{address.DEFAULT_HOST}:{listener.getsockname()[1]}", pages=False)
+        Server(application, lambda: print(f"Worker {between_processes.NUMBER} is running.", flush=True)).run([listener])
+
+
+def _require_postgres(what: str) -> None:
+    if not between_processes.shared():
+        raise Conflict(
+            f"“{what}” needs PostgreSQL: set KANDEV_DATABASE_URL. On SQLite, “kandev” runs the agents itself."
+        )
+
+
+def _only_server() -> AbstractContextManager[object]:
+    """On SQLite, events stay within one process, so there can be only one."""
+    if between_processes.shared():
+        return nullcontext()
+    try:
+        return FileLock(settings.DATA_DIR / "server.lock").acquire(blocking=False)
+    except Timeout:
+        raise Conflict(
+            f"Kandev is already running on the data folder {settings.DATA_DIR}, at {address.public_url()}. "
+            "Run “kandev login” for a sign-in link, or set KANDEV_DATA_DIR to start another."
+        ) from None
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from tzlocal import get_localzone_name
 
+from kandev.core import database
 from kandev.core.data_folder import open_data_folder, stored_key
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -98,17 +99,9 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "kandev.web.rendering.FormRenderer"
 
+DATABASE_URL = os.environ.get("KANDEV_DATABASE_URL", "")
 DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "kandev.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-        },
-    }
+    "default": database.postgres(DATABASE_URL) if DATABASE_URL else database.sqlite(DATA_DIR / "kandev.sqlite3")
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -12,11 +12,13 @@ import urllib.error
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 
 from kandev.git.repository import create_repository
 
+POSTGRES = os.environ.get("KANDEV_TEST_POSTGRES", "")
 DEMO = [sys.executable, "-m", "kandev.demo"]
 AT_REST = ("idle", "failed", "needs_input", "awaiting_approval", "blocked")
 
@@ -49,6 +51,16 @@ def tool(name, **arguments):
     return f"@tool {name}_kandev {json.dumps(arguments)}"
 
 
+def new_database():
+    """The URL of an empty database on the test run's PostgreSQL server."""
+    import psycopg
+
+    name = f"kandev_{secrets.token_hex(6)}"
+    with psycopg.connect(POSTGRES, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return urlsplit(POSTGRES)._replace(path=f"/{name}").geturl()
+
+
 class Kandev:
     def __init__(self, folder, command=(sys.executable, "-m", "kandev"), **env):
         self.folder = Path(folder)
@@ -62,12 +74,14 @@ class Kandev:
             "KANDEV_DATA_DIR": str(self.data),
             "DEMO_PACE": "0",
         } | env
+        if POSTGRES and "KANDEV_DATABASE_URL" not in env:
+            self.env["KANDEV_DATABASE_URL"] = new_database()
         self.port = 0
         self.process = None
 
-    def start(self):
+    def start(self, *options):
         """Start, or start again on the same port and data."""
-        argv = [*self.command, "serve", "--port", str(self.port), "--no-browser"]
+        argv = [*self.command, "serve", "--port", str(self.port), "--no-browser", *options]
         with (self.folder / "server.log").open("a") as log:
             self.process = subprocess.Popen(
                 argv, env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True
@@ -77,6 +91,19 @@ class Kandev:
         self.url = self.link.partition("/sign-in/")[0]
         self.port = int(self.url.rpartition(":")[2])
         return self
+
+    def start_worker(self):
+        with (self.folder / "server.log").open("a") as log:
+            argv = [*self.command, "worker"]
+            self.process = subprocess.Popen(
+                argv, env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True
+            )
+        assert "is running" in self.process.stdout.readline(), self.log
+        return self
+
+    def sibling(self):
+        """Another process on the same database and data folder."""
+        return Kandev(self.folder, self.command, **self.env)
 
     def stop(self, how=signal.SIGINT):
         self.process.send_signal(how)

@@ -7,7 +7,9 @@ import tempfile
 SCRATCH = tempfile.mkdtemp(prefix="kandev-tests-")
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 KEPT = {
-    key: value for key, value in os.environ.items() if key.startswith(("PYTEST_", "PYTHON")) or key in ("CI", "TERM")
+    key: value
+    for key, value in os.environ.items()
+    if key.startswith(("PYTEST_", "PYTHON", "KANDEV_TEST_")) or key in ("CI", "TERM")
 }
 GIT_FOLDER = os.path.dirname(shutil.which("git"))  # noqa: PTH120
 os.environ.clear()
@@ -16,5 +18,8 @@ os.environ.update(PATH=f"{GIT_FOLDER}:/usr/bin:/bin", DJANGO_SETTINGS_MODULE="te
 
 from kandev.settings import *  # noqa: E402, F403
 
-DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH}/test.sqlite3"}  # noqa: F405
+if url := os.environ.get("KANDEV_TEST_POSTGRES"):
+    DATABASES = {"default": database.postgres(url) | {"TEST": {"NAME": f"test_{os.getpid()}"}}}  # noqa: F405
+else:
+    DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -32,7 +32,11 @@ def try_git(
     time_limit: float | None = None,
     watch: Callable[[str], None] | None = None,
 ) -> Finished:
-    whole_env = {key: value for key, value in os.environ.items() if key not in REDIRECTS} | QUIET | dict(env or {})
+    whole_env = (
+        {key: value for key, value in os.environ.items() if key not in REDIRECTS and not key.startswith("KANDEV_")}
+        | QUIET
+        | dict(env or {})
+    )
     seconds = min(time_limit or TIME_LIMIT, TIME_LIMIT)
     try:
         finished = run_process(

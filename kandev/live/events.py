@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from kandev.live import hub
+from kandev.live import between_processes, hub
 
 
 def publish(name: str, data: dict[str, Any], *, user_id: int | None = None, workspace_id: str | None = None) -> None:
@@ -12,4 +12,9 @@ def publish(name: str, data: dict[str, Any], *, user_id: int | None = None, work
 
 
 def publish_all(*events: hub.Event) -> None:
-    transaction.on_commit(lambda: hub.deliver(*events), robust=True)
+    def deliver() -> None:
+        hub.deliver(*events)
+        if between_processes.shared():
+            between_processes.notify(events)
+
+    transaction.on_commit(deliver, robust=True)

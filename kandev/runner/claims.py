@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from kandev.accounts.models import User
+from kandev.board.models import Task
 from kandev.conversations import messages
 from kandev.conversations.models import WORKING, MessageType, Session, SessionState, Status
 from kandev.conversations.states import end_session, set_state
 from kandev.errors import Refusal
+from kandev.live.between_processes import NUMBER
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
 from kandev.tasks import budgets, family, running
@@ -37,8 +39,8 @@ class Claim:
             raise Lost
 
 
-def claim_turns() -> list[Claim]:
-    """Start what each user's limit has room for, first in first out."""
+def claim_turns(at_most: int | None = None) -> list[Claim]:
+    """Start what each user's limit has room for, first in first out, taking on `at_most` so many of their tasks."""
     queued = Session.objects.filter(state=SessionState.QUEUED)
     claims: list[Claim] = []
     family.report_subtasks()
@@ -50,8 +52,20 @@ def claim_turns() -> list[Claim]:
             working = Session.objects.filter(state__in=WORKING, task__owner=owner).count()
             limits = limits_of(owner)
             room = 0 if limits.agents_paused else max(limits.max_running_agents - working, 0)
-            claims += filter(None, map(_claim, queued.filter(task__owner=owner).order_by("queued_at")[:room]))
+            due = list(queued.filter(task__owner=owner).select_related("task").order_by("queued_at")[:room])
+            # A task whose agent lives in another process is left to that one, and keeps its slot.
+            ours = [session for session in due if session.task.runner == NUMBER]
+            free = [session for session in due if session.task.runner is None][:at_most]
+            claims += filter(None, map(_claim, ours + free))
     return claims
+
+
+@transaction.atomic
+def release(task_id: str) -> None:
+    """Its agent has left this process, so any runner may take the task, unless this one has claimed it again."""
+    if Session.objects.filter(task=task_id, state__in=WORKING).exists():
+        return
+    Task.objects.filter(pk=task_id, runner=NUMBER).update(runner=None)
 
 
 def _pause() -> None:
@@ -92,4 +106,5 @@ def _claim(waiting: Session) -> Claim | None:
         end_session(waiting, SessionState.FAILED, error=refusal.message, code=refusal.code)
         return None
     set_state(session, SessionState.STARTING)
+    Task.objects.filter(pk=task.pk).update(runner=NUMBER)
     return Claim(session, session.epoch)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 from kandev.conversations import messages
 from kandev.conversations.models import Message, Session
@@ -81,7 +81,7 @@ class Recorder:
         while True:
             try:
                 return work()
-            except OperationalError as error:
+            except (OperationalError, InterfaceError) as error:
                 if not self.patient:
                     raise
                 logger.warning("The database refused a write (%s). Trying again.", error)

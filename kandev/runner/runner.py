@@ -5,9 +5,9 @@ import logging
 from contextlib import suppress
 
 from kandev.core.threads import in_thread
-from kandev.live import hub
+from kandev.live import between_processes, hub
 from kandev.notifications.sender import send_notifications
-from kandev.runner.claims import Claim, claim_turns
+from kandev.runner.claims import Claim, claim_turns, release
 from kandev.runner.driver import Driver
 from kandev.runner.recorder import Recorder
 from kandev.runner.recovery import recover
@@ -42,7 +42,7 @@ class Runner:
         for driver, _ in self._drivers.values():
             driver.end()
         await asyncio.gather(*(job for _, job in self._drivers.values()), return_exceptions=True)
-        await self._recorder.call(recover)
+        await self._recorder.call(recover, leaving=True)
         recording.cancel()
 
     def _hear(self, event: hub.Event) -> None:
@@ -53,6 +53,10 @@ class Runner:
 
     async def _sweep(self) -> None:
         while True:
+            try:
+                await in_thread(recover)
+            except Exception:
+                logger.exception("Could not look for runners that are gone")
             self._wake.set()
             # One at a time: together, their queries would hold up what the agents are saying.
             drivers = [driver for driver, _ in self._drivers.values()]
@@ -64,9 +68,12 @@ class Runner:
 
     async def _dispatch(self) -> None:
         while await self._wake.wait():
+            # Several runners each take one task at a time, and the busier wait longer, so the work spreads.
+            if among_others := between_processes.shared():
+                await asyncio.sleep(min(len(self._drivers), 20) * 0.002)
             self._wake.clear()
             try:
-                for claim in await self._recorder.call(claim_turns):
+                for claim in await self._recorder.call(claim_turns, 1 if among_others else None):
                     self._hand_out(claim)
             except Exception:
                 logger.exception("Could not claim the queued sessions")
@@ -88,6 +95,8 @@ class Runner:
             finally:
                 if self._drivers[task_id][0] is driver:
                     del self._drivers[task_id]
+                    await self._recorder.call(release, task_id)
+                    self._wake.set()
 
         self._drivers[task_id] = (driver, asyncio.create_task(drive()))
 

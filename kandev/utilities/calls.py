@@ -17,6 +17,7 @@ from kandev.board.models import Task
 from kandev.core.records import find
 from kandev.errors import Conflict, Refusal
 from kandev.launch.spec import launch_spec
+from kandev.live import between_processes
 from kandev.profiles.models import AgentProfile
 from kandev.spending import ledger
 from kandev.utilities.models import Utility, UtilityCall
@@ -75,11 +76,16 @@ def profile_for(user: User, utility: Utility) -> AgentProfile:
     return find(AgentProfile.objects.select_related("agent"), resolution.profile_id)
 
 
-def recover_calls() -> None:
-    """End the calls that a stopped server left, or is about to leave."""
-    for call in UtilityCall.objects.filter(duration_ms=None):
-        end_processes(call.process_marker, None)
-    UtilityCall.objects.filter(duration_ms=None).update(duration_ms=0, error="Kandev stopped during this call.")
+def recover_calls(*, leaving: bool = False) -> None:
+    """End the calls that a stopped server left, and, if this one is `leaving`, its own."""
+    unfinished = list(UtilityCall.objects.filter(duration_ms=None))
+    alive = between_processes.living() - ({between_processes.NUMBER} if leaving else set())
+    for call in unfinished:
+        if call.runner not in alive:
+            end_processes(call.process_marker, None)
+            UtilityCall.objects.filter(pk=call.pk, duration_ms=None).update(
+                duration_ms=0, error="Kandev stopped during this call."
+            )
 
 
 def _run(call: UtilityCall, profile: AgentProfile, prompt: str) -> None:
@@ -92,7 +98,7 @@ def _run(call: UtilityCall, profile: AgentProfile, prompt: str) -> None:
     if not _slots.acquire(blocking=False):
         raise Conflict(f"{AT_ONCE} utility calls are running already. Try again in a moment.", code="busy")
     try:
-        call.process_marker = new_secret()
+        call.process_marker, call.runner = new_secret(), between_processes.NUMBER
         call.save()
         with TemporaryDirectory(prefix="kandev-utility-", ignore_cleanup_errors=True) as folder:
             spec = launch_spec(profile, cwd=Path(folder), marker=call.process_marker, chosen_mode=asking_mode)

@@ -96,13 +96,17 @@ class UtilityCall(Record):
     input_tokens = models.BigIntegerField(null=True, blank=True)
     output_tokens = models.BigIntegerField(null=True, blank=True)
 
+    runner = models.IntegerField(null=True, blank=True, help_text="The number of the process that makes the call.")
     process_marker = models.CharField(max_length=64, blank=True)
 
     objects: ClassVar = UtilityCallQuerySet.as_manager()
 
     class Meta:
         ordering = ["-created_at"]
-        indexes = [models.Index(fields=["utility", "-created_at"], name="utility_history")]
+        indexes = [
+            models.Index(fields=["utility", "-created_at"], name="utility_history"),
+            models.Index(fields=["runner"], condition=Q(duration_ms=None), name="unfinished_calls"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.utility_name} at {self.created_at:%Y-%m-%d %H:%M}"

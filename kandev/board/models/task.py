@@ -111,6 +111,9 @@ class Task(Record):
     profile_repicked = models.BooleanField(
         default=False, help_text="A person changed its profile, so their next message does not bring a step's back."
     )
+    runner = models.IntegerField(
+        null=True, blank=True, db_index=True, help_text="The number of the process that has its agent, if one has."
+    )
     latest_session = models.ForeignKey(
         "conversations.Session", models.SET_NULL, null=True, blank=True, related_name="+"
     )

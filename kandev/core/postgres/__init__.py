@@ -1,0 +1,1 @@
+"""Django's PostgreSQL backend, with writes that take turns."""
