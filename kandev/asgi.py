@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import time
 from collections.abc import Awaitable, Callable, MutableMapping
 from contextlib import AsyncExitStack
 from importlib import import_module
@@ -16,6 +17,7 @@ from django.core.wsgi import get_wsgi_application
 
 from kandev.api.events import EventStreams
 from kandev.core.http import Receive, Scope, Send, header, send_error
+from kandev.core.rates import RateLimit
 from kandev.core.threads import in_thread
 from kandev.live import between_processes
 from kandev.utilities.calls import recover_calls
@@ -33,6 +35,7 @@ class Application:
         """A worker has no `pages`: it serves only /mcp, to its own agents."""
         self._pages, self._agents = pages, agents
         self.streams = EventStreams()
+        self._rate = RateLimit(settings.REQUESTS_PER_SECOND)
         self._local_url = local_url
         # The views are synchronous. Under WSGI a request stays on one thread, which keeps its database connection.
         self._django: Any = WSGIMiddleware(get_wsgi_application(), workers=PAGE_THREADS)  # type: ignore[arg-type]
@@ -44,6 +47,9 @@ class Application:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
+        elif not self._rate.allows((scope.get("client") or [""])[0], time.monotonic()):
+            message = f"This address sends more than {self._rate.per_second:g} requests a second. Wait a moment."
+            await send_error(send, 429, "too_many_requests", message)
         elif not self._pages and scope["path"] not in ("/mcp", "/health"):
             await send_error(send, 404, "not_found", "This is a worker. The pages are on Kandev's own address.")
         elif scope["path"] == "/api/v1/events":

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import django
+from django.db import DatabaseError
 
 from kandev.core import address
 from kandev.errors import Refusal
@@ -23,6 +24,8 @@ def main() -> None:
         options.run(options)
     except Refusal as refusal:
         sys.exit(refusal.message)
+    except DatabaseError as error:
+        sys.exit(f"Kandev cannot use its database: {str(error).strip()}. “kandev doctor” may say more.")
     except KeyboardInterrupt:
         pass
 
@@ -52,6 +55,14 @@ def _parser() -> argparse.ArgumentParser:
     importing.add_argument("file", metavar="FILE", type=Path, help="usually ~/.kandev/data/kandev.db")
     importing.add_argument("--dry-run", action="store_true", help="print the report and change nothing")
     importing.set_defaults(run=_import_kandev)
+
+    for name, run, about in [
+        ("backup", _backup, "write a consistent backup, also while Kandev runs"),
+        ("restore", _restore, "restore a backup into an empty data folder or database"),
+    ]:
+        command = commands.add_parser(name, help=about)
+        command.add_argument("file", metavar="FILE", type=Path)
+        command.set_defaults(run=run)
 
     doctor = commands.add_parser("doctor", help="check git, the data folder, the agents and the profiles")
     doctor.set_defaults(run=_doctor)
@@ -96,6 +107,21 @@ def _import_kandev(options: argparse.Namespace) -> None:
     print("\nConversations, worktrees and executors are never imported.")
     if options.dry_run:
         print("This was a dry run: nothing was changed. Run it without --dry-run to import.")
+
+
+def _backup(options: argparse.Namespace) -> None:
+    from kandev.core.backups import back_up
+
+    _open_data()
+    back_up(options.file.absolute())
+    print(f"Wrote {options.file}. It holds the key to your secrets, so keep it private.")
+
+
+def _restore(options: argparse.Namespace) -> None:
+    from kandev.restoring import restore
+
+    restore(options.file)
+    print("Restored. Start Kandev with “kandev”.")
 
 
 def _doctor(options: argparse.Namespace) -> None:

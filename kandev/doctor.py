@@ -85,7 +85,7 @@ def _folder() -> Iterator[Finding]:
 def _database() -> Iterator[Finding]:
     try:
         migrate()
-    except (DatabaseError, OSError) as error:
+    except (DatabaseError, OSError, Refusal) as error:
         advice = f"Check {connection.settings_dict['NAME']}, or put a backup in its place."
         yield Finding(FAIL, f"It does not open: {error}", advice)
     else:

@@ -37,3 +37,17 @@ class Conflict(Refusal):
 
     status = 409
     code = "conflict"
+
+
+class Unavailable(Refusal):
+    """The database is locked, full or out of reach. The write was not made."""
+
+    status = 503
+    code = "database_unavailable"
+
+    def __init__(self, cause: Exception) -> None:
+        reason = str(cause).strip().partition("\n")[0]
+        super().__init__(
+            f"Kandev's database refused this ({reason}), so it was not saved. "
+            "Try again. If it goes on, check the disk and the database with “kandev doctor”."
+        )

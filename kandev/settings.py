@@ -24,6 +24,7 @@ AGENT_START_SECONDS = float(os.environ.get("KANDEV_AGENT_START_SECONDS", 60))
 AGENT_IDLE_SECONDS = float(os.environ.get("KANDEV_AGENT_IDLE_SECONDS", 600))
 UTILITY_SECONDS = float(os.environ.get("KANDEV_UTILITY_SECONDS", 180))
 PREPARE_SECONDS = 1800.0
+REQUESTS_PER_SECOND = float(os.environ.get("KANDEV_REQUESTS_PER_SECOND", 500))
 MAX_BODY_BYTES = 4 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_MESSAGE_BODY_BYTES = 32 * 2**20  # a message may carry images
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
@@ -142,15 +143,27 @@ STATIC_URL = f"/static/{_changed // 10**6:x}/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_IMMUTABLE_FILE_TEST = "."
 
+# With PostgreSQL several processes share the data folder, and none could rotate a file safely: they log to stderr.
+_log_file = {
+    "class": "logging.handlers.RotatingFileHandler",
+    "filename": DATA_DIR / "kandev.log",
+    "maxBytes": 5 * 2**20,
+    "backupCount": 3,
+    "encoding": "utf-8",
+    "delay": True,
+    "formatter": "plain",
+}
+_console = {"class": "logging.StreamHandler", "formatter": "plain", "level": "INFO" if DATABASE_URL else "WARNING"}
+_handlers = {"console": _console} | ({} if DATABASE_URL else {"file": _log_file})
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
+    "formatters": {"plain": {"()": "kandev.core.logs.Formatter"}},
+    "handlers": _handlers,
+    "root": {"handlers": list(_handlers), "level": "WARNING"},
     "loggers": {
-        # A refused request is the caller's business, and its path may hold a sign-in link.
-        "django.request": {"level": "ERROR"},
+        "kandev": {"level": "INFO"},
+        "django.request": {"level": "ERROR"},  # a refused request is the caller's business
         # What these two say may hold a notification's URL. Each has a handler of its own that drops it.
         "apprise": {"propagate": False},
         "urllib3": {"propagate": False},

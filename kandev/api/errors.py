@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.db import OperationalError
 from django.http import HttpRequest, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from kandev.core.http import UNAUTHORIZED
-from kandev.errors import Refusal
+from kandev.errors import Refusal, Unavailable
 
 MAX_PROBLEMS = 5
 
@@ -39,6 +40,7 @@ def crashed(request: HttpRequest) -> JsonResponse:
 def handle_errors(api: NinjaAPI) -> None:
     handlers: dict[type[Exception], Any] = {
         Refusal: _refused,
+        OperationalError: lambda request, cause: _refused(request, Unavailable(cause)),
         AuthenticationError: unauthorized,
         HttpError: _not_json,
         ValidationError: _malformed,

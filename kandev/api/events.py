@@ -18,6 +18,7 @@ from kandev.core.threads import in_thread
 from kandev.live import hub
 
 RECHECK_SECONDS = 15
+MAX_STREAMS = 1000
 MAX_BACKLOG = 10_000
 HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-store"), (b"x-accel-buffering", b"no")]
 
@@ -35,7 +36,7 @@ class Audience:
 
 class EventStreams:
     def __init__(self) -> None:
-        self._open: set[asyncio.Queue[hub.Event | None]] = set()
+        self._open: dict[asyncio.Queue[hub.Event | None], int] = {}  # with the id of its user
 
     def close(self) -> None:
         """End every stream, or the server would wait for them for ever."""
@@ -68,15 +69,19 @@ class EventStreams:
                 return await send_unauthorized(send)
             if scope["method"] != "GET":
                 return await send_error(send, 405, "method_not_allowed", "Use GET to read the events.")
+            if list(self._open.values()).count(audience.user_id) >= MAX_STREAMS:
+                return await send_error(
+                    send, 429, "too_many_streams", f"You have {MAX_STREAMS} streams open. Close one."
+                )
             watcher = asyncio.create_task(watch())
-            self._open.add(queue)
+            self._open[queue] = audience.user_id
             try:
                 await send({"type": "http.response.start", "status": 200, "headers": HEADERS})
                 await _write(send, "retry: 1000\n\n")
                 await _relay(scope, send, queue, audience)
                 await send({"type": "http.response.body"})
             finally:
-                self._open.discard(queue)
+                del self._open[queue]
                 watcher.cancel()
         return None
 

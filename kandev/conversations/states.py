@@ -1,5 +1,6 @@
 """Every change of a session's state, and with it its task's."""
 
+import logging
 from typing import Any
 
 from django.db import transaction
@@ -10,6 +11,8 @@ from kandev.conversations import messages
 from kandev.conversations.models import MessageType, Session, SessionState, Status
 from kandev.notifications import outbox, wording
 from kandev.notifications.models import Event
+
+logger = logging.getLogger(__name__)
 
 TASK_STATES: dict[str, TaskState] = {
     SessionState.QUEUED: TaskState.QUEUED,
@@ -40,6 +43,15 @@ def set_state(session: Session, state: SessionState, **fields: Any) -> None:
     if state in NOTIFIED and session.state != state:
         outbox.notify(session.task, *NOTIFIED[state])
     store(session, state=state.value, **fields)
+    facts = (
+        session.pk,
+        session.task_id,
+        state.value,
+        session.agent_profile_id,
+        session.effective_model,
+        session.error_code,
+    )
+    logger.info("Session %s of task %s is %s (profile %s, model %r, error %r)", *facts)
     store(session.task, state=TASK_STATES.get(state, TaskState.IDLE).value)
 
 

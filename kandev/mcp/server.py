@@ -9,6 +9,7 @@ from typing import Any
 
 import mcp_types as types
 from django.conf import settings
+from django.db import OperationalError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -18,7 +19,7 @@ from mcp.shared.exceptions import MCPError
 from kandev.accounts.credentials import bearer_token
 from kandev.core.http import Receive, Scope, Send, header, send_error, send_unauthorized
 from kandev.core.threads import in_thread
-from kandev.errors import Refusal
+from kandev.errors import Refusal, Unavailable
 from kandev.mcp import asking, changing, creating, listing, reading
 from kandev.tasks.caller import caller_for_token
 
@@ -74,6 +75,8 @@ async def _call_tool(
         )
     except Refusal as refusal:
         return _error(f"{refusal.field}: {refusal.message}" if refusal.field else refusal.message)
+    except OperationalError as cause:
+        return _error(Unavailable(cause).message)
     except Exception:
         logger.exception("The tool %s failed", params.name)
         return _error("Kandev met an error that it did not expect, and did nothing. Try again, or tell the user.")

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models.signals import post_migrate
 
 from kandev.core.migrating import pending_migrations
@@ -14,8 +15,8 @@ class ProfilesConfig(AppConfig):
         post_migrate.connect(_add_builtins, sender=self)
 
 
-def _add_builtins(**_: Any) -> None:
+def _add_builtins(using: str, **_: Any) -> None:
     from kandev.profiles.services import ensure_builtins
 
-    if not pending_migrations():
+    if using == DEFAULT_DB_ALIAS and not pending_migrations():
         ensure_builtins()

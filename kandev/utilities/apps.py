@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models.signals import post_migrate, post_save
 
 from kandev.core.migrating import pending_migrations
@@ -16,10 +17,10 @@ class UtilitiesConfig(AppConfig):
         post_save.connect(_unbind_if_deleted, sender="profiles.AgentProfile")
 
 
-def _add_builtins(**_: Any) -> None:
+def _add_builtins(using: str, **_: Any) -> None:
     from kandev.utilities.services import ensure_builtins
 
-    if not pending_migrations():
+    if using == DEFAULT_DB_ALIAS and not pending_migrations():
         ensure_builtins()
 
 

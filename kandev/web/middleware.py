@@ -5,11 +5,12 @@ from functools import cache
 
 from django.conf import settings
 from django.contrib import messages
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
 
-from kandev.errors import NotFound, Refusal
+from kandev.errors import NotFound, Refusal, Unavailable
 from kandev.live import hub
 from kandev.web import styles
 from kandev.web.http import back
@@ -43,6 +44,8 @@ class PageMiddleware:
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         """A refusal that no form shows becomes a toast, a message on the page that it came from, or a page."""
+        if isinstance(error, OperationalError):
+            return _plain(Unavailable(error).message, 503)  # drawing a page would need the database
         if not isinstance(error, Refusal):
             return None
         if "HX-Request" in request.headers:

@@ -1,0 +1,89 @@
+"""A backup is a tar file with the database as SQLite, the keys, and the ignored files of archived tasks."""
+
+import os
+import shutil
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+from django.db import connection
+
+from kandev.core import copying
+from kandev.errors import Conflict, Invalid
+
+DATABASE = "kandev.sqlite3"
+BESIDE_IT = ("secrets.key", "session.key", "archive")
+
+
+def back_up(path: Path, *, parts: tuple[str, ...] = BESIDE_IT) -> None:
+    """Consistent also while Kandev runs. The file appears whole or not at all, and only its owner can read it."""
+    if os.path.lexists(path):
+        raise Conflict(f"{path} exists already. Choose another name, or delete it first.")
+    try:
+        with TemporaryDirectory(prefix=".kandev-backup-", dir=path.parent) as scratch:
+            snapshot, draft = Path(scratch, DATABASE), Path(scratch, "backup.tar")
+            _snapshot(snapshot)
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                with tarfile.open(fileobj=file, mode="w") as tar:
+                    tar.add(snapshot, DATABASE)
+                    for name in parts:
+                        if (settings.DATA_DIR / name).exists():
+                            tar.add(settings.DATA_DIR / name, name)
+                os.fsync(file.fileno())
+            draft.rename(path)
+    except (OSError, sqlite3.Error) as error:
+        raise Conflict(
+            f"No backup was written to {path}: {error}. Choose a folder that exists and has room."
+        ) from error
+
+
+def unpack(path: Path, folder: Path) -> Path:
+    """Unpack a backup, and return its database once that is known to be sound."""
+    not_one = Invalid(f"{path} is not a whole backup of Kandev. Give a file that “kandev backup” wrote.")
+    try:
+        with tarfile.open(path) as tar:
+            tar.extractall(
+                folder,
+                [one for one in tar if Path(one.name).parts[:1] in [(name,) for name in (DATABASE, *BESIDE_IT)]],
+                filter="tar",
+            )
+        if not all(
+            (folder / name).is_file() and not (folder / name).is_symlink() for name in (DATABASE, "secrets.key")
+        ):
+            raise not_one
+        with closing(sqlite3.connect(folder / DATABASE)) as database:
+            database.execute("SELECT count(*) FROM django_migrations")
+            if database.execute("PRAGMA quick_check").fetchall() != [("ok",)]:
+                raise not_one
+    except (tarfile.TarError, sqlite3.Error, EOFError) as error:
+        raise not_one from error
+    except OSError as error:
+        raise Invalid(f"{path} cannot be restored: {error.strerror}.") from error
+    return folder / DATABASE
+
+
+def put_back_files(folder: Path) -> None:
+    for name in BESIDE_IT:
+        if (folder / name).is_dir():
+            shutil.copytree(folder / name, settings.DATA_DIR / name, symlinks=True, dirs_exist_ok=True)
+        elif (folder / name).is_file():
+            (folder / name).replace(settings.DATA_DIR / name)
+
+
+def _snapshot(path: Path) -> None:
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(path)])
+        return
+    with copying.opened(path) as alias, connection.cursor() as cursor:
+        copying.migrate_file(alias)
+        # Not `atomic`, which would make every writer wait.
+        cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        try:
+            copying.copy_rows("default", alias)
+        finally:
+            cursor.execute("ROLLBACK")

@@ -1,0 +1,60 @@
+import sqlite3
+import tarfile
+from contextlib import closing
+
+import pytest
+
+from tests.harness import Client, Kandev
+
+SQLITE = {"KANDEV_DATABASE_URL": ""}
+
+
+def everything(api, workspace):
+    tasks = api.tasks(workspace)
+    return api.get("/agents"), api.get("/user/settings"), tasks, [api.messages(task) for task in tasks]
+
+
+def test_a_backup_of_a_running_server_restores_whole_on_either_database(tmp_path):
+    """With PostgreSQL under test, this goes from SQLite to it and back."""
+    with Kandev(tmp_path / "old", **SQLITE) as old:
+        api = old.client()
+        profile = api.profile("Keyed", env_vars=[{"key": "DEMO_MODELS", "value": "from-the-secret", "secret": True}])
+        workspace = api.workspace()
+        task = api.run(workspace, profile, "@think Hm", "@say Grüße")
+        api.post(f"/tasks/{task['id']}/archive")
+        before = everything(api, workspace)
+        assert old.run("backup", "../first.tar").returncode == 0
+        assert "is in use" in old.run("restore", "../first.tar").stderr
+    assert (tmp_path / "first.tar").stat().st_mode & 0o077 == 0
+
+    middle, new = Kandev(tmp_path / "middle"), Kandev(tmp_path / "new", **SQLITE)
+    assert middle.run("restore", "../first.tar").stderr == ""
+    with middle:
+        restored = Client(middle, api.token)
+        assert everything(restored, workspace) == before
+        assert restored.run(workspace, profile, "@say It launches, so its secret is readable")["state"] == "idle"
+        assert middle.run("backup", "../second.tar").stderr == ""
+    assert new.run("restore", "../second.tar").stderr == ""
+    assert new.python("from kandev.board.models import Task; print(Task.objects.count())") == "2\n"
+
+
+@pytest.mark.parametrize("content", [b"", b"Not a backup" * 100])
+def test_a_file_that_is_no_backup_is_refused(tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    assert "not a whole backup" in Kandev(tmp_path, **SQLITE).run("restore", "file").stderr
+
+
+def test_an_update_is_backed_up_first_and_newer_data_is_refused(tmp_path):
+    kandev = Kandev(tmp_path, **SQLITE)
+    kandev.run("token")
+    kandev.python("from django.core.management import call_command; call_command('migrate', 'review', 'zero')")
+    assert "Updating the database" in kandev.run("token").stderr
+    [backup] = (kandev.data / "backups").iterdir()
+    with tarfile.open(backup) as tar:
+        assert "secrets.key" in tar.getnames()
+
+    with closing(sqlite3.connect(kandev.data / "kandev.sqlite3")) as database, database:
+        database.execute(
+            "INSERT INTO django_migrations (app, name, applied) VALUES ('board', '9999_future', '2030-01-01')"
+        )
+    assert "newer version of Kandev" in kandev.run("serve", "--port", "0", "--no-browser").stderr
