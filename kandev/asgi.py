@@ -56,7 +56,7 @@ class Application:
             await self.streams(scope, receive, send)
         elif (body := await _read_body(scope, receive, send)) is not None:
             app = await self._route(scope)
-            await app(_with_length(scope, len(body)), _replay(body, receive), send)
+            await app(_as_read(scope, len(body)), _replay(body, receive), send)
 
     async def _route(self, scope: Scope) -> App:
         if scope["method"] != "GET" or scope["path"].startswith(("/mcp", "/api/")):
@@ -133,9 +133,14 @@ async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | None
     return bytes(body)
 
 
-def _with_length(scope: Scope, length: int) -> Scope:
+def _as_read(scope: Scope, length: int) -> Scope:
     headers = [pair for pair in scope["headers"] if pair[0] not in (b"content-length", b"transfer-encoding")]
-    return {**scope, "headers": [*headers, (b"content-length", str(length).encode())]}
+    # Behind TLS every request counts as secure, whichever headers the proxy sends.
+    return {
+        **scope,
+        "scheme": "https" if settings.BEHIND_TLS else "http",
+        "headers": [*headers, (b"content-length", str(length).encode())],
+    }
 
 
 def _replay(body: bytes, receive: Receive) -> Receive:

@@ -21,14 +21,16 @@ def restore(path: Path) -> None:
     if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
         where = "database" if settings.DATABASE_URL else f"data folder {settings.DATA_DIR}"
         raise Conflict(f"The {where} is in use, and a restore would replace it. Restore into an empty one.")
-    with TemporaryDirectory(prefix="restoring-", dir=settings.DATA_DIR) as scratch:
-        with copying.opened(backups.unpack(path, Path(scratch))) as alias:
-            require_known(alias)
-            call_command("migrate", verbosity=0, interactive=False)
-            copying.migrate_file(alias)
-            _forget_processes(alias)
-            backups.put_back_files(Path(scratch))
-            copying.copy_rows(alias, DEFAULT_DB_ALIAS)
+    with (
+        TemporaryDirectory(prefix="restoring-", dir=settings.DATA_DIR) as scratch,
+        copying.opened(backups.unpack(path, Path(scratch))) as alias,
+    ):
+        require_known(alias)
+        call_command("migrate", verbosity=0, interactive=False)
+        copying.migrate_file(alias)
+        _forget_processes(alias)
+        backups.put_back_files(Path(scratch))
+        copying.copy_rows(alias, DEFAULT_DB_ALIAS)
     recover()
     # They may have run since the backup was made, so none starts unasked.
     for session in Session.objects.filter(state=SessionState.QUEUED).select_related("task"):

@@ -16,6 +16,7 @@ from kandev.accounts.credentials import issue_link
 from kandev.accounts.users import ensure_owner
 from kandev.asgi import Application
 from kandev.core import address
+from kandev.core.address import in_url
 from kandev.core.migrating import migrate
 from kandev.errors import Conflict
 from kandev.live import between_processes
@@ -54,11 +55,7 @@ def serve(host: str, port: int, *, open_browser: bool, agents: bool = True) -> N
     with _only_server(), _listen(host, port) as listener:
         migrate()
         recover()
-        bound, port = listener.getsockname()[:2]
-        everywhere = ipaddress.ip_address(bound).is_unspecified
-        local_host = _in_url(("::1" if ":" in bound else "127.0.0.1") if everywhere else bound)
-        settings.ALLOWED_HOSTS += _own_names() if everywhere else [_in_url(host), local_host]
-        address.remember(local_url := f"http://{local_host}:{port}")
+        address.remember(local_url := _answer_at(host, *listener.getsockname()[:2]))
         link = address.public_url() + issue_link(ensure_owner())
 
         def announce() -> None:
@@ -106,12 +103,21 @@ def _listen(host: str, port: int) -> socket.socket:
         raise Conflict(f"Kandev cannot listen on {host}:{port}: {error}. Choose another --port or --host.") from error
 
 
-def _own_names() -> list[str]:
-    name = socket.gethostname()
-    addresses = [entry for entries in psutil.net_if_addrs().values() for entry in entries]
-    numbers = [entry.address for entry in addresses if entry.family in (socket.AF_INET, socket.AF_INET6)]
-    return [name, f"{name}.local", *map(_in_url, numbers)]
+def _own_addresses() -> list[str]:
+    entries = [entry for entries in psutil.net_if_addrs().values() for entry in entries]
+    return [
+        entry.address for family in (socket.AF_INET, socket.AF_INET6) for entry in entries if entry.family == family
+    ]
 
 
-def _in_url(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
+def _answer_at(host: str, bound: str, port: int) -> str:
+    """Allow the names under which this server can be reached. Returns its address for this machine's own agents."""
+    everywhere = ipaddress.ip_address(bound).is_unspecified
+    numbers = _own_addresses() if everywhere else [bound]
+    names = [socket.gethostname(), f"{socket.gethostname()}.local"] if everywhere else [host]
+    settings.ALLOWED_HOSTS += map(in_url, names + numbers)
+    if outward := [
+        one for one in numbers if not (ipaddress.ip_address(one).is_loopback or ipaddress.ip_address(one).is_link_local)
+    ]:
+        settings.NETWORK_URL = f"http://{in_url(outward[0])}:{port}"
+    return f"http://{in_url(('::1' if ':' in bound else '127.0.0.1') if everywhere else bound)}:{port}"

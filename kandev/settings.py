@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from tzlocal import get_localzone_name
 
 from kandev.core import database
+from kandev.core.address import configured_url, in_url
 from kandev.core.data_folder import open_data_folder, stored_key
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -29,10 +30,12 @@ MAX_BODY_BYTES = 4 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_MESSAGE_BODY_BYTES = 32 * 2**20  # a message may carry images
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
-PUBLIC_URL = os.environ.get("KANDEV_URL", "").rstrip("/")
+PUBLIC_URL = configured_url()
+BEHIND_TLS = PUBLIC_URL.startswith("https:")
+NETWORK_URL = ""  # set by a server that listens beyond loopback
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).netloc.rpartition(":")[0] or urlsplit(PUBLIC_URL).netloc)
+    ALLOWED_HOSTS.append(in_url(urlsplit(PUBLIC_URL).hostname or ""))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
 INSTALLED_APPS = [
@@ -40,7 +43,6 @@ INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
-    "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
@@ -126,7 +128,11 @@ LOGIN_REDIRECT_URL = "/"
 SESSION_COOKIE_NAME = "kandev_session"
 CSRF_COOKIE_NAME = "kandev_csrf"
 SESSION_COOKIE_AGE = 30 * 24 * 3600
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SESSION_ENGINE = "kandev.accounts.browsers"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
+# Whether a whole domain is on HTTPS for good is for its owner to say, not for one program on it.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 USE_I18N = False
 # Django puts this in the environment, which git and the agents inherit. A daily budget's day is this zone's too.
@@ -140,6 +146,7 @@ if (ninja := find_spec("ninja")) and ninja.origin:
 _installed = [Path(spec.origin) for name in ("django", "django_htmx") if (spec := find_spec(name)) and spec.origin]
 _changed = max(path.stat().st_ctime_ns for path in [*_installed, *STATICFILES_DIRS, *STATICFILES_DIRS[0].rglob("*")])
 STATIC_URL = f"/static/{_changed // 10**6:x}/"
+WHITENOISE_MIMETYPES = {".webmanifest": "application/manifest+json"}
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_IMMUTABLE_FILE_TEST = "."
 

@@ -89,7 +89,7 @@ class Kandev:
         self.link = next((line.strip() for line in self.process.stdout if line.startswith("http")), None)
         assert self.link, self.log
         self.url = self.link.partition("/sign-in/")[0]
-        self.port = int(self.url.rpartition(":")[2])
+        self.port = urlsplit(self.url).port or self.port
         return self
 
     def start_worker(self):

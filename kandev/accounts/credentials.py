@@ -12,6 +12,8 @@ from kandev.accounts.models import ApiToken, SignInLink, User
 from kandev.core import records
 
 LINK_LIFETIME = timedelta(minutes=30)
+# Begins a link that a signed-in user made for another device. It proves no more than their session did.
+PAIRING = "pair-"
 LAST_USE_PRECISION = timedelta(minutes=5)
 
 
@@ -44,9 +46,9 @@ def user_for_token(secret: str) -> User | None:
     return token.user
 
 
-def issue_link(user: User) -> str:
+def issue_link(user: User, *, pairing: bool = False) -> str:
     """The path of a new one-time sign-in link."""
-    secret, now = new_secret(), timezone.now()
+    secret, now = new_secret(PAIRING if pairing else ""), timezone.now()
     SignInLink.objects.filter(expires_at__lt=now).delete()
     SignInLink.objects.create(user=user, digest=digest(secret), expires_at=now + LINK_LIFETIME)
     return f"/sign-in/{secret}/"

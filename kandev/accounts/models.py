@@ -1,4 +1,5 @@
 from django.contrib.auth.models import AbstractUser
+from django.contrib.sessions.base_session import AbstractBaseSession
 from django.db import models
 
 from kandev.core.records import Record
@@ -20,6 +21,18 @@ class ApiToken(Record):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Browser(AbstractBaseSession):
+    """A signed-in browser. Its key is the digest of its cookie."""
+
+    session_key = models.CharField(primary_key=True, max_length=64)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    name = models.CharField(max_length=100, blank=True)
+    signed_in_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name or "A browser"
 
 
 class SignInLink(Record):

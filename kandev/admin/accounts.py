@@ -7,10 +7,11 @@ from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
 
-from kandev.accounts.models import ApiToken, SignInLink, User
+from kandev.accounts.models import ApiToken, Browser, SignInLink, User
 from kandev.admin.base import NotEditable, RecordAdmin
 from kandev.admin.forms import RecordForm
 from kandev.admin.site import site
+from kandev.board.models import Invitation
 
 site.register(Group, auth.GroupAdmin)
 
@@ -51,3 +52,18 @@ class AccessAttemptAdmin(NotEditable):
 
     fields = list_display = ("username", "ip_address", "failures_since_start", "attempt_time")
     search_fields = ["username", "ip_address"]
+
+
+@admin.register(Browser, site=site)
+class BrowserAdmin(NotEditable):
+    """Deleting one signs it out."""
+
+    fields = list_display = ("name", "user", "signed_in_at", "expire_date")
+    list_select_related = ["user"]
+    search_fields = ["user__username"]
+
+
+@admin.register(Invitation, site=site)
+class InvitationAdmin(NotEditable):
+    fields = list_display = ("name", "is_admin", "by", "expires_at")
+    search_fields = ["name"]

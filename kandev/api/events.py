@@ -7,9 +7,9 @@ from urllib.parse import parse_qs
 
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, parse_cookie
 
+from kandev.accounts.browsers import SessionStore
 from kandev.accounts.credentials import bearer_token, user_for_token
 from kandev.accounts.models import User
 from kandev.board.models import Workspace
@@ -100,7 +100,9 @@ async def _relay(scope: Scope, send: Send, queue: asyncio.Queue[hub.Event | None
             continue
         if event is None:
             return
-        if event.name.startswith("workspace.") and audience.workspace_ids is not None:
+        if event.name == "user.access.updated" or (
+            event.name.startswith("workspace.") and audience.workspace_ids is not None
+        ):
             audience = await in_thread(_audience, scope)
         if audience and audience.may_see(event):
             await _write(send, f"event: {event.name}\ndata: {json.dumps(event.data)}\n\n")

@@ -10,7 +10,7 @@ from kandev.api.schemas import Body, Deleted, Page, listing
 from kandev.board.models import Task
 from kandev.conversations.answers import answer_permission
 from kandev.conversations.models import Attachment, Message, MessageType, Session
-from kandev.errors import Invalid, NotFound
+from kandev.errors import Invalid
 from kandev.tasks import inbox, talking
 from kandev.tasks.shapes import Shape, TaskShape, with_shape
 
@@ -72,13 +72,13 @@ def send_message(request: Request, task_id: str, body: NewMessage) -> Message:
 
 @router.get("/messages/{message_id}", response=DetailedMessageShape)
 def get_message(request: Request, message_id: str) -> Message:
-    return _message(request, message_id)
+    return visible(request, Message, message_id)
 
 
 @router.post("/messages/{message_id}/answer", response=MessageShape)
 def answer_request(request: Request, message_id: str, body: Answer) -> Message:
     """Answers a permission request, a question or a plan. The first answer wins; a later one is a 409."""
-    message = _message(request, message_id)
+    message = visible(request, Message, message_id)
     if message.type == MessageType.QUESTION:
         return talking.answer_question(request.auth, message, accept=body.allow, selected=body.selected, text=body.text)
     if "allow" not in body.named():
@@ -89,7 +89,7 @@ def answer_request(request: Request, message_id: str, body: Answer) -> Message:
 @router.delete("/messages/{message_id}", response=Deleted)
 def remove_queued(request: Request, message_id: str) -> Deleted:
     """Takes back a message that is still `queued`. It stays in the list as `cancelled`."""
-    talking.remove_queued(_message(request, message_id))
+    talking.remove_queued(visible(request, Message, message_id))
     return Deleted()
 
 
@@ -111,10 +111,3 @@ def get_inbox(request: Request, page: Query[Page]) -> Any:
     """Your tasks that need input or approval, or have failed."""
     listed = page.of("tasks", with_shape(inbox.waiting_tasks(request.auth)))
     return listed | {"requests": list(inbox.requests_of(listed["tasks"]).defer("detail"))}
-
-
-def _message(request: Request, pk: str) -> Message:
-    try:
-        return visible(request, Message, pk)
-    except ValueError:  # a message's key is a number, and callers need not know that
-        raise NotFound(f"There is no message with the id {pk!r}.") from None

@@ -4,9 +4,11 @@ from typing import Any
 from ninja import Query, Router
 from pydantic import Field
 
-from kandev.accounts.credentials import issue_token
+from kandev.accounts.browsers import browsers_of
+from kandev.accounts.credentials import issue_link, issue_token
 from kandev.api.auth import Request
 from kandev.api.schemas import Body, Deleted, Page, listing
+from kandev.core.address import public_url
 from kandev.core.records import find
 from kandev.tasks.shapes import Shape
 
@@ -43,3 +45,30 @@ def create_token(request: Request, body: NewToken) -> Any:
 def revoke_token(request: Request, token_id: str) -> Deleted:
     find(request.auth.api_tokens.all(), token_id).delete()
     return Deleted()
+
+
+class BrowserShape(Shape):
+    id: str = Field(validation_alias="pk")
+    name: str
+    signed_in_at: datetime | None
+
+
+class Link(Shape):
+    url: str
+
+
+@router.get("/user/browsers", response=listing("browsers", BrowserShape))
+def list_browsers(request: Request, page: Query[Page]) -> Any:
+    return page.of("browsers", browsers_of(request.auth))
+
+
+@router.delete("/user/browsers/{browser_id}", response=Deleted)
+def sign_browser_out(request: Request, browser_id: str) -> Deleted:
+    find(browsers_of(request.auth), browser_id).delete()
+    return Deleted()
+
+
+@router.post("/user/pairing-link", response=Link)
+def pair(request: Request) -> Any:
+    """A link that signs another device in as you, once."""
+    return {"url": public_url() + issue_link(request.auth, pairing=True)}

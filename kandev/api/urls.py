@@ -16,6 +16,7 @@ from kandev.api import (
     repositories,
     sessions,
     tasks,
+    team,
     tokens,
     usage,
     user_settings,
@@ -35,7 +36,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, changes, history, landing, notifications, utilities, usage, tokens):
+for resource in (*RESOURCES, changes, history, landing, notifications, utilities, usage, team, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

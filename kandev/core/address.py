@@ -1,9 +1,27 @@
 """Where people reach this installation, for links that are made outside a request."""
 
+import os
+import re
+
 from django.conf import settings
+
+from kandev.errors import Invalid
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 38429
+
+
+def configured_url() -> str:
+    url = os.environ.get("KANDEV_URL", "").strip().rstrip("/").lower()
+    if url and not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?", url):
+        raise Invalid(
+            "KANDEV_URL must be an address with no path, such as https://kandev.example.com. Mend or unset it."
+        )
+    return url
+
+
+def in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
 
 
 def remember(url: str) -> None:

@@ -76,7 +76,8 @@ def _dump(path: Path) -> None:
     done = run_process(argv, env=os.environ | env, time_limit=DUMP_SECONDS) if shutil.which("pg_dump") else None
     if done is None or done.code:
         path.unlink(missing_ok=True)
+        cause = done.errors.strip() if done else "pg_dump is not installed"
         raise Conflict(
-            f"The database needs an update, but no backup could be made first: {done.errors.strip() if done else 'pg_dump is not installed'}. "
+            f"The database needs an update, but no backup could be made first: {cause}. "
             "Mend that, or back it up yourself and run “django-admin migrate --settings kandev.settings”."
         )

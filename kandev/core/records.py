@@ -94,7 +94,10 @@ def update(record: M, **changes: Any) -> M:
 
 def find(records: models.QuerySet[M], pk: object) -> M:
     """The record with this id, among those that the caller may see."""
-    found = None if text_problem(str(pk)) else records.filter(pk=pk).first()
+    try:
+        found = None if text_problem(str(pk)) else records.filter(pk=pk).first()
+    except ValueError:  # its key is a number, which callers need not know
+        found = None
     if found is None:
         raise NotFound(f"There is no {records.model._meta.verbose_name} with the id {pk!r}.")
     return found

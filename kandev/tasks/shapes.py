@@ -12,8 +12,8 @@ from kandev.board.models import ProfileSource, Task, TaskState
 EmptyAsNull = BeforeValidator(lambda value: value or None)
 
 
-def _ids(tasks: Any) -> list[str]:
-    return [task.pk for task in (tasks if isinstance(tasks, list) else tasks.all())]
+def ids_of(related: Any) -> list[str]:
+    return [record.pk for record in (related if isinstance(related, list) else related.all())]
 
 
 class Shape(BaseModel):
@@ -39,7 +39,7 @@ class TaskShape(Shape):
     workflow_step_id: str
     position: float = Field(description="Lower comes first in its step.")
     next_step_id: str | None = Field(description="The step in which it waits for room.")
-    blocked_by: Annotated[list[str], BeforeValidator(_ids)] = Field(validation_alias="blockers")
+    blocked_by: Annotated[list[str], BeforeValidator(ids_of)] = Field(validation_alias="blockers")
     parent_id: str | None
     creator_id: str | None = Field(description="The task whose agent created this one.")
     agent_profile_id: str | None

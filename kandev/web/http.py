@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -36,6 +38,13 @@ def back(request: HttpRequest, otherwise: str) -> str:
     """The page that a form was sent from."""
     referer = request.headers.get("Referer", "")
     return referer if url_has_allowed_host_and_scheme(referer, request.get_host()) else otherwise
+
+
+def outside_url(request: HttpRequest) -> str:
+    """Kandev's address for another device, or nothing where only this machine can reach it."""
+    here = request.build_absolute_uri("/").removesuffix("/")
+    is_local = urlsplit(here).hostname in ("127.0.0.1", "localhost", "::1")
+    return str(settings.PUBLIC_URL or (settings.NETWORK_URL if is_local else here))
 
 
 def done(request: Request, url: str) -> HttpResponse:

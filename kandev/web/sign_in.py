@@ -35,7 +35,8 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST uses the link up, since chat previews and mail scanners fetch the links that they see."""
     if request.method == "POST" and (user := credentials.redeem_link(secret)):
         auth.login(request, user, BACKEND)
-        request.session[LINK_USED_AT] = time.time()
+        if not secret.startswith(credentials.PAIRING):
+            request.session[LINK_USED_AT] = time.time()
         response: HttpResponse = redirect("/")
     elif user := credentials.user_for_link(secret):
         response = render(request, "sign_in/link.html", {"invited": user})

@@ -12,6 +12,7 @@ from kandev.web import (
     first_run,
     health,
     inbox,
+    invitation,
     landing,
     moving,
     new_task,
@@ -77,6 +78,7 @@ urlpatterns = [
     path("health", health.health),
     path("sign-in/", sign_in.by_password, name="sign-in"),
     path("sign-in/<str:secret>/", sign_in.by_link),
+    path("invitation/<str:secret>/", invitation.join),
     path("sign-out/", sign_in.sign_out, name="sign-out"),
     path("settings/", include("kandev.web.settings.urls")),
 ]

@@ -12,6 +12,7 @@ from kandev.accounts.models import ApiToken, SignInLink, User
 from kandev.admin import site
 from kandev.board.models import Repository, Task
 from kandev.board.services import create_workspace
+from kandev.board.team import invite
 from kandev.conversations.models import Message, Session
 from kandev.history.models import Entry
 from kandev.importers.models import ImportedRow
@@ -36,6 +37,7 @@ def populate(owner):
         issue_token(user, name)
         issue_link(user)
         Entry.objects.create(user_name=name, door="page", action="created", kind="agent", name=name)
+        invite(owner, name=name)
         agent = profiles.create_agent(owner, name=name, command=[name])
         profile = profiles.create_profile(owner, agent, name=name, env_vars=SECRET)
         set_up = profiles.create_executor_profile(owner, Executor.objects.first(), name=name, env_vars=SECRET)

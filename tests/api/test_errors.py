@@ -36,6 +36,7 @@ def ids(as_owner, task, repository):
         "profile_id": task["agent_profile_id"],
         "executor_id": "local",
         "comment_id": message.task.comments.create(author=message.task.owner, text="Why?").pk,
+        "user_id": message.task.owner_id,
         "purpose": "commit",
         "blocker_id": task["id"],
         "utility_id": "builtin-pr-title",
@@ -69,7 +70,9 @@ def test_another_workspace_looks_absent(as_member, ids):
 @pytest.mark.parametrize("unknown", ["nothing", "%00", "9" * 30])
 def test_an_unknown_id_is_not_found(as_owner, ids, unknown):
     for method, path in (call for call in CALLS if "{" in call[1]):
-        address = path.format(**dict.fromkeys([*ids, "token_id", "attachment_id"], unknown))
+        address = path.format(
+            **dict.fromkeys([*ids, "token_id", "attachment_id", "browser_id", "invitation_id"], unknown)
+        )
         assert as_owner.send(method, f"{address}?path=x", least_body(method, path, ids))[0] == 404, path
 
 

@@ -1,5 +1,16 @@
+from kandev.board.models.invitation import Invitation
 from kandev.board.models.task import ProfileSource, Task, TaskState
 from kandev.board.models.workflow import StepColor, Workflow, WorkflowStep
 from kandev.board.models.workspace import Repository, Workspace
 
-__all__ = ["ProfileSource", "Repository", "StepColor", "Task", "TaskState", "Workflow", "WorkflowStep", "Workspace"]
+__all__ = [
+    "Invitation",
+    "ProfileSource",
+    "Repository",
+    "StepColor",
+    "Task",
+    "TaskState",
+    "Workflow",
+    "WorkflowStep",
+    "Workspace",
+]

@@ -1,4 +1,4 @@
-"""The user's password and API tokens."""
+"""The user's password, browsers and API tokens."""
 
 from typing import Any
 
@@ -10,11 +10,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
-from kandev.accounts.credentials import issue_token
+from kandev.accounts.browsers import browsers_of
+from kandev.accounts.credentials import digest, issue_link, issue_token
 from kandev.core import records
 from kandev.web import sign_in
-from kandev.web.http import Request, refusals_on
+from kandev.web.http import Request, outside_url, refusals_on
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
 
@@ -32,10 +34,12 @@ def access(request: Request) -> HttpResponse:
     password_form = _password_form(request)
     if password_form.is_valid():
         update_session_auth_hash(request, password_form.save())
+        browsers_of(request.user).exclude(pk=digest(request.session.session_key or "")).delete()
         request.session.pop(sign_in.LINK_USED_AT, None)
         messages.success(request, "Your password is set. Your other browsers are signed out.")
         return redirect("access")
     context: dict[str, Any] = {"password_form": password_form, "tokens": request.user.api_tokens.all()}
+    context |= {"browsers": browsers_of(request.user), "this_browser": digest(request.session.session_key or "")}
     token_form = TokenForm(request.POST if "token_name" in request.POST else None)
     if token_form.is_valid():
         with refusals_on(token_form):
@@ -66,3 +70,27 @@ def _password_form(request: Request) -> SetPasswordForm:
         form.fields["old_password"].widget.attrs.pop("autofocus")
         form.fields["old_password"].help_text = "Forgot it? Open a link from “kandev login”, then come back here."
     return form
+
+
+def revoke_browser(request: Request, browser_id: str) -> HttpResponse:
+    browser = records.find(browsers_of(request.user), browser_id)
+    return confirm(
+        request,
+        browser.delete,
+        verb="Revoke",
+        name=str(browser),
+        consequence="It is signed out at once.",
+        back=reverse("access"),
+    )
+
+
+@require_POST
+@never_cache
+def pair(request: Request) -> HttpResponse:
+    import segno
+
+    context = {}
+    if address := outside_url(request):
+        link = address + issue_link(request.user, pairing=True)
+        context = {"link": link, "code": segno.make(link, error="m").svg_data_uri(scale=6, light="#fff")}
+    return settings_page(request, "settings/pair.html", context, "dialog")

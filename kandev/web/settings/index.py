@@ -62,13 +62,16 @@ SECTIONS = [
         "bell",
         "Be told when a task needs you, fails, finishes or meets a limit.",
     ),
-    Section("Account", "Access", "/settings/access/", "key", "Your password, API tokens and signing out."),
+    Section("Account", "Access", "/settings/access/", "key", "Your browsers and phones, your password and API tokens."),
     Section(
         "Account",
         "Connect a client",
         "/settings/connect/",
         "terminal",
         "Let Claude Code, Codex or another MCP client work with your board.",
+    ),
+    Section(
+        "Account", "Team", "/settings/team/", "people", "Who can sign in, and to which workspaces.", admins_only=True
     ),
     Section("Account", "Admin", "/admin/", "shield", "Every record, and the users.", admins_only=True),
 ]

@@ -1,0 +1,80 @@
+"""Who is on the team, in which workspaces, and inviting more. Only admins change it."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from kandev.accounts.credentials import digest, new_secret
+from kandev.accounts.models import User
+from kandev.accounts.users import require_admin
+from kandev.board.models import Invitation, Workspace
+from kandev.core import records
+from kandev.errors import Conflict, NotFound
+from kandev.live.events import publish
+
+INVITATION_LIFETIME = timedelta(days=7)
+
+
+@transaction.atomic
+def invite(
+    admin: User, *, name: str, is_admin: bool = False, workspaces: Iterable[Workspace] = ()
+) -> tuple[Invitation, str]:
+    """The invitation, and the path of its link, which cannot be read again."""
+    require_admin(admin)
+    secret, expires_at = new_secret(), timezone.now() + INVITATION_LIFETIME
+    invitation = records.create(
+        Invitation(name=name, is_admin=is_admin, by=admin, digest=digest(secret), expires_at=expires_at)
+    )
+    invitation.workspaces.set(workspaces)
+    return invitation, f"/invitation/{secret}/"
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    """An invitation lasts only while whoever made it could still make it."""
+    return Invitation.objects.filter(expires_at__gt=timezone.now(), by__is_active=True, by__is_staff=True)
+
+
+def invitation_for(secret: str) -> Invitation:
+    if invitation := open_invitations().filter(digest=digest(secret)).first():
+        return invitation
+    raise NotFound("This invitation has been used, was withdrawn or has expired. Ask for a new one.")
+
+
+@transaction.atomic
+def accept(secret: str, newcomer: User) -> User:
+    invitation = invitation_for(secret)
+    newcomer.is_staff = newcomer.is_superuser = invitation.is_admin
+    records.create(newcomer)
+    _set_workspaces(newcomer, invitation.workspaces.all())
+    invitation.delete()
+    return newcomer
+
+
+@transaction.atomic
+def change_user(
+    admin: User,
+    user: User,
+    *,
+    is_admin: bool | None = None,
+    is_active: bool | None = None,
+    workspaces: Iterable[Workspace] | None = None,
+) -> User:
+    require_admin(admin)
+    if user == admin and False in (is_admin, is_active):
+        raise Conflict("You cannot take your own access away. Ask another admin to do it.", code="own_access")
+    changes = {"is_staff": is_admin, "is_superuser": is_admin, "is_active": is_active}
+    records.update(user, **{name: value for name, value in changes.items() if value is not None})
+    if workspaces is not None:
+        _set_workspaces(user, workspaces)
+    publish("user.access.updated", {}, user_id=user.pk)
+    return user
+
+
+def _set_workspaces(user: User, workspaces: Iterable[Workspace]) -> None:
+    wanted, before = set(workspaces), set(user.workspaces.all())
+    for workspace in wanted ^ before:
+        (workspace.members.add if workspace in wanted else workspace.members.remove)(user)
+        workspace.announce("updated")
