@@ -16,6 +16,7 @@ from kandev.board.team import invite
 from kandev.conversations.models import Message, Session
 from kandev.history.models import Entry
 from kandev.importers.models import ImportedRow
+from kandev.notifications.targets import add_target
 from kandev.preferences.services import update_settings
 from kandev.profiles import services as profiles
 from kandev.profiles.models import AgentProfile, Executor
@@ -36,6 +37,7 @@ def populate(owner):
         AccessAttempt.objects.create(username=name, failures_since_start=1)
         issue_token(user, name)
         issue_link(user)
+        add_target(user, "ntfy://localhost/hunter2").notifications.create(title=name)
         Entry.objects.create(user_name=name, door="page", action="created", kind="agent", name=name)
         invite(owner, name=name)
         agent = profiles.create_agent(owner, name=name, command=[name])

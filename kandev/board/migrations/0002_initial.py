@@ -53,8 +53,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name='workflowstep',
+            name='pull_from_step',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='board.workflowstep'),
+        ),
+        migrations.AddField(
+            model_name='workflowstep',
             name='workflow',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='board.workflow'),
+        ),
+        migrations.AddField(
+            model_name='task',
+            name='next_step',
+            field=models.ForeignKey(blank=True, help_text='It waits for room there.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='waiting', to='board.workflowstep'),
         ),
         migrations.AddField(
             model_name='task',
@@ -91,6 +101,11 @@ class Migration(migrations.Migration):
             name='workspace',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='repositories', to='board.workspace'),
         ),
+        migrations.AddField(
+            model_name='invitation',
+            name='workspaces',
+            field=models.ManyToManyField(blank=True, related_name='+', to='board.workspace'),
+        ),
         migrations.AddConstraint(
             model_name='workflowstep',
             constraint=models.UniqueConstraint(fields=('workflow', 'position'), name='one_step_per_position', violation_error_message='Another step of this workflow has that position.'),
@@ -102,6 +117,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='task',
             index=models.Index(fields=['workflow_step', 'archived_at', 'position'], name='task_column'),
+        ),
+        migrations.AddIndex(
+            model_name='task',
+            index=models.Index(fields=['state', 'owner'], name='task_attention'),
         ),
         migrations.AddIndex(
             model_name='task',

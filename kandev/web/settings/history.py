@@ -25,7 +25,7 @@ def history(request: Request) -> HttpResponse:
     entries = Entry.objects.listed(request.user, kind=kind, door=door).defer("stored_before", "stored_after")
     context = {
         "entries": Paginator(entries, PER_PAGE).get_page(request.GET.get("page")),
-        "filters": [("kind", "Kind", Kind.choices, kind), ("door", "Door", Door.choices, door)],
+        "filters": [("kind", "Kind", Kind.choices, kind), ("door", "Changed through", Door.choices, door)],
         "filtered": kind or door,
         "events": EVENTS,
     }
