@@ -73,6 +73,7 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     lines = [line.split("==") for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"]
     pins = {canonicalize_name(name): pinned for name, pinned in lines}
-    for needed in map(Requirement, [*project["dependencies"], *project["optional-dependencies"]["dev"]]):
+    extras = [line for extra in project["optional-dependencies"].values() for line in extra if "kandev[" not in line]
+    for needed in map(Requirement, [*project["dependencies"], *extras]):
         pinned = pins.get(canonicalize_name(needed.name))
         assert pinned and pinned in needed.specifier, f"Run scripts/pin: {needed} is pinned to {pinned}."

@@ -16,7 +16,7 @@ def test_a_new_task_says_where_its_profile_came_from(as_owner, workspace, reposi
     assert [entry["source"] for entry in task["profile_trace"] if entry["won"]] == ["workspace"]
     assert (task["state"], task["parent_id"], task["archived"]) == ("idle", None, False)
     assert (task["repository_id"], task["workflow_step_id"]) == (repository.pk, steps["In Progress"].pk)
-    assert as_owner.get(f"/tasks/{task['id']}") == task
+    assert as_owner.get(f"/tasks/{task['id']}") == task | {"place_in_queue": None}
 
 
 def test_starting_without_a_profile_creates_nothing(as_owner, workspace):
@@ -44,7 +44,7 @@ def test_start_and_stop(as_owner, task):
 
 def test_only_a_waiting_task_is_approved(as_owner, task):
     assert as_owner.refused(409, "POST", f"/tasks/{task['id']}/approve")["code"] == "not_waiting"
-    hold(Task.objects.get(), "It has more rights.")
+    hold(Task.objects.get(), "It has more rights.", "rights")
     assert as_owner.post(f"/tasks/{task['id']}/approve")["state"] == "queued"
 
 
