@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import logging
-import signal
+import sys
 import time
 from collections.abc import Awaitable, Callable, MutableMapping
 from contextlib import AsyncExitStack
@@ -28,6 +28,8 @@ PAGE_THREADS = 32
 # These take a second to import, so they wait until the first page has been served, or until they are needed.
 SLOW_MODULES = ("kandev.runner.runner", "kandev.mcp.server", "kandev.api.urls")
 WARM_UP_SECONDS = 1.0
+# A thread gives up the GIL at each row that it reads. While a page is drawn, it waits this long to get it back.
+SWITCH_SECONDS = 0.0005
 
 
 class Application:
@@ -43,6 +45,7 @@ class Application:
         self._loaded = asyncio.Event()
         self._stopping = asyncio.Event()
         self._mcp: App | None = None
+        self.failed = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -73,10 +76,10 @@ class Application:
             if between_processes.shared():
                 line = await stack.enter_async_context(between_processes.joined())
                 relay = asyncio.create_task(between_processes.relay(line))
-                relay.add_done_callback(_stop_on_failure)
+                relay.add_done_callback(self._stop_on_failure)
                 stack.callback(relay.cancel)
             work = asyncio.create_task(self._work())
-            work.add_done_callback(_stop_on_failure)
+            work.add_done_callback(self._stop_on_failure)
             await send({"type": "lifespan.startup.complete"})
             await receive()
             self._stopping.set()
@@ -84,12 +87,20 @@ class Application:
             await work
         await send({"type": "lifespan.shutdown.complete"})
 
+    def _stop_on_failure(self, work: asyncio.Task[None]) -> None:
+        """A server whose runner is dead, or that no longer hears the others, would look well and do nothing."""
+        if not work.cancelled() and work.exception():
+            logging.getLogger(__name__).critical("Kandev cannot go on, and stops", exc_info=work.exception())
+            self.failed = True
+            self._stopping.set()  # the agents first: the others may be taking over their tasks
+
     async def _work(self) -> None:
         asyncio.get_running_loop().call_later(WARM_UP_SECONDS, self._wanted.set)
         await self._wanted.wait()
         if self._stopping.is_set():
             return
         runner, mcp, _ = await asyncio.to_thread(_import_slow_modules)
+        sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # or each full collection walks all that was imported, and a page waits for it
         async with mcp.serving() as self._mcp:
             self._loaded.set()
@@ -106,13 +117,6 @@ def _import_slow_modules() -> list[ModuleType]:
     # The ACP and MCP libraries define hundreds of models that Kandev never uses. Their validators would take 30 MB.
     BaseModel.model_config["defer_build"] = True
     return [import_module(name) for name in SLOW_MODULES]
-
-
-def _stop_on_failure(work: asyncio.Task[None]) -> None:
-    """A server whose runner is dead, or that no longer hears the others, would look well and do nothing."""
-    if not work.cancelled() and work.exception():
-        logging.getLogger(__name__).critical("Kandev cannot go on, and stops", exc_info=work.exception())
-        signal.raise_signal(signal.SIGTERM)
 
 
 async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | None:

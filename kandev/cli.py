@@ -110,8 +110,13 @@ def _import_kandev(options: argparse.Namespace) -> None:
 
 
 def _backup(options: argparse.Namespace) -> None:
+    from kandev.accounts.users import is_set_up
     from kandev.core.backups import back_up
 
+    if not is_set_up():
+        sys.exit(
+            "There is nothing to back up here. Set KANDEV_DATA_DIR and KANDEV_DATABASE_URL as the server has them."
+        )
     _open_data()
     back_up(options.file.absolute())
     print(f"Wrote {options.file}. It holds the key to your secrets, so keep it private.")

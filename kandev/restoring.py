@@ -5,9 +5,9 @@ from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import DEFAULT_DB_ALIAS
 
-from kandev.accounts.models import User
+from kandev.accounts.users import is_set_up
 from kandev.conversations.models import Session, SessionState
 from kandev.conversations.states import end_session
 from kandev.core import backups, copying
@@ -18,7 +18,7 @@ from kandev.utilities.models import UtilityCall
 
 
 def restore(path: Path) -> None:
-    if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
+    if is_set_up():
         where = "database" if settings.DATABASE_URL else f"data folder {settings.DATA_DIR}"
         raise Conflict(f"The {where} is in use, and a restore would replace it. Restore into an empty one.")
     with (

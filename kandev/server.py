@@ -33,12 +33,21 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
+            proxy_headers=bool(settings.PUBLIC_URL),  # with no proxy, X-Forwarded-For is whatever the client says
             timeout_keep_alive=75,
             timeout_graceful_shutdown=3,
         )
         super().__init__(config)
         self._application = application
         self._announce = announce
+
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        super().run(sockets)
+        if self._application.failed:  # a service manager restarts only what exits with a failure
+            raise Conflict("Kandev stopped because of the error above. Mend that, then start it again.")
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self._application.failed
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -115,7 +124,7 @@ def _answer_at(host: str, bound: str, port: int) -> str:
     everywhere = ipaddress.ip_address(bound).is_unspecified
     numbers = _own_addresses() if everywhere else [bound]
     names = [socket.gethostname(), f"{socket.gethostname()}.local"] if everywhere else [host]
-    settings.ALLOWED_HOSTS += map(in_url, names + numbers)
+    settings.ALLOWED_HOSTS.extend(map(in_url, names + numbers))
     if outward := [
         one for one in numbers if not (ipaddress.ip_address(one).is_loopback or ipaddress.ip_address(one).is_link_local)
     ]:

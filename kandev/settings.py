@@ -106,6 +106,8 @@ DATABASE_URL = os.environ.get("KANDEV_DATABASE_URL", "")
 DATABASES = {
     "default": database.postgres(DATABASE_URL) if DATABASE_URL else database.sqlite(DATA_DIR / "kandev.sqlite3")
 }
+# In files, so that every web process sees how far a clone is.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": DATA_DIR / "cache"}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "accounts.User"

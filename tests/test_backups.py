@@ -4,6 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from kandev.core import backups
+from kandev.errors import Invalid
 from tests.harness import Client, Kandev
 
 SQLITE = {"KANDEV_DATABASE_URL": ""}
@@ -58,3 +60,42 @@ def test_an_update_is_backed_up_first_and_newer_data_is_refused(tmp_path):
             "INSERT INTO django_migrations (app, name, applied) VALUES ('board', '9999_future', '2030-01-01')"
         )
     assert "newer version of Kandev" in kandev.run("serve", "--port", "0", "--no-browser").stderr
+
+
+def test_an_empty_folder_is_not_backed_up_and_another_installation_keeps_its_key(tmp_path):
+    ours, theirs = Kandev(tmp_path / "ours", **SQLITE), Kandev(tmp_path / "theirs", **SQLITE)
+    assert "nothing to back up" in theirs.run("backup", "../empty.tar").stderr
+    (theirs.data / "server.url").write_text("http://127.0.0.1:1")  # as if it were served from PostgreSQL
+    key = (theirs.data / "secrets.key").read_text()
+    ours.run("token")
+    ours.run("backup", "../ours.tar")
+    assert "key of another installation" in theirs.run("restore", "../ours.tar").stderr
+    assert (theirs.data / "secrets.key").read_text() == key
+
+
+def tar_with_link(tmp_path, name, kind):
+    with closing(sqlite3.connect(tmp_path / "database")) as database:
+        database.execute("CREATE TABLE django_migrations (id)")
+    (tmp_path / "outside").write_text("key")
+    link = tarfile.TarInfo(name)
+    link.type, link.linkname = kind, str(tmp_path / "outside")
+    with tarfile.open(tmp_path / "backup.tar", "w") as tar:
+        tar.add(tmp_path / "database", backups.DATABASE)
+        tar.add(tmp_path / "outside", "secrets.key")
+        tar.addfile(link)
+    return tmp_path / "backup.tar"
+
+
+@pytest.mark.parametrize(("name", "kind"), [("archive/task/a", tarfile.LNKTYPE), ("session.key", tarfile.SYMTYPE)])
+def test_a_backup_that_reaches_out_of_its_folder_is_refused(tmp_path, name, kind):
+    with pytest.raises(Invalid, match="not a whole backup"):
+        backups.unpack(tar_with_link(tmp_path, name, kind), tmp_path / "scratch")
+
+
+def test_a_kept_link_is_restored_also_into_the_folder_that_has_it(tmp_path, settings):
+    backup = tar_with_link(tmp_path, "archive/task/python", tarfile.SYMTYPE)
+    settings.DATA_DIR = tmp_path / "data"
+    settings.DATA_DIR.mkdir()
+    for scratch in ("first", "second"):
+        backups.put_back_files(backups.unpack(backup, tmp_path / scratch).parent)
+    assert (settings.DATA_DIR / "archive/task/python").readlink() == tmp_path / "outside"

@@ -68,3 +68,22 @@ def test_a_dead_workers_session_is_interrupted_and_resumes_on_another(cluster, t
     assert one.said(one.wait(task)) == "before\nafter"
     assert [json.loads(line)["model"] for line in (tmp_path / "log").read_text().splitlines()] == ["demo-costly"] * 2
     victim.start_worker()
+
+
+def test_a_worker_that_loses_the_database_ends_its_agents_and_exits_with_a_failure(tmp_path):
+    web = Kandev(tmp_path).start("--no-agents")
+    worker = web.sibling().start_worker()
+    try:
+        api = web.client()
+        task = api.start(api.workspace(), api.profile("Plain"), "@say before", "@sleep 60")
+        eventually(lambda: api.said(task))
+        agents = agents_of(worker)
+        web.python(
+            "from django.db import connection; connection.cursor().execute('SELECT pg_terminate_backend(pid) "
+            "FROM pg_locks JOIN board_task ON objid = runner WHERE objsubid = 2')"
+        )
+        assert worker.process.wait(30) == 1
+        assert ([session["state"] for session in api.sessions(task)], living(agents)) == (["interrupted"], [])
+    finally:
+        worker.stop()
+        web.stop()

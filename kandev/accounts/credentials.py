@@ -2,14 +2,16 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from kandev.accounts.models import ApiToken, SignInLink, User
+from kandev.accounts.models import ApiToken, Browser, SignInLink, User
 from kandev.core import records
+from kandev.live.events import publish
 
 LINK_LIFETIME = timedelta(minutes=30)
 # Begins a link that a signed-in user made for another device. It proves no more than their session did.
@@ -42,8 +44,15 @@ def user_for_token(secret: str) -> User | None:
         return None
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
-        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+        with suppress(OperationalError):  # a full disk is no reason to refuse a read
+            ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
     return token.user
+
+
+def announce_revoked(instance: ApiToken | Browser, **_: object) -> None:
+    """So that the event streams that it opened end now."""
+    if instance.user_id:
+        publish("user.access.updated", {}, user_id=instance.user_id)
 
 
 def issue_link(user: User, *, pairing: bool = False) -> str:

@@ -1,9 +1,13 @@
 """The owner, and who may do what."""
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from kandev.accounts.models import User
 from kandev.errors import Forbidden, NotFound
+
+
+def is_set_up() -> bool:
+    return User._meta.db_table in connection.introspection.table_names() and User.objects.exists()
 
 
 @transaction.atomic
@@ -24,5 +28,5 @@ def user_named(name: str | None) -> User:
 
 
 def require_admin(user: User) -> None:
-    if not user.is_staff:
+    if not (user.is_staff and user.is_active):
         raise Forbidden("Only an admin can change this. Ask one of your admins.")

@@ -12,6 +12,7 @@ from kandev.admin.base import NotEditable, RecordAdmin
 from kandev.admin.forms import RecordForm
 from kandev.admin.site import site
 from kandev.board.models import Invitation
+from kandev.tasks import team
 
 site.register(Group, auth.GroupAdmin)
 
@@ -25,6 +26,12 @@ class UserAdmin(RecordAdmin, auth.UserAdmin):
     form = UserForm
     list_display = ["username", "email", "is_active", "is_staff", "is_superuser", "last_login"]
     readonly_fields = ["last_login", "date_joined"]
+
+    def update(self, user: User, record: User, changes: dict[str, Any]) -> User:
+        return team.update_user(user, record, changes)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return obj != request.user and super().has_delete_permission(request, obj)
 
     def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:
         # A new user comes from Django's own form, which sets the password.

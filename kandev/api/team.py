@@ -8,10 +8,10 @@ from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, listing
-from kandev.board import team
 from kandev.board.models import Workspace
-from kandev.core.address import public_url
+from kandev.core.address import url_for_others
 from kandev.core.records import find
+from kandev.tasks import team
 from kandev.tasks.shapes import Shape, ids_of
 
 router = Router(tags=["Team"])
@@ -70,7 +70,7 @@ def list_invitations(request: Request, page: Query[Page]) -> Any:
 @router.post("/invitations", response=IssuedInvitationShape)
 def invite(request: Request, body: NewInvitation) -> Any:
     invitation, path = team.invite(request.auth, **_resolved(request, body))
-    return InvitationShape.model_validate(invitation).model_dump() | {"url": public_url() + path}
+    return InvitationShape.model_validate(invitation).model_dump() | {"url": url_for_others() + path}
 
 
 @router.delete("/invitations/{invitation_id}", response=Deleted)

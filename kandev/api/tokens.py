@@ -8,7 +8,7 @@ from kandev.accounts.browsers import browsers_of
 from kandev.accounts.credentials import issue_link, issue_token
 from kandev.api.auth import Request
 from kandev.api.schemas import Body, Deleted, Page, listing
-from kandev.core.address import public_url
+from kandev.core.address import url_for_others
 from kandev.core.records import find
 from kandev.tasks.shapes import Shape
 
@@ -71,4 +71,4 @@ def sign_browser_out(request: Request, browser_id: str) -> Deleted:
 @router.post("/user/pairing-link", response=Link)
 def pair(request: Request) -> Any:
     """A link that signs another device in as you, once."""
-    return {"url": public_url() + issue_link(request.auth, pairing=True)}
+    return {"url": url_for_others() + issue_link(request.auth, pairing=True)}

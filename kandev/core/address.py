@@ -28,9 +28,18 @@ def remember(url: str) -> None:
     (settings.DATA_DIR / "server.url").write_text(url)
 
 
+def has_served() -> bool:
+    return bool((settings.DATA_DIR / "server.url").exists())
+
+
 def public_url() -> str:
     """KANDEV_URL, or else where the server last listened."""
     remembered = settings.DATA_DIR / "server.url"
     return settings.PUBLIC_URL or (
         remembered.read_text() if remembered.exists() else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
     )
+
+
+def url_for_others() -> str:
+    """For a link that is opened on another device, where loopback is of no use."""
+    return settings.PUBLIC_URL or settings.NETWORK_URL or public_url()

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 from django.db import connection
 
-from kandev.core import copying
+from kandev.core import address, copying
 from kandev.errors import Conflict, Invalid
 
 DATABASE = "kandev.sqlite3"
@@ -32,7 +32,8 @@ def back_up(path: Path, *, parts: tuple[str, ...] = BESIDE_IT) -> None:
                     tar.add(snapshot, DATABASE)
                     for name in parts:
                         if (settings.DATA_DIR / name).exists():
-                            tar.add(settings.DATA_DIR / name, name)
+                            tar.add((settings.DATA_DIR / name).resolve(), name)
+                file.flush()
                 os.fsync(file.fileno())
             draft.rename(path)
     except (OSError, sqlite3.Error) as error:
@@ -49,7 +50,7 @@ def unpack(path: Path, folder: Path) -> Path:
             tar.extractall(
                 folder,
                 [one for one in tar if Path(one.name).parts[:1] in [(name,) for name in (DATABASE, *BESIDE_IT)]],
-                filter="tar",
+                filter=_inside,
             )
         if not all(
             (folder / name).is_file() and not (folder / name).is_symlink() for name in (DATABASE, "secrets.key")
@@ -67,11 +68,28 @@ def unpack(path: Path, folder: Path) -> Path:
 
 
 def put_back_files(folder: Path) -> None:
+    # A folder that has been served may belong to another database, whose secrets need the key that is there.
+    if address.has_served() and (folder / "secrets.key").read_text().strip() != settings.SECRETS_KEY:
+        raise Conflict(
+            f"The data folder {settings.DATA_DIR} holds the key of another installation, and a restore would "
+            "replace it. Set KANDEV_DATA_DIR to an empty folder."
+        )
     for name in BESIDE_IT:
-        if (folder / name).is_dir():
-            shutil.copytree(folder / name, settings.DATA_DIR / name, symlinks=True, dirs_exist_ok=True)
-        elif (folder / name).is_file():
-            (folder / name).replace(settings.DATA_DIR / name)
+        source, target = folder / name, settings.DATA_DIR / name
+        if source.is_dir():
+            target.mkdir(exist_ok=True)
+            for kept in source.iterdir():
+                if not os.path.lexists(target / kept.name):
+                    shutil.move(kept, target)
+        elif source.is_file():
+            source.replace(target)
+
+
+def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+    """Among a task's ignored files, a symbolic link may point anywhere. Nothing else may leave the folder."""
+    parts = Path(member.name).parts
+    is_kept_link = member.issym() and parts[0] == "archive" and len(parts) > 2 and ".." not in parts
+    return (tarfile.tar_filter if is_kept_link else tarfile.data_filter)(member, folder)
 
 
 def _snapshot(path: Path) -> None:

@@ -8,6 +8,16 @@ from kandev.errors import Invalid
 
 BUSY_SECONDS = 20
 POOL_SIZE = 20
+# When a machine is cut off, it notices first and stops its agents. Within half a minute the database frees its locks.
+CONNECTION = {
+    "connect_timeout": 10,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 11_000,
+    "options": "-c tcp_keepalives_idle=15 -c tcp_keepalives_interval=3 -c tcp_keepalives_count=4 "
+    f"-c tcp_user_timeout=27s -c lock_timeout={BUSY_SECONDS}s",
+}
 
 
 def sqlite(path: Path) -> dict[str, Any]:
@@ -31,5 +41,5 @@ def postgres(url: str) -> dict[str, Any]:
     except ValueError:
         raise Invalid("KANDEV_DATABASE_URL cannot be read. Percent-encode any @, / or # in its password.") from None
     given: Any = database.get("OPTIONS", {})
-    options = {"pool": {"min_size": 1, "max_size": POOL_SIZE, "timeout": BUSY_SECONDS}, "connect_timeout": 10} | given
+    options = {"pool": {"min_size": 1, "max_size": POOL_SIZE, "timeout": BUSY_SECONDS}} | CONNECTION | given
     return database | {"ENGINE": "kandev.core.postgres", "OPTIONS": options}

@@ -18,9 +18,6 @@ from kandev.live import hub
 CHANNEL = "kandev"
 ALIVE = 0x6B616E65
 NUMBER = secrets.randbelow(2**31 - 1) + 1
-# So that each side notices within half a minute when the other's machine is gone.
-CLIENT_KEEPALIVE = {"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 3}
-SERVER_KEEPALIVE = "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 4"
 
 
 def shared() -> bool:
@@ -54,8 +51,8 @@ async def joined() -> AsyncIterator[Any]:
     options = connection.get_connection_params()
     for only_for_django in ("cursor_factory", "context"):
         options.pop(only_for_django, None)
-    async with await AsyncConnection.connect(**CLIENT_KEEPALIVE | options, autocommit=True) as line:
-        await line.execute(SERVER_KEEPALIVE)
+    async with await AsyncConnection.connect(**options, autocommit=True) as line:
+        await line.execute("SET idle_session_timeout = 0")
         await line.execute("SELECT pg_advisory_lock(%s, %s)", [ALIVE, NUMBER])
         await line.execute(f"LISTEN {CHANNEL}")
         hub.deliver(hub.Event("stale", {}))  # what happened before now was not heard

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from kandev.accounts.models import User
-from kandev.board import team
+from kandev.tasks import team
 from kandev.web.http import refusals_on
 from kandev.web.sign_in import BACKEND
 

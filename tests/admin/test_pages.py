@@ -12,7 +12,6 @@ from kandev.accounts.models import ApiToken, SignInLink, User
 from kandev.admin import site
 from kandev.board.models import Repository, Task
 from kandev.board.services import create_workspace
-from kandev.board.team import invite
 from kandev.conversations.models import Message, Session
 from kandev.history.models import Entry
 from kandev.importers.models import ImportedRow
@@ -22,6 +21,7 @@ from kandev.profiles import services as profiles
 from kandev.profiles.models import AgentProfile, Executor
 from kandev.spending.ledger import charge_session
 from kandev.tasks.create import create_task
+from kandev.tasks.team import invite
 from kandev.utilities.models import UtilityCall
 
 SECRET = [{"key": "KEY", "value": "hunter2", "secret": True}]

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from kandev.accounts.browsers import browsers_of
 from kandev.accounts.credentials import digest, issue_link, issue_token
+from kandev.accounts.models import SignInLink
 from kandev.core import records
 from kandev.web import sign_in
 from kandev.web.http import Request, outside_url, refusals_on
@@ -35,6 +36,7 @@ def access(request: Request) -> HttpResponse:
     if password_form.is_valid():
         update_session_auth_hash(request, password_form.save())
         browsers_of(request.user).exclude(pk=digest(request.session.session_key or "")).delete()
+        SignInLink.objects.filter(user=request.user).delete()
         request.session.pop(sign_in.LINK_USED_AT, None)
         messages.success(request, "Your password is set. Your other browsers are signed out.")
         return redirect("access")

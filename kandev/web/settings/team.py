@@ -9,9 +9,9 @@ from django.views.decorators.cache import never_cache
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
-from kandev.board import team
 from kandev.board.models import Workspace
 from kandev.core.records import find
+from kandev.tasks import team
 from kandev.web.http import Request, outside_url, refusals_on
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
@@ -38,7 +38,7 @@ class PersonForm(DraftForm, AccessFields):
     is_active = forms.BooleanField(
         label="Can sign in",
         required=False,
-        help_text="Off ends their sessions and tokens. Their tasks and records stay.",
+        help_text="Off signs them out, revokes their tokens and stops their agents. Their tasks and records stay.",
     )
 
     def __init__(self, data: Any, person: User) -> None:

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from kandev.accounts.credentials import digest, new_secret
-from kandev.accounts.models import User
+from kandev.accounts.models import ApiToken, Browser, SignInLink, User
 from kandev.accounts.users import require_admin
-from kandev.board.models import Invitation, Workspace
+from kandev.board.models import Invitation, Task, TaskState, Workspace
+from kandev.conversations.models import BUSY
 from kandev.core import records
 from kandev.errors import Conflict, NotFound
 from kandev.live.events import publish
+from kandev.tasks.running import stop_task
 
 INVITATION_LIFETIME = timedelta(days=7)
 
@@ -62,15 +65,37 @@ def change_user(
     is_active: bool | None = None,
     workspaces: Iterable[Workspace] | None = None,
 ) -> User:
-    require_admin(admin)
-    if user == admin and False in (is_admin, is_active):
-        raise Conflict("You cannot take your own access away. Ask another admin to do it.", code="own_access")
     changes = {"is_staff": is_admin, "is_superuser": is_admin, "is_active": is_active}
-    records.update(user, **{name: value for name, value in changes.items() if value is not None})
     if workspaces is not None:
         _set_workspaces(user, workspaces)
+    return update_user(admin, user, {name: value for name, value in changes.items() if value is not None})
+
+
+@transaction.atomic
+def update_user(admin: User, user: User, changes: dict[str, Any]) -> User:
+    """An admin is always left: none can remove themselves, and of two who remove each other, one comes too late."""
+    admin = User.objects.get(pk=admin.pk)
+    require_admin(admin)
+    if user == admin and any(changes.get(name) is False for name in ("is_staff", "is_superuser", "is_active")):
+        raise Conflict("You cannot take your own access away. Ask another admin to do it.", code="own_access")
+    records.update(user, **changes)
+    _end_lost_access(user)
     publish("user.access.updated", {}, user_id=user.pk)
     return user
+
+
+def _end_lost_access(user: User) -> None:
+    """For good, so that giving the access back revives no old link, token or browser."""
+    if not (user.is_active and user.is_staff):
+        Invitation.objects.filter(by=user).delete()
+    out_of_reach = Task.objects.filter(owner=user)
+    if user.is_active:
+        out_of_reach = out_of_reach.exclude(pk__in=Task.objects.visible_to(user))
+    else:
+        for credential in (ApiToken, Browser, SignInLink):
+            credential.objects.filter(user=user).delete()
+    for task in out_of_reach.filter(Q(sessions__state__in=BUSY) | Q(state=TaskState.BLOCKED)).distinct():
+        stop_task(task)
 
 
 def _set_workspaces(user: User, workspaces: Iterable[Workspace]) -> None:
