@@ -173,6 +173,7 @@ LOGGING = {
     "loggers": {
         "kandev": {"level": "INFO"},
         "django.request": {"level": "ERROR"},  # a refused request is the caller's business
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # its advice is for developers; the answer has ours
         # What these two say may hold a notification's URL. Each has a handler of its own that drops it.
         "apprise": {"propagate": False},
         "urllib3": {"propagate": False},

@@ -5,6 +5,7 @@ from functools import cache
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.exceptions import DisallowedHost
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -55,6 +56,12 @@ class PageMiddleware:
             return redirect(form_page)
         heading = "Not found" if isinstance(error, NotFound) else "That did not work"
         return render(request, "problem.html", {"heading": heading, "message": error.message}, status=error.status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        return _plain("Kandev does not answer to this host name. Set KANDEV_URL to this address, and restart it.", 400)
+    return _plain("Kandev cannot read this request. Reload the page, then try again.", 400)
 
 
 def _plain(text: str, status: int) -> HttpResponse:

@@ -23,7 +23,7 @@ class AccessFields(forms.Form):
         Workspace.objects.all(), required=False, widget=forms.CheckboxSelectMultiple
     )
     is_admin = forms.BooleanField(
-        label="Admin",
+        label="Is an admin",
         required=False,
         help_text="Manages people, agents, profiles and executors, and sees every workspace.",
     )
