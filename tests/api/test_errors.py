@@ -3,50 +3,15 @@ from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kandev.api.urls import api
 from kandev.board.models import Workspace
-from kandev.conversations.models import Message
-from kandev.profiles.models import AgentProfile, ExecutorProfile
+from tests.everything import SCHEMA, body_schema, least_body, one_of_everything
 
-SCHEMA = api.get_openapi_schema(path_prefix="/api/v1/")
 CALLS = [(verb.upper(), path) for path, verbs in SCHEMA["paths"].items() for verb in verbs if "events" not in path]
 
 
-def body_schema(method, path):
-    content = SCHEMA["paths"][path][method.lower()].get("requestBody", {}).get("content", {})
-    schema = content.get("application/json", {}).get("schema")
-    name = schema and schema.get("anyOf", [schema])[0]["$ref"].rpartition("/")[2]
-    return SCHEMA["components"]["schemas"][name] if name else {"properties": {}}
-
-
 @pytest.fixture
-def ids(as_owner, task, repository):
-    """A real id for each parameter of a path."""
-    as_owner.post(f"/tasks/{task['id']}/start")
-    message = Message.objects.get()
-    return {
-        "workspace_id": task["workspace_id"],
-        "workflow_id": task["workflow_id"],
-        "step_id": task["workflow_step_id"],
-        "repository_id": repository.pk,
-        "task_id": task["id"],
-        "session_id": message.session_id,
-        "message_id": message.pk,
-        "agent_id": AgentProfile.objects.get().agent_id,
-        "profile_id": task["agent_profile_id"],
-        "executor_id": "local",
-        "comment_id": message.task.comments.create(author=message.task.owner, text="Why?").pk,
-        "user_id": message.task.owner_id,
-        "purpose": "commit",
-        "blocker_id": task["id"],
-        "utility_id": "builtin-pr-title",
-        "executor_profile_id": ExecutorProfile.objects.first().pk,
-    }
-
-
-def least_body(method, path, ids):
-    values = ids | {"workflow_step_id": ids["step_id"], "allow": True, "command": ["x"], "step_ids": []}
-    return {name: values.get(name, "x") for name in body_schema(method, path).get("required", [])}
+def ids(owner, checkout):
+    return one_of_everything(owner, checkout)
 
 
 def test_every_call_needs_a_token_and_a_cookie_is_none(client, owner):
@@ -70,9 +35,7 @@ def test_another_workspace_looks_absent(as_member, ids):
 @pytest.mark.parametrize("unknown", ["nothing", "%00", "9" * 30])
 def test_an_unknown_id_is_not_found(as_owner, ids, unknown):
     for method, path in (call for call in CALLS if "{" in call[1]):
-        address = path.format(
-            **dict.fromkeys([*ids, "token_id", "attachment_id", "browser_id", "invitation_id"], unknown)
-        )
+        address = path.format(**dict.fromkeys(ids, unknown))
         assert as_owner.send(method, f"{address}?path=x", least_body(method, path, ids))[0] == 404, path
 
 
