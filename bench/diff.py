@@ -12,7 +12,7 @@ DIFFS = {"5 files": 5, "2,000 files": 2000}
 FIRST_WORDS = "This line is new."
 
 
-def measure() -> Iterator[Figure]:
+def measure(repeats: int) -> Iterator[Figure]:
     with serving() as site:
         paths = [_seed(site, files) for files in DIFFS.values()]
         for name, path in zip(DIFFS, paths, strict=True):
@@ -21,7 +21,9 @@ def measure() -> Iterator[Figure]:
             yield Figure(f"{name}: first response, compressed", fetches[0].size / 1000, "kB")
         with chromium() as browser:
             for device in ("desktop", "phone"):
-                small, large = loads = cold_loads(browser, site, paths, FIRST_WORDS, phone=device == "phone")
+                small, large = loads = cold_loads(
+                    browser, site, paths, FIRST_WORDS, phone=device == "phone", runs=5 * repeats
+                )
                 for name, load in zip(DIFFS, loads, strict=True):
                     yield Figure(f"{name}, {device}: usable", load.milliseconds, "ms")
                 ratio = large.milliseconds / small.milliseconds

@@ -12,7 +12,7 @@ TASKS = {"10 events": (10, 100), "50,000 events": (50_000, 100), "10 MB tool out
 LAST_WORDS = "That was the last."
 
 
-def measure() -> Iterator[Figure]:
+def measure(repeats: int) -> Iterator[Figure]:
     with serving() as site:
         paths = [page_of(_seed(site, *size)) for size in TASKS.values()]
         for name, path in zip(TASKS, paths, strict=True):
@@ -21,7 +21,7 @@ def measure() -> Iterator[Figure]:
             yield Figure(f"{name}: first response, compressed", fetches[0].size / 1000, "kB")
         with chromium() as browser:
             for device in ("desktop", "phone"):
-                loads = cold_loads(browser, site, paths, LAST_WORDS, phone=device == "phone")
+                loads = cold_loads(browser, site, paths, LAST_WORDS, phone=device == "phone", runs=5 * repeats)
                 for name, load in zip(TASKS, loads, strict=True):
                     yield Figure(f"{name}, {device}: usable", load.milliseconds, "ms")
                     if load is not loads[0]:

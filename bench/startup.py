@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench.kit.report import Figure
-from bench.kit.site import AGENT, Site, page_of, serving
+from bench.kit.site import AGENT, Site, page_of, restart, serving
 
 STARTS, TASKS = 5, 9
 IDLE_SECONDS = 10
 
 
-def measure() -> Iterator[Figure]:
+def measure(repeats: int) -> Iterator[Figure]:
     with serving() as site:
-        yield Figure("Start to first page", median(_restart(site) for _ in range(STARTS)), "ms", at_most=1000)
+        yield Figure("Start to first page", median(restart(site) for _ in range(STARTS * repeats)), "ms", at_most=1000)
 
         # From here on, all that the server loads late is loaded.
         for path in ("/", page_of(site.run("@work 10")), "/settings/agents/"):
@@ -24,19 +24,11 @@ def measure() -> Iterator[Figure]:
         yield Figure("Idle: share of a core", server.cpu_percent(IDLE_SECONDS), "%", at_most=1)
         yield Figure("Idle: resident memory", server.memory_info().rss / 1e6, "MB", at_most=130)
 
-        pairs = [(_by_hand(site, f"by-hand-{number}"), _by_kandev(site)) for number in range(TASKS)]
+        pairs = [(_by_hand(site, f"by-hand-{number}"), _by_kandev(site)) for number in range(TASKS * repeats)]
         by_hand, by_kandev = map(median, zip(*pairs, strict=True))
         yield Figure("git worktree add and the agent's own start", by_hand, "ms")
         yield Figure("New task to its first prompt", by_kandev, "ms")
         yield Figure("New task to its first prompt, Kandev's part", by_kandev - by_hand, "ms", at_most=100)
-
-
-def _restart(site: Site) -> float:
-    site.stop()
-    began = time.time()
-    site.server.start()
-    site.fetch("/")
-    return (time.time() - began) * 1000
 
 
 def _by_kandev(site: Site) -> float:

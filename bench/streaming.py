@@ -35,7 +35,7 @@ WATCH = r"""() => {
 }"""
 
 
-def measure() -> Iterator[Figure]:
+def measure(_repeats: int) -> Iterator[Figure]:
     with serving() as site, chromium() as browser, tab(browser, site) as page:
         site.api.patch("/user/settings", max_running_agents=AGENTS)
         paths = ["/", page_of(site.run("@work 10")), "/settings/agents/"]

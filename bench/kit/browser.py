@@ -6,11 +6,12 @@ import shutil
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from bench.kit.site import COOKIE, Site
+from bench.kit.site import Site
+from bench.kit.vibe_kanban import Peer
 from tests.harness import eventually
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -28,6 +29,7 @@ WATCH = """(text) => {
   const look = () => (found() ? setTimeout(() => (window.usableAt = performance.now())) : requestAnimationFrame(look));
   requestAnimationFrame(look);
 }"""
+SCRIPTS_RUN = 'performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd'
 TRANSFERRED = """[...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
   .filter((entry) => entry.startTime <= window.usableAt)
   .reduce((sum, entry) => sum + entry.transferSize, 0)"""
@@ -36,6 +38,7 @@ TRANSFERRED = """[...performance.getEntriesByType("navigation"), ...performance.
 @dataclass(frozen=True)
 class Load:
     milliseconds: float
+    with_scripts: float  # until its deferred scripts have run too
     transferred: float
 
 
@@ -47,13 +50,13 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def tab(browser: Browser, site: Site, *, phone: bool = False) -> Iterator[Page]:
+def tab(browser: Browser, site: Site | Peer, *, phone: bool = False) -> Iterator[Page]:
     """A blank, signed-in tab with an empty cache."""
     size = {"width": 390, "height": 844} if phone else {"width": 1280, "height": 800}
-    with browser.new_context(base_url=site.server.url, viewport=size, is_mobile=phone, has_touch=phone) as context:
-        context.add_cookies([{"name": COOKIE, "value": site.session_key, "url": site.server.url}])
+    with browser.new_context(base_url=site.url, viewport=size, is_mobile=phone, has_touch=phone) as context:
+        context.add_cookies([{"name": name, "value": value, "url": site.url} for name, value in site.cookies.items()])
         page = context.new_page()
-        page.goto("/health")  # starts the tab's process, which is no part of a page's time
+        page.goto(site.health)  # starts the tab's process, which is no part of a page's time
         if phone:
             devtools = context.new_cdp_session(page)
             devtools.send("Network.enable")
@@ -65,19 +68,17 @@ def tab(browser: Browser, site: Site, *, phone: bool = False) -> Iterator[Page]:
 def load(page: Page, path: str, text: str) -> Load:
     """Until the end of the first frame that renders `text`, with the bytes of the requests begun by then."""
     page.add_init_script(f"({WATCH})({json.dumps(text)})")
-    page.goto(path)
-    return Load(eventually(lambda: page.evaluate("window.usableAt")), page.evaluate(TRANSFERRED))
+    page.goto(path, timeout=120_000)
+    usable = eventually(lambda: page.evaluate("window.usableAt"))
+    return Load(usable, max(usable, page.evaluate(SCRIPTS_RUN)), page.evaluate(TRANSFERRED))
 
 
 def cold_loads(
-    browser: Browser, site: Site, paths: list[str], text: str, *, phone: bool = False, runs: int = 5
+    browser: Browser, site: Site | Peer, paths: list[str], text: str, *, phone: bool = False, runs: int
 ) -> list[Load]:
     """The median load of each path. The paths take turns, so that a busy moment falls on all of them."""
     loads: dict[str, list[Load]] = {path: [] for path in paths}
     for path in paths * runs:
         with tab(browser, site, phone=phone) as page:
             loads[path].append(load(page, path, text))
-    return [
-        Load(statistics.median(one.milliseconds for one in all_), statistics.median(one.transferred for one in all_))
-        for all_ in loads.values()
-    ]
+    return [Load(*map(statistics.median, zip(*map(astuple, all_), strict=True))) for all_ in loads.values()]

@@ -3,6 +3,7 @@
 import math
 import os
 import platform
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,19 +13,24 @@ class Figure:
     what: str
     value: float
     unit: str = ""
-    at_most: float | None = None  # none for a figure that only explains another
+    # A figure with neither limit only explains another.
+    at_most: float | None = None
+    at_least: float | None = None
+    note: str = ""
 
     @property
     def missed(self) -> bool:
-        return self.at_most is not None and self.value > self.at_most
+        return (self.at_most is not None and self.value > self.at_most) or self.value < (self.at_least or -math.inf)
 
     def __str__(self) -> str:
         decimals = 0 if isinstance(self.value, int) or abs(self.value) >= 100 else 1 if abs(self.value) >= 10 else 2
-        line = f"{self.what:<58}{self.value:>8,.{decimals}f} {self.unit:<3}"
-        if self.at_most is None:
-            return line.rstrip()
-        budget = f"{self.at_most:,g} {self.unit}"
-        return f"{line} budget {budget:<9} {'MISSED' if self.missed else 'met'}"
+        sign, limit = ("≤", self.at_most) if self.at_least is None else ("≥", self.at_least)
+        budget = "" if limit is None else f"{f'{sign} {limit:,g} {self.unit}':<11}{'MISSED' if self.missed else 'met'}"
+        return f"{self.what:<58}{self.value:>8,.{decimals}f} {self.unit:<3} {budget:<18}{self.note}".rstrip()
+
+
+class Skipped(Exception):
+    """A benchmark cannot run on this machine."""
 
 
 def p95(samples: list[float]) -> float:
@@ -39,9 +45,14 @@ def machine() -> str:
 def report(name: str, figures: Iterable[Figure]) -> bool:
     """Print each figure as it comes. True if every budget is met."""
     print(f"\n{name}", flush=True)
-    load_before, met = os.getloadavg()[0], True
-    for figure in figures:
-        print(f"  {figure}", flush=True)
-        met &= not figure.missed
-    print(f"  Load average: {load_before:.2f} before, {os.getloadavg()[0]:.2f} after")
+    began, load_before, met = time.monotonic(), os.getloadavg()[0], True
+    try:
+        for figure in figures:
+            print(f"  {figure}", flush=True)
+            met &= not figure.missed
+    except Skipped as reason:
+        print(f"  Skipped. {reason}")
+        return True
+    took, load_after = time.monotonic() - began, os.getloadavg()[0]
+    print(f"  Took {took:.0f} s. Load average: {load_before:.2f} before, {load_after:.2f} after")
     return met

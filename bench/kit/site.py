@@ -1,44 +1,45 @@
 """A real server in a scratch folder, with a workspace, the benchmarks' agent and a signed-in owner."""
 
+import json
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from bench.kit.http import Connection, Fetched
+from bench.kit.vibe_kanban import Peer
 from tests.harness import Kandev, eventually
 
 Json = dict[str, Any]
 
 AGENT = [sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py"))]
 COOKIE = "kandev_session"
+SEED = str(Path(__file__).with_name("seed.py"))
 SIGN_IN = """
 from django.test import Client
+from kandev.accounts.models import User
 from kandev.accounts.users import ensure_owner
 client = Client()
-client.force_login(ensure_owner())
+client.force_login({user})
 print(client.session.session_key)
 """
 
 
-@dataclass(frozen=True)
-class Fetched:
-    milliseconds: float
-    size: int  # as sent, so compressed
-
-
 class Site:
+    health = "/health"
+
     def __init__(self, server: Kandev) -> None:
-        self.server = server
-        self._connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
-        self.session_key = server.python(SIGN_IN).strip()
+        self.server, self.url = server, server.url
+        self.cookies = {COOKIE: self._sign_in("ensure_owner()")}
+        self._connection = Connection(server.port, Cookie=f"{COOKIE}={self.cookies[COOKIE]}")
         self.api = server.client()
+        accept = "application/json, text/event-stream"
+        self.calls = Connection(server.port, Authorization=f"Bearer {self.api.token}", Accept=accept)
         self.workspace = self.api.workspace()
         agent = self.api.post("/agents", name="Bench", command=AGENT)
         self.profile = self.api.post(f"/agents/{agent['id']}/profiles", name="Bench")
@@ -59,25 +60,43 @@ class Site:
         self.finish(task := self.start(command))
         return task
 
+    def fill(self, task: Json, size: int) -> dict[str, str]:
+        """Grow the workspace of this finished task to `size` tasks. Returns some ids."""
+        return json.loads(self.server.python(f"import runpy; runpy.run_path({SEED!r})['fill']({task['id']!r}, {size})"))
+
     def fetch(self, path: str) -> Fetched:
-        """Get a page as the owner, on a connection that stays open as a browser's does."""
-        began = time.perf_counter()
-        self._connection.request(
-            "GET", path, headers={"Cookie": f"{COOKIE}={self.session_key}", "Accept-Encoding": "gzip"}
-        )
-        response = self._connection.getresponse()
-        size = len(response.read())
-        assert response.status == 200, f"{path} answered {response.status}"
-        return Fetched((time.perf_counter() - began) * 1000, size)
+        """Get a page as the owner."""
+        return self._connection.call("GET", path)
+
+    def newcomer(self) -> Connection:
+        """Signed in as a member who has nothing."""
+        key = self._sign_in("User.objects.create(username='newcomer')")
+        return Connection(self.server.port, Cookie=f"{COOKIE}={key}")
+
+    def boot(self) -> None:
+        self.server.start()
 
     def stop(self) -> None:
         self._connection.close()
+        self.calls.close()
         self.server.stop()
+
+    def _sign_in(self, user: str) -> str:
+        return self.server.python(SIGN_IN.format(user=user)).strip()
 
     def _finished(self, task: Json) -> bool:
         state = self.api.get(f"/tasks/{task['id']}")["state"]
         assert state != "failed", self.api.sessions(task)
         return state == "idle"
+
+
+def restart(server: Site | Peer) -> float:
+    """Milliseconds from starting the process to the end of its first page."""
+    server.stop()
+    began = time.perf_counter()
+    server.boot()
+    server.fetch("/")
+    return (time.perf_counter() - began) * 1000
 
 
 def page_of(task: Json) -> str:

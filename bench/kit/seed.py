@@ -1,0 +1,90 @@
+"""Fills a data folder with varied work. It runs in a process of its own, with Django set up."""
+
+import copy
+import json
+import random
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from kandev.board.models import Task
+from kandev.conversations.models import Message, Session
+from kandev.core.records import new_id
+from kandev.history.models import Entry
+from kandev.profiles.models import AgentProfile
+from kandev.spending.models import Spend
+
+WORDS = "fix add move login cache search export billing retry upload schema docs report flaky test page größe".split()  # noqa: SIM905
+pick = random.Random(0)
+
+
+def words(fewest: int, most: int) -> str:
+    return " ".join(pick.choices(WORDS, k=pick.randint(fewest, most)))
+
+
+def like(record, **changes):
+    other = copy.copy(record)
+    for name, value in ({"pk": new_id()} | changes).items():
+        setattr(other, name, value)
+    return other
+
+
+@transaction.atomic
+def fill(task_id: str, size: int) -> None:
+    """Make `size` tasks in the likeness of one that has run, and the rest in proportion. Prints some of their ids."""
+    first = Task.objects.get(pk=task_id)
+    profiles = AgentProfile.objects.bulk_create(
+        like(first.agent_profile, name=f"{words(1, 2)} {number}", model=f"model-{number % 4}")
+        for number in range(min(size // 40, 50))
+    )
+    tasks = _tasks(first, profiles, size)
+    said = list(first.messages.all())
+    Message.objects.bulk_create(
+        like(said[number % len(said)], pk=None, place=number - size, text=f"{words(3, 40)} `{words(1, 1)}`.")
+        for number in range(size)
+    )
+    entry = Entry.objects.first()
+    Entry.objects.bulk_create(like(entry, name=words(1, 3)) for _ in tasks)
+    Spend.objects.bulk_create(_spend(task, days) for task in tasks for days in pick.sample(range(60), 2))
+    print(json.dumps({"parent": tasks[0].pk, "other": tasks[1].pk, "session": first.latest_session_id}))
+
+
+def _tasks(first: Task, profiles: list[AgentProfile], size: int) -> list[Task]:
+    """One in twenty has failed. One in ten is a subtask that waits for another; a fifth of those share a parent."""
+    steps, tasks, sessions = list(first.workflow_step.workflow.steps.all()), [], []
+    for number in range(1, size):
+        state = "failed" if number % 20 == 7 else "idle"
+        task = like(first, title=f"Card {number}: {words(2, 12)}", description=words(5, 120), state=state)
+        task.workflow_step, task.position, task.agent_profile = pick.choice(steps), number, pick.choice(profiles)
+        task.worktree_path = task.branch = ""
+        if number % 10 == 0:
+            task.parent = tasks[0] if number % 50 == 0 else tasks[-1]
+            task.root_id, task.depth = task.parent.pk, 1
+        task.latest_session = like(first.latest_session, task_id=task.pk, state=state, token_digest="")
+        tasks.append(task)
+        sessions.append(task.latest_session)
+    Task.objects.bulk_create(tasks)
+    Session.objects.bulk_create(sessions)
+    link = Task.blockers.through
+    link.objects.bulk_create(
+        link(from_task=task, to_task=tasks[index - 2]) for index, task in enumerate(tasks) if task.parent_id
+    )
+    return tasks
+
+
+def _spend(task: Task, days_ago: int) -> Spend:
+    return Spend(
+        day=timezone.localdate() - timedelta(days=days_ago),
+        user_id=task.owner_id,
+        source_id=task.latest_session_id,
+        task=task,
+        title=task.title,
+        family_id=task.family_id,
+        profile_name=task.agent_profile.name,
+        model=task.agent_profile.model,
+        turns=pick.randint(1, 9),
+        cost_usd=pick.random(),
+        input_tokens=pick.randrange(10**6),
+        output_tokens=pick.randrange(10**4),
+    )
