@@ -11,7 +11,7 @@ from subprocess import PIPE
 from typing import Self
 
 from kandev.acp.errors import AgentError
-from kandev.acp.frames import MAX_FRAME_MB, Frames
+from kandev.acp.frames import MAX_FRAME_MB, READ_BYTES, Frames
 from kandev.acp.processes import MARKER, end_processes
 from kandev.acp.values import clean
 from kandev.executors.process import masked
@@ -44,7 +44,7 @@ class _Pipes(SubprocessStreamProtocol):
     """Keeps the end of stderr, and notices the exit even while a grandchild holds a pipe open."""
 
     def __init__(self) -> None:
-        super().__init__(limit=MAX_FRAME_MB * 2**20, loop=asyncio.get_running_loop())
+        super().__init__(limit=READ_BYTES, loop=asyncio.get_running_loop())
         self.stderr_end = b""
         self.exited = asyncio.Event()
 

@@ -2,16 +2,26 @@
 
 import asyncio
 import json
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from kandev.acp.chunks import is_chunk, joined
 from kandev.acp.values import Json, fields
 
 MAX_FRAME_MB = 64
+READ_BYTES = 2**18
+# Agents that stream are all read on this beat, so that many chunks cost one event and one write.
+BEAT_SECONDS = 0.05
 
 
 class Frames:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
+        self._unfinished = bytearray()
+        self._ready: deque[Json] = deque()
+        self._streaming = False
         self.overflowed = False
 
     async def send(self, message: Json) -> None:
@@ -23,20 +33,40 @@ class Frames:
 
     async def receive(self) -> Json | None:
         """The next frame, or None at the end. Lines that are no frames are passed over."""
-        while line := await self._line():
-            with suppress(ValueError, RecursionError):
-                if frame := fields(json.loads(line.decode(errors="replace"))):
-                    if not isinstance(frame.get("error", {}), dict):
-                        frame["error"] = {"message": str(frame["error"])}
-                    return frame
-        return None
+        while not self._ready:
+            if not (lines := await self._lines()):
+                return None
+            self._ready.extend(joined(_parsed(lines)))
+            self._streaming &= bool(self._ready) and is_chunk(self._ready[-1])
+        return self._ready.popleft()
 
     async def close(self) -> None:
         self._writer.close()
 
-    async def _line(self) -> bytes:
-        try:
-            return await self._reader.readline()
-        except ValueError:  # the reader's limit
-            self.overflowed = True
-            return b""
+    async def _lines(self) -> list[bytearray]:
+        """All that have arrived whole, and none at the end."""
+        if self._streaming:
+            await asyncio.sleep(-time.monotonic() % BEAT_SECONDS)
+        while True:
+            data = await self._reader.read(READ_BYTES)
+            head, newline, _ = data.partition(b"\n")
+            if len(self._unfinished) + len(head) > MAX_FRAME_MB * 2**20:
+                self.overflowed = True
+                return []
+            self._unfinished += data
+            if newline:
+                self._streaming = len(data) < READ_BYTES  # else more is waiting already
+                *lines, self._unfinished = self._unfinished.split(b"\n")
+                return lines
+            if not data:
+                last, self._unfinished = self._unfinished, bytearray()
+                return [last] if last else []
+
+
+def _parsed(lines: Iterable[bytearray]) -> Iterator[Json]:
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            if frame := fields(json.loads(line.decode(errors="replace"))):
+                if not isinstance(frame.get("error", {}), dict):
+                    frame["error"] = {"message": str(frame["error"])}
+                yield frame

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -19,7 +20,7 @@ logger = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 
-BATCH_SECONDS = 0.04
+BATCH_SECONDS = 0.02
 RETRY_SECONDS = 1.0
 
 
@@ -103,15 +104,21 @@ def _store(batch: dict[Entry, Change]) -> None:
         for pk, change in stored:
             if change.fields:
                 Message.objects.filter(pk=pk).update(revision=revision, **change.fields)
-        # Plain SQL: with many agents streaming, building this query in the ORM would cost more than running it.
-        with connection.cursor() as cursor:
-            cursor.executemany(
-                f"UPDATE {Message._meta.db_table} SET text = text || %s, revision = %s WHERE id = %s",
-                [("".join(change.appended), revision, pk) for pk, change in stored if change.appended],
-            )
+        if appended := {pk: "".join(change.appended) for pk, change in stored if change.appended}:
+            _append(appended, revision)
         messages.announce(sessions)
     for entry, message in new.items():
         entry.id = message.pk
+
+
+def _append(texts: dict[int, str], revision: int) -> None:
+    """One plain statement: the ORM's would cost more to build than to run, and each further one waits for the GIL."""
+    cases, ids = " WHEN %s THEN %s" * len(texts), ", ".join(["%s"] * len(texts))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {Message._meta.db_table} SET text = text || CASE id{cases} END, revision = %s WHERE id IN ({ids})",
+            [*chain.from_iterable(texts.items()), revision, *texts],
+        )
 
 
 def _message(entry: Entry, change: Change, place: int, revision: int) -> Message:

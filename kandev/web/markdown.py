@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -37,9 +38,28 @@ def _adapt(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env
     return str(renderer.renderToken(tokens, index, options, env))
 
 
-_parser = MarkdownIt("js-default", {"highlight": _highlighted, "breaks": True}).disable("image")
-for _rule in ("heading_open", "heading_close", "link_open", "th_open", "td_open"):
-    _parser.add_render_rule(_rule, _adapt)
+def _new_parser() -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"highlight": _highlighted, "breaks": True}).disable("image")
+    for rule in ("heading_open", "heading_close", "link_open", "th_open", "td_open"):
+        parser.add_render_rule(rule, _adapt)
+    return parser
+
+
+@lru_cache(maxsize=2048)
+def _paragraph(text: str) -> str:
+    return str(_plain_parser.renderInline(text))
+
+
+def _reuse_paragraphs(state: StateCore) -> None:
+    """A message that streams is drawn many times a second, and only its last paragraph changes."""
+    if state.env.get("references"):  # a link's target may be defined in any paragraph
+        return
+    for token in [token for token in state.tokens if token.type == "inline"][:-1]:
+        token.content, token.children = "", [Token("html_inline", "", 0, content=_paragraph(token.content))]
+
+
+_plain_parser, _parser = _new_parser(), _new_parser()
+_parser.core.ruler.before("inline", "reuse_paragraphs", _reuse_paragraphs)
 
 
 @lru_cache(maxsize=256)
