@@ -101,6 +101,7 @@ class Application:
             return
         runner, mcp, _ = await asyncio.to_thread(_import_slow_modules)
         sys.setswitchinterval(SWITCH_SECONDS)
+        gc.collect()
         gc.freeze()  # or each full collection walks all that was imported, and a page waits for it
         async with mcp.serving() as self._mcp:
             self._loaded.set()
