@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable, Iterator
 
 from django.http import StreamingHttpResponse
 
@@ -29,10 +29,9 @@ def cell(value: object) -> object:
     return value
 
 
-async def _chunks(scope: Scope) -> AsyncIterator[str]:
-    # Under ASGI, Django would gather all of a synchronous iterator before it sent a byte.
+def _chunks(scope: Scope) -> Iterator[str]:
     rows: list[Iterable[object]] = [[name.removesuffix("__username") for name in FIELDS]]
-    async for row in scope.ledger().order_by("day", "id").values(*FIELDS).aiterator(CHUNK_ROWS):
+    for row in scope.ledger().order_by("day", "id").values(*FIELDS).iterator(CHUNK_ROWS):
         rows.append([cell(value) for value in row.values()])
         if len(rows) == CHUNK_ROWS:
             yield _written(rows)

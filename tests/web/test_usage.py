@@ -3,7 +3,6 @@ import io
 from datetime import timedelta
 
 import pytest
-from asgiref.sync import async_to_sync
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -21,10 +20,7 @@ def spend(user, ago=0, **fields):
 
 
 def exported(client):
-    async def read(response):
-        return b"".join([chunk async for chunk in response.streaming_content]).decode()
-
-    return list(csv.DictReader(io.StringIO(async_to_sync(read)(client.get("/usage/export/")), newline="")))
+    return list(csv.DictReader(io.StringIO(client.get("/usage/export/").getvalue().decode(), newline="")))
 
 
 def test_totals_cover_the_period_and_leave_out_what_was_not_reported(owner):

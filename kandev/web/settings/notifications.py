@@ -64,12 +64,12 @@ def choose_events(request: Request, target_id: str) -> HttpResponse:
 
 def test_target(request: Request, target_id: str) -> HttpResponse:
     """A POST queues a test. The page then asks until the test has an outcome."""
+    target = targets.find_target(request.user, target_id)
     if request.method == "POST":
-        outbox.queue_test(targets.find_target(request.user, target_id))
+        outbox.queue_test(target)
     if not request.htmx:
         return redirect("notifications")
     # Read in this order, a test that has ended never shows the outcome of the one before.
-    target = targets.find_target(request.user, target_id)
     testing = target.testing
     target.refresh_from_db()
     return render(request, "settings/notifications.html#outcome", {"target": target, "testing": testing})
