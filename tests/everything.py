@@ -38,7 +38,7 @@ def one_of_everything(admin, checkout, receiver="localhost"):
     fields = {"workspace_id": workspace.pk, "description": MARKER, "agent_profile_id": profile.pk}
     task = create_task(admin, title=MARKER, start_agent=True, **fields)
     step = records.update(task.workflow_step, name=MARKER)
-    blocker = create_task(admin, title=f"{MARKER} failed", **fields)
+    blocker = create_task(admin, title=f"{MARKER} failed", start_agent=True, **fields)
     workspace.tasks.filter(pk=blocker.pk).update(state="failed")  # which puts it in the inbox
     charge_session(task.latest_session, turns=1)
     UtilityCall.objects.create(

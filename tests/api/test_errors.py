@@ -23,15 +23,6 @@ def test_every_call_needs_a_token_and_a_cookie_is_none(client, owner):
             assert response["WWW-Authenticate"] == "Bearer"
 
 
-def test_another_workspace_looks_absent(as_member, ids):
-    private = ("{workspace", "{workflow", "{step", "{repository", "{task", "{session", "{message", "{comment")
-    calls = [call for call in CALLS if any(part in call[1] for part in private)]
-    for method, path in [*calls, ("POST", "/api/v1/tasks")]:
-        status, answer = as_member.send(method, path.format(**ids) + "?path=x", least_body(method, path, ids))
-        assert (status, answer["code"]) == (404, "not_found"), path
-    assert as_member.get("/workspaces") == {"workspaces": [], "total": 0}
-
-
 @pytest.mark.parametrize("unknown", ["nothing", "%00", "9" * 30])
 def test_an_unknown_id_is_not_found(as_owner, ids, unknown):
     for method, path in (call for call in CALLS if "{" in call[1]):

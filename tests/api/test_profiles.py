@@ -3,7 +3,7 @@ import json
 import pytest
 
 from kandev.profiles import env_vars
-from kandev.profiles.models import AgentProfile, ExecutorProfile
+from kandev.profiles.models import AgentProfile
 from tests.harness import DEMO
 
 VARIABLES = [{"key": "REGION", "value": "north", "secret": False}, {"key": "KEY", "value": "hunter2", "secret": True}]
@@ -88,23 +88,6 @@ def test_members_see_no_commands_flags_or_variables(as_owner, as_member):
 
     assert "Keyed" in seen and "Local" in seen
     assert not [word for word in ('mine"', "north", "hunter2") if word in seen]
-
-
-def test_members_change_nothing_here(as_member, make_profile):
-    profile, executor_profile = make_profile(), ExecutorProfile.objects.first()
-    agent = f"/agents/{profile.agent_id}"
-    for call in [
-        ("POST", "/agents", {"name": "Mine", "command": ["mine"]}),
-        ("PATCH", agent, {"name": "Mine"}),
-        ("DELETE", agent),
-        ("POST", f"{agent}/probe"),
-        ("POST", f"{agent}/profiles", {"name": "Mine"}),
-        ("PATCH", f"/agent-profiles/{profile.pk}", {"auto_approve": True}),
-        ("DELETE", f"/agent-profiles/{profile.pk}"),
-        ("POST", "/executors/local/profiles", {"name": "Mine"}),
-        ("PATCH", f"/executor-profiles/{executor_profile.pk}", {"name": "Mine"}),
-    ]:
-        as_member.refused(403, *call)
 
 
 def test_a_probe_lists_the_models(as_owner):

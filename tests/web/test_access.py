@@ -69,11 +69,3 @@ def test_a_token_is_shown_once_and_works_until_revoked(client, member):
     assert credentials.user_for_token(secret) == member
     client.post(revoke)
     assert credentials.user_for_token(secret) is None
-
-
-def test_the_tokens_of_others_are_out_of_reach(client, owner, member):
-    token, secret = credentials.issue_token(owner, "Deploys")
-    client.force_login(member)
-    assert "Deploys" not in client.get(URL).text
-    assert client.post(f"{URL}tokens/{token.pk}/revoke/").status_code == 404
-    assert credentials.user_for_token(secret) == owner

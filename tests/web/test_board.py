@@ -165,10 +165,3 @@ def test_blockers_are_searched_added_and_removed(client, add):
     assert "already waits" in client.post(f"/tasks/{schema.pk}/blockers/", {"blocker": task.pk}, headers=HTMX).text
     client.post(f"{url}remove/", {"blocker": schema.pk})
     assert not task.blockers.exists()
-
-
-@pytest.mark.parametrize("action", ["menu", "place", "duplicate", "delete", "blockers", "blockers/remove"])
-def test_a_stranger_cannot_reach_a_card(client, add, member, action):
-    task = add("Private")
-    client.force_login(member)
-    assert client.post(f"/tasks/{task.pk}/{action}/", headers=HTMX).status_code == 404

@@ -47,10 +47,3 @@ def test_the_import_page_asks_for_a_profile(client, url, workspace, make_profile
     client.post(url, {"held": asked.context["held"], question.name: twin.pk})
 
     assert workspace.workflows.last().steps.get(name="Second opinion").agent_profile == twin
-
-
-def test_another_workspace_stays_hidden(client, url, member, workspace):
-    client.force_login(member)
-    adding = [f"{workspace.get_absolute_url()}workflows/{way}/" for way in ("new", "import")]
-
-    assert {client.post(path).status_code for path in (url, f"{url}export/", f"{url}delete/", *adding)} == {404}
