@@ -49,6 +49,7 @@ def action(service: Callable[[Task], Task], verb: str, done: str) -> Any:
 class TaskAdmin(ExplainedDeletion, RecordAdmin):
     list_display = ["title", "state", "workspace", "workflow_step", "agent_profile", "profile_source", "created_at"]
     list_select_related = ["workspace", "workflow_step", "agent_profile"]
+    list_per_page = 25
     list_filter = ["state", "workspace", "profile_source", "agent_made", ("archived_at", admin.EmptyFieldListFilter)]
     search_fields = ["title", "description", "branch", "=id", "=external_id"]
     ordering = ["-created_at"]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Prefetch, QuerySet
-from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from kandev.board.models import ProfileSource, Task, TaskState
 
@@ -39,7 +39,9 @@ class TaskShape(Shape):
     workflow_step_id: str
     position: float = Field(description="Lower comes first in its step.")
     next_step_id: str | None = Field(description="The step in which it waits for room.")
-    blocked_by: Annotated[list[str], BeforeValidator(ids_of)] = Field(validation_alias="blockers")
+    blocked_by: Annotated[list[str], BeforeValidator(ids_of)] = Field(
+        validation_alias=AliasChoices("listed_blockers", "blockers")
+    )
     parent_id: str | None
     creator_id: str | None = Field(description="The task whose agent created this one.")
     agent_profile_id: str | None
@@ -68,6 +70,6 @@ class TaskShape(Shape):
 
 def with_shape(tasks: QuerySet[Task]) -> QuerySet[Task]:
     """Fetch what `TaskShape` reads along with the tasks."""
-    return tasks.select_related("workflow_step", "agent_profile").prefetch_related(
-        Prefetch("blockers", Task.objects.only("pk"))
-    )
+    # A join would build a step and a profile for each task, and without `to_attr` Django builds a queryset for each.
+    blockers = Prefetch("blockers", Task.objects.only("pk"), to_attr="listed_blockers")
+    return tasks.prefetch_related("workflow_step", "agent_profile", blockers)

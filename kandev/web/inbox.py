@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kandev.accounts.models import User
-from kandev.board.models import TaskState
+from kandev.board.models import Task, TaskState
 from kandev.preferences.models import UserSettings
 from kandev.tasks.inbox import requests_of, waiting_tasks
 from kandev.web.approval import held
@@ -25,16 +25,7 @@ GROUPS = {
 
 
 def inbox(request: Request) -> HttpResponse:
-    waiting = waiting_tasks(request.user).select_related(
-        "workspace",
-        "latest_session",
-        "agent_profile",
-        "step_profile",
-        "workflow_step__workflow",
-        "creator__latest_session",
-        "asked_by__latest_session",
-    )
-    found = {state: list(waiting.filter(state=state).defer("latest_session__offers")[: SHOWN + 1]) for state in GROUPS}
+    found = _oldest_by_state(request.user)
     requests = list(requests_of(found[TaskState.NEEDS_INPUT][:SHOWN]))
     groups = [
         {
@@ -49,6 +40,24 @@ def inbox(request: Request) -> HttpResponse:
         if tasks
     ]
     return page(request, "inbox.html", {"groups": groups}, "inbox")
+
+
+def _oldest_by_state(user: User) -> dict[TaskState, list[Task]]:
+    """One more than is shown. The ids come first, since the wide query is slow to build even when it finds nothing."""
+    waiting = list(waiting_tasks(user).values_list("pk", "state"))
+    ids = {state: [pk for pk, own in waiting if own == state][: SHOWN + 1] for state in GROUPS}
+    related = Task.objects.select_related(
+        "workspace",
+        "latest_session",
+        "agent_profile",
+        "step_profile",
+        "workflow_step__workflow",
+        "creator__latest_session",
+        "asked_by__latest_session",
+    )
+    tasks = related.defer("latest_session__offers").in_bulk([pk for group in ids.values() for pk in group])
+    # A task may be deleted between the two queries.
+    return {state: [tasks[pk] for pk in group if pk in tasks] for state, group in ids.items()}
 
 
 def count(request: Request) -> HttpResponse:
