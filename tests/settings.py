@@ -23,3 +23,4 @@ if url := os.environ.get("KANDEV_TEST_POSTGRES"):
 else:
     DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test's client first lists all static files
