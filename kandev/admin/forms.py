@@ -45,5 +45,4 @@ def _profile_choices(named: str | None) -> list[tuple[str, str]]:
 
 
 def _label(profile: AgentProfile) -> str:
-    label = f"{profile.name} · {profile.model or 'default model'}"
-    return f"{label} ({profile.problem})" if profile.problem else label
+    return f"{profile.label} ({profile.problem})" if profile.problem else profile.label

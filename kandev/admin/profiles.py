@@ -16,7 +16,7 @@ from kandev.profiles import services
 from kandev.profiles.models import Agent, AgentProfile
 
 FALLBACK_HELP = "With no fallback, an unavailable model stops the task. Automatic fallback wins over a named one."
-LAUNCH_HELP = "Environment variables are changed in the profile's own page, under Settings → Agents."
+LAUNCH_HELP = "Environment variables are changed on the profile's own page, under Settings → Agents and profiles."
 
 
 class DeletedFilter(admin.SimpleListFilter):

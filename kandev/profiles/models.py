@@ -142,6 +142,10 @@ class AgentProfile(SoftDeleted):
         return super().delete()
 
     @property
+    def label(self) -> str:
+        return f"{self.name} · {self.model or 'default model'}"
+
+    @property
     def problem(self) -> str:
         """Why it cannot run: `deleted`, `disabled`, or nothing."""
         return "deleted" if self.deleted_at else "" if self.enabled else "disabled"

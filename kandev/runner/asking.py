@@ -14,11 +14,9 @@ from kandev.conversations.models import Message, MessageType, Session, Status
 from kandev.conversations.states import settle_after_request
 from kandev.runner.claims import Claim, Lost
 from kandev.runner.link import Link
-from kandev.runner.transcript import call_detail, call_summary
+from kandev.runner.transcript import MAX_TITLE, call_detail, call_summary
 
 Answer = dict[str, Any]
-
-MAX_TITLE = 2000
 
 
 class Asker:

@@ -4,17 +4,16 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from kandev.board.models import Task
-from kandev.core.records import find
 from kandev.tasks import assist
 from kandev.web.http import Request, page
 from kandev.web.new_task import PromptField
+from kandev.web.task_links import visible_task
 
 
 @require_POST
 def improve(request: Request, task_id: str = "") -> HttpResponse:
     """Saves nothing: the dialog puts the answer in its field."""
-    task = find(Task.objects.visible_to(request.user), task_id) if task_id else None
+    task = visible_task(request, task_id) if task_id else None
     prompt = PromptField().to_python(request.POST.get("description"))
     call = assist.improve_prompt(request.user, title=request.POST.get("title", ""), prompt=prompt, task=task)
     return render(request, "task/improve.html#outcome", {"call": call})
@@ -22,7 +21,7 @@ def improve(request: Request, task_id: str = "") -> HttpResponse:
 
 def summarise(request: Request, task_id: str) -> HttpResponse:
     """A call costs money, so a GET only draws the dialog, which then posts."""
-    task = find(Task.objects.visible_to(request.user), task_id)
+    task = visible_task(request, task_id)
     if request.method != "POST":
         return page(request, "task/summary.html", {"task": task}, "dialog")
     return page(request, "task/summary.html", {"task": task, "call": assist.summarise(request.user, task)}, "summary")

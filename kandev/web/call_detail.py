@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Any
@@ -58,8 +59,8 @@ def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
     before, after = old.splitlines(), new.splitlines()
     if before == after:
         return [("hunk", "Only line endings change." if old != new else "No text changes.")]
-    start = _shared(before, after)
-    end = _shared(before[start:][::-1], after[start:][::-1])
+    start = shared_start(before, after)
+    end = shared_start(before[start:][::-1], after[start:][::-1])
     start, end = max(start - 3, 0), max(end - 3, 0)
     before, after = before[start : len(before) - end], after[start : len(after) - end]
     if max(len(before), len(after)) > COMPARED_LINES:
@@ -69,7 +70,8 @@ def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
     return [(MARKS.get(line[0], ""), "⋯" if line[0] == "@" else line) for line in lines]
 
 
-def _shared(one: list[str], other: list[str]) -> int:
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many lines, or characters, the two begin with in common."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))
 

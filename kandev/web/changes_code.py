@@ -13,6 +13,7 @@ from pygments.token import STANDARD_TYPES
 from pygments.util import ClassNotFound
 
 from kandev.git.patches import Line
+from kandev.web.call_detail import shared_start
 
 MAX_HIGHLIGHTED = 60_000  # characters of one file; the rest stays plain
 COLOURED = ("k", "s", "c", "m", "ow", "nt", "no", "nd", "nf", "nc", "nb", "na", "fm")
@@ -65,16 +66,10 @@ def _changed_parts(lines: Sequence[Line]) -> Iterator[tuple[int, tuple[int, int]
         removed, added = ([index for index in run if lines[index].kind == kind] for kind in ("removed", "added"))
         for pair in zip(removed, added, strict=True) if len(removed) == len(added) else ():
             texts = [lines[index].text for index in pair]
-            start = _in_common(*texts)
-            end = _in_common(*(text[start:][::-1] for text in texts))
+            start = shared_start(*texts)
+            end = shared_start(*(text[start:][::-1] for text in texts))
             if len(texts[0][:start].strip()) + end > len(texts[0].strip()) / 3:
                 yield from ((index, (start, len(lines[index].text) - end)) for index in pair)
-
-
-def _in_common(one: str, other: str) -> int:
-    """The length of the beginning that they share."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (left, right) in pairs if left != right), min(len(one), len(other)))
 
 
 def _html(tokens: Tokens, start: int, end: int) -> SafeString:

@@ -1,5 +1,6 @@
 """How pickers name a profile."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.forms import BaseForm
@@ -7,11 +8,17 @@ from django.forms import BaseForm
 from kandev.launch.health import agent_obstacle, model_flaw
 from kandev.profiles.models import AgentProfile
 
+Profiles = Mapping[str, AgentProfile]
+
+
+def all_profiles() -> Profiles:
+    """By id, deleted ones too, so that a page reads them once for all its pickers."""
+    return AgentProfile.objects.select_related("agent").in_bulk()
+
 
 def profile_label(profile: AgentProfile) -> str:
-    label = f"{profile.name} · {profile.model or 'default model'}"
     mark = _mark(profile)
-    return f"{label} ({mark})" if mark else label
+    return f"{profile.label} ({mark})" if mark else profile.label
 
 
 def _mark(profile: AgentProfile) -> str:

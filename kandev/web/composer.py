@@ -6,25 +6,24 @@ from django import forms
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
-from kandev.board.models import Task
 from kandev.conversations.answers import revoke_allowances
-from kandev.core.records import find
 from kandev.tasks import talking
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, done, page, refusals_on
 from kandev.web.new_task import PromptField
+from kandev.web.task_links import visible_task
 
 
 @require_POST
 def send(request: Request, task_id: str) -> HttpResponse:
-    task = _task(request, task_id)
+    task = visible_task(request, task_id)
     images = [image.read() for image in request.FILES.getlist("images")]
     talking.send_message(task, request.POST.get("text", "").replace("\r\n", "\n"), images)
     return done(request, task.get_absolute_url())
 
 
 def switch(request: Request, task_id: str) -> HttpResponse:
-    task = _task(request, task_id)
+    task = visible_task(request, task_id)
     if request.method != "POST":
         return page(request, "task/switch.html", {"task": task, "session": task.latest_session}, "dialog")
     talking.steer(request.user, task, model=request.POST.get("model", ""), mode=request.POST.get("mode", ""))
@@ -33,7 +32,7 @@ def switch(request: Request, task_id: str) -> HttpResponse:
 
 @require_POST
 def ask_again(request: Request, task_id: str) -> HttpResponse:
-    task = _task(request, task_id)
+    task = visible_task(request, task_id)
     if task.latest_session:
         revoke_allowances(task.latest_session)
     return done(request, task.get_absolute_url())
@@ -56,14 +55,10 @@ class ContinueForm(forms.Form):
 
 
 def continue_with(request: Request, task_id: str) -> HttpResponse:
-    task = _task(request, task_id)
+    task = visible_task(request, task_id)
     form = ContinueForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form):
             talking.continue_with(task, form.cleaned_data["agent_profile_id"], form.cleaned_data["text"])
             return done(request, task.get_absolute_url())
     return page(request, "task/continue.html", {"task": task, "form": form}, "dialog")
-
-
-def _task(request: Request, task_id: str) -> Task:
-    return find(Task.objects.visible_to(request.user), task_id)

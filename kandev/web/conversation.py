@@ -25,13 +25,19 @@ def latest_messages(task: Task, before: int = 0) -> dict[str, Any]:
     revision = current_revision()  # read first: what changes from here on is fetched again, never missed
     earlier = _light(task).filter(place__lt=before) if before else _light(task)
     found = list(earlier.order_by("-place")[: PAGE + 1])
+    shown = fitting(found[:PAGE])
+    return {"transcript": shown, "revision": revision, "older": shown[0].place if len(found) > len(shown) else 0}
+
+
+def fitting(newest_first: list[Message]) -> list[Message]:
+    """The newest messages that a page has room for, oldest first."""
     shown: list[Message] = []
     room = PAGE_CHARACTERS
-    for message in found[:PAGE]:
+    for message in newest_first:
         if room > 0:
             shown.insert(0, message)
             room -= len(message.text)
-    return {"transcript": shown, "revision": revision, "older": shown[0].place if len(found) > len(shown) else 0}
+    return shown
 
 
 def transcript(request: Request, task_id: str) -> HttpResponse:

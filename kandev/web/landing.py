@@ -11,13 +11,13 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from kandev.board.models import Task
-from kandev.core.records import find
 from kandev.errors import Refusal
 from kandev.git.merging import MergeConflict
 from kandev.review import drafting, landing
 from kandev.web.http import Request, go, page
 from kandev.web.new_task import PromptField
 from kandev.web.rendering import EXACT_TEXT
+from kandev.web.task_links import visible_task
 
 
 class CommitForm(forms.Form):
@@ -82,7 +82,7 @@ def push(request: Request, task_id: str) -> HttpResponse:
 
 @require_POST
 def update(request: Request, task_id: str) -> HttpResponse:
-    task = _task(request, task_id)
+    task = visible_task(request, task_id)
     try:
         updated = landing.update_from_base(task)
     except MergeConflict as conflict:
@@ -92,7 +92,7 @@ def update(request: Request, task_id: str) -> HttpResponse:
 
 @require_POST
 def resolve(request: Request, task_id: str) -> HttpResponse:
-    return go(request, landing.ask_to_resolve(_task(request, task_id)).task.get_absolute_url())
+    return go(request, landing.ask_to_resolve(visible_task(request, task_id)).task.get_absolute_url())
 
 
 def _dialog(
@@ -103,7 +103,7 @@ def _dialog(
     act: Callable[..., HttpResponse],
 ) -> HttpResponse:
     """A suggestion costs money, so the dialog asks for it with a POST once it is open."""
-    task, posted = _task(request, task_id), request.method == "POST"
+    task, posted = visible_task(request, task_id), request.method == "POST"
     if posted and "draft" in request.GET:
         drafted = draft(request.user, task)
         return render(
@@ -133,7 +133,3 @@ def _conflict(request: Request, task: Task, conflict: MergeConflict) -> HttpResp
 def _finished(request: Request, task: Task, news: str) -> HttpResponse:
     messages.success(request, news)
     return go(request, f"/tasks/{task.pk}/changes/")
-
-
-def _task(request: Request, task_id: str) -> Task:
-    return find(Task.objects.visible_to(request.user), task_id)

@@ -64,6 +64,6 @@ def _destination(task: Task, step: WorkflowStep, count: int) -> Destination:
         return Destination(step, "full", f"Full: {count} / {step.wip_limit}")
     if "auto_start_agent" in step.actions("on_enter") and not task.busy:
         profile = step.agent_profile or task.agent_profile
-        runs = f": {profile.name} · {profile.model or 'default model'}" if profile else ""
+        runs = f": {profile.label}" if profile else ""
         return Destination(step, note=f"Starts the agent{runs}")
     return Destination(step)

@@ -5,10 +5,10 @@ from django.http import HttpResponse
 from kandev.conversations.models import Message, MessageType
 from kandev.core.records import find
 from kandev.web.call_detail import SHOWN_CHARACTERS
+from kandev.web.conversation import fitting
 from kandev.web.http import Request, page
 
 SHOWN_STEPS = 50
-SHOWN_STEP_CHARACTERS = 100_000
 
 
 def subagent(request: Request, message_id: int) -> HttpResponse:
@@ -18,20 +18,10 @@ def subagent(request: Request, message_id: int) -> HttpResponse:
     steps = Message.objects.filter(session_id=card.session_id, thread=card.data["key"]).defer("detail")
     result = card.detail["output"]
     if part == "steps":
-        shown = _fitting(list(steps.reverse()[:SHOWN_STEPS]))
+        shown = fitting(list(steps.reverse()[:SHOWN_STEPS]))
         context = {"steps": shown, "cut": len(shown) < card.data["steps"]}
     elif part == "result":
         context = {"result": result[:SHOWN_CHARACTERS], "cut": len(result) > SHOWN_CHARACTERS}
     else:
         context = {"steps": steps, "result": result, "prompt": card.data["subagent"]["prompt"]}
     return page(request, "task/messages/subagent_page.html", context | {"card": card}, "parts")
-
-
-def _fitting(newest_first: list[Message]) -> list[Message]:
-    shown: list[Message] = []
-    room = SHOWN_STEP_CHARACTERS
-    for message in newest_first:
-        if room > 0:
-            shown.insert(0, message)
-            room -= len(message.text)
-    return shown

@@ -115,7 +115,7 @@ def _agent(run: Run, profile: Row) -> Agent:
     agent = Agent(id=row.id, name=row.name(), command=NO_COMMAND, deleted_at=row.moment("deleted_at"))
     run.store("agent", [agent])
     if not row.deleted:
-        row.note.to_do("Kandev does not know it. Enter the command that starts it in ACP mode under Settings → Agents.")
+        row.note.to_do("Kandev does not know it. Enter its ACP command under Settings → Agents and profiles.")
     return agent
 
 

@@ -12,29 +12,22 @@ from django.views.decorators.http import require_POST
 from kandev.accounts.users import require_admin
 from kandev.core.records import find
 from kandev.errors import Invalid
-from kandev.profiles.models import AgentProfile
 from kandev.utilities import services
 from kandev.utilities.calls import call_utility
 from kandev.utilities.models import Utility
+from kandev.web.choices import all_profiles
 from kandev.web.http import Request, back, done, refusals_on
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
 from kandev.web.settings.saving import Context, saving_page
-from kandev.web.settings.utility_forms import (
-    BindingForm,
-    DefaultForm,
-    NewUtilityForm,
-    Profiles,
-    TrialForm,
-    UtilityForm,
-)
+from kandev.web.settings.utility_forms import BindingForm, DefaultForm, NewUtilityForm, TrialForm, UtilityForm
 
 CALLS_PER_PAGE = 10
 
 
 def utilities(request: Request) -> HttpResponse:
     def build(data: QueryDict | None) -> Context:
-        profiles = _profiles()
+        profiles = all_profiles()
         form = DefaultForm(data, request.user, profiles)
         listed = Utility.objects.select_related("agent_profile")
         return {
@@ -63,7 +56,7 @@ def edit_utility(request: Request, utility_id: str) -> HttpResponse:
         utility, user = _utility(utility_id), request.user
         return {
             "form": UtilityForm(data, utility, user),
-            "row": BindingForm(data, utility, user, _profiles(), partial(services.default_profile_of, user)),
+            "row": BindingForm(data, utility, user, all_profiles(), partial(services.default_profile_of, user)),
             **_activity(request, utility),
         }
 
@@ -126,7 +119,3 @@ def _activity(request: Request, utility: Utility) -> Context:
 
 def _utility(utility_id: str) -> Utility:
     return find(Utility.objects.select_related("agent_profile"), utility_id)
-
-
-def _profiles() -> Profiles:
-    return AgentProfile.objects.select_related("agent").in_bulk()

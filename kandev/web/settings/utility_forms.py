@@ -1,6 +1,6 @@
 """The forms of the utility pages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 
 from django import forms
@@ -14,11 +14,10 @@ from kandev.utilities import binding_rule
 from kandev.utilities.models import BindingState, Utility
 from kandev.utilities.prompts import PLACEHOLDER, VARIABLES, validate_prompt
 from kandev.utilities.services import update_utility
-from kandev.web.choices import offer, profile_choices, profile_label
+from kandev.web.choices import Profiles, offer, profile_choices, profile_label
 from kandev.web.new_task import PromptField
 from kandev.web.settings.saving import DraftForm
 
-Profiles = Mapping[str, AgentProfile]
 # Asked when a row is drawn, since only then is the default's own form merged with what is saved.
 Default = Callable[[], AgentProfile | None]
 

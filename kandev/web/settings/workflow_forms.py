@@ -11,9 +11,9 @@ from kandev.board.models import StepColor, Workflow, WorkflowStep
 from kandev.board.step_events import ACTIONS, MOVES
 from kandev.board.workflows import why_step_stays
 from kandev.tasks import flow
-from kandev.web.choices import offer
+from kandev.web.choices import Profiles, offer
 from kandev.web.settings.workflow_summary import summarise
-from kandev.web.settings.workspace_forms import PicksProfile, Profiles
+from kandev.web.settings.workspace_forms import PicksProfile
 
 # The event and the action of each checkbox.
 TICKS = {

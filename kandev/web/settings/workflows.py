@@ -10,7 +10,7 @@ from kandev.board import workflows
 from kandev.board.models import Workflow, WorkflowStep
 from kandev.core import records
 from kandev.importers.workflow_yaml import exporting
-from kandev.profiles.models import AgentProfile
+from kandev.web.choices import all_profiles
 from kandev.web.http import Request
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import SECTIONS
@@ -26,7 +26,7 @@ def edit_workflow(request: Request, workflow_id: str) -> HttpResponse:
 
     def build(data: QueryDict | None) -> Context:
         workflow = records.find(Workflow.objects.visible_to(request.user).prefetch_related("steps"), workflow_id)
-        profiles = AgentProfile.objects.select_related("agent").in_bulk()
+        profiles = all_profiles()
         steps = list(workflow.steps.all())
         forms = [StepDetailsForm(data, step, steps, profiles) for step in steps]
         return {

@@ -1,7 +1,5 @@
 """A workspace's defaults, and the profile of each of its workflows and steps."""
 
-from collections.abc import Mapping
-
 from django import forms
 from django.http import QueryDict
 
@@ -9,15 +7,11 @@ from kandev.accounts.models import User
 from kandev.board.models import Workflow, WorkflowStep, Workspace
 from kandev.core import records
 from kandev.profiles.models import AgentProfile, ExecutorProfile, ExecutorType
-from kandev.web.choices import profile_label
+from kandev.web.choices import Profiles, profile_label
 from kandev.web.settings.saving import DraftForm
-
-Profiles = Mapping[str, AgentProfile]
 
 
 class PicksProfile(DraftForm):
-    """`profiles` holds every profile by id, deleted ones too, so that a page reads them once for all its pickers."""
-
     picker: str
 
     def __init__(self, data: QueryDict | None, record: Workspace | Workflow | WorkflowStep, profiles: Profiles) -> None:

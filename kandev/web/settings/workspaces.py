@@ -13,7 +13,7 @@ from kandev.accounts.users import require_admin
 from kandev.board import services
 from kandev.board.models import Workspace
 from kandev.core import records
-from kandev.profiles.models import AgentProfile
+from kandev.web.choices import all_profiles
 from kandev.web.http import Request, refusals_on
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
@@ -45,7 +45,7 @@ def workspaces(request: Request) -> HttpResponse:
 def edit_workspace(request: Request, workspace_id: str) -> HttpResponse:
     def build(data: QueryDict | None) -> Context:
         workspace = records.find(Workspace.objects.visible_to(request.user), workspace_id)
-        profiles = AgentProfile.objects.select_related("agent").in_bulk()
+        profiles = all_profiles()
         workflows = [WorkflowForm(data, flow, profiles) for flow in workspace.workflows.prefetch_related("steps")]
         return {
             "workspace": workspace,
