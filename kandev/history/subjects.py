@@ -59,7 +59,9 @@ def _update_workflow(user: User, workflow: Workflow, **changes: Any) -> object:
 
 
 def _update_step(user: User, step: WorkflowStep, **changes: Any) -> object:
-    return workflows.update_step(step, **changes)
+    from kandev.tasks.flow import change_step  # every command imports this module, and few need the tasks
+
+    return change_step(step, **changes)
 
 
 def _editable(model: type[records.Record], *but: str) -> list[str]:

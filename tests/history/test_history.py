@@ -130,3 +130,14 @@ def test_the_page_is_filtered_and_paged_in_a_fixed_number_of_queries(api, client
     assert "Page 1 of 2" in text and "<b>Shop" not in text
     assert client.get(URL, {"kind": "workflow"}).text.count('id="entry-') == 6
     assert "No change matches" in client.get(URL, {"door": "admin"}).text
+
+
+def test_undoing_a_lower_wip_limit_lets_tasks_in(api, workspace):
+    backlog, _, review, _ = workspace.workflows.get().steps.all()
+    step = f"/workflow-steps/{review.pk}"
+    api.patch(step, wip_limit=2, pull_from_step_id=backlog.pk)
+    api.patch(step, wip_limit=1)
+    for column in (review, backlog):
+        api.post("/tasks", workspace_id=workspace.pk, workflow_step_id=column.pk, title="Card")
+    api.post(undo_path())
+    assert review.tasks.count() == 2
