@@ -12,6 +12,7 @@ from textwrap import indent
 from django.conf import settings
 from django.db import DatabaseError, connection
 
+from kandev.accounts.users import find_owner
 from kandev.core.migrating import migrate
 from kandev.errors import Refusal
 from kandev.git.command import git
@@ -142,7 +143,8 @@ def _stranded(profile: AgentProfile) -> Iterator[Finding]:
 
 
 def _utilities() -> Iterator[Finding]:
-    preferences = UserSettings.objects.first()
+    """With the owner's default profile. Each member has their own."""
+    preferences = UserSettings.objects.filter(user=find_owner()).first()
     default = preferences.default_utility_agent_profile if preferences else None
     names = defaultdict(list)
     for utility in Utility.objects.filter(enabled=True).select_related("agent_profile"):

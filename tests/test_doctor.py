@@ -1,3 +1,6 @@
+from kandev import doctor
+from kandev.accounts.models import User
+from kandev.preferences.services import update_settings
 from tests.harness import DEMO, Kandev
 
 
@@ -41,3 +44,11 @@ def test_sessions_update_an_agents_status_and_the_doctor_names_each_fault(tmp_pa
     assert "FAIL  Locked agent: not signed in" in result.stdout
     assert "FAIL  Good: deleted, but still named by\n" in result.stdout
     assert "workspace “Shop”" in result.stdout
+
+
+def test_utilities_are_checked_with_the_owners_default_and_not_a_members(owner, make_profile):
+    profile = make_profile()
+    update_settings(User.objects.create_user("mia"), default_utility_agent_profile=profile)
+    assert [finding.level for finding in doctor._utilities()] == [doctor.NOTE]
+    update_settings(owner, default_utility_agent_profile=profile)
+    assert [finding.level for finding in doctor._utilities()] == [doctor.OK]

@@ -10,11 +10,14 @@ def is_set_up() -> bool:
     return User._meta.db_table in connection.introspection.table_names() and User.objects.exists()
 
 
+def find_owner() -> User | None:
+    return User.objects.filter(is_superuser=True).order_by("-is_active", "pk").first()
+
+
 @transaction.atomic
 def ensure_owner() -> User:
     """The first superuser, made on first use. They have no password until they set one."""
-    owner = User.objects.filter(is_superuser=True).order_by("-is_active", "pk").first()
-    return owner or User.objects.create_superuser("owner")
+    return find_owner() or User.objects.create_superuser("owner")
 
 
 def user_named(name: str | None) -> User:
