@@ -3,6 +3,7 @@
 import re
 import shutil
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 
 from filelock import FileLock
@@ -21,7 +22,16 @@ def branch_name(title: str, task_id: str) -> str:
     return f"kandev/{slug(title) or 'task'}-{re.sub('[^A-Za-z0-9]', '', task_id)[-12:]}"
 
 
-def add_worktree(root: Path, folder: Path, *, branch: str, base: str, lock: Path, start: str = "") -> None:
+def add_worktree(
+    root: Path,
+    folder: Path,
+    *,
+    branch: str,
+    base: str,
+    lock: Path,
+    start: str = "",
+    env: Mapping[str, str] | None = None,
+) -> None:
     """Check `branch` out in `folder`, from `start` or `base` if it is new. A failure leaves nothing behind."""
     own = f"refs/heads/{branch}"
     refs = existing_refs(root, own, *branch_refs(base))
@@ -41,14 +51,26 @@ def add_worktree(root: Path, folder: Path, *, branch: str, base: str, lock: Path
         raise GitError(f"{folder} holds files but is no longer a git worktree. Move them away, then retry.")
     # Git reads every worktree's half-written files while it adds one, so adds to one repository take turns.
     with FileLock(lock):
+        _adding(folder).touch()
         try:
-            git(root, "worktree", "add", "--quiet", *source)
+            git(root, "worktree", "add", "--quiet", *source, env=env)
         except GitError:
             shutil.rmtree(folder, ignore_errors=True)
             try_git(root, "worktree", "remove", "--force", "--force", "--", str(folder))
             if is_new:
                 try_git(root, "branch", "-D", "--", branch)
             raise
+        finally:
+            _adding(folder).unlink()
+
+
+def is_half_made(folder: Path) -> bool:
+    """Kandev was killed while it added this worktree, so the folder may look like one and lack files."""
+    return _adding(folder).exists()
+
+
+def _adding(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.adding")
 
 
 def remove_worktree(root: Path | None, folder: Path, *, lock: Path) -> None:
@@ -62,3 +84,4 @@ def remove_worktree(root: Path | None, folder: Path, *, lock: Path) -> None:
         with FileLock(lock):
             try_git(root, "worktree", "remove", "--force", "--force", "--", str(folder))
     shutil.rmtree(leaving, ignore_errors=True)
+    _adding(folder).unlink(missing_ok=True)

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from django.conf import settings
-from django.db import connection
+from django.db import OperationalError, connection
 
 from kandev.accounts.credentials import new_secret
 from kandev.acp import events
 from kandev.acp.agent import AgentProcess
 from kandev.acp.processes import end_processes
-from kandev.errors import Refusal
+from kandev.errors import Refusal, Unavailable
 from kandev.launch.model_rule import ModelRefused
 from kandev.launch.spec import LaunchSpec
 from kandev.launch.start import launch
@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 CANCEL_SECONDS = 1
 NO_MCP = "{} cannot use MCP over HTTP, so it has none of Kandev's tools."
+NO_FOLDER = "The task's folder could not be set up ({}). Check the disk with “kandev doctor”, then retry."
 CRASH = "Kandev met an error that it did not expect while it ran this agent. Its log has the details. Retry."
 
 
@@ -123,6 +124,10 @@ class Driver:
     def _prepare(self) -> LaunchSpec:
         try:
             return launches.prepare(self._link.claim, self._marker, self._mcp_url)
+        except OperationalError as error:
+            raise Unavailable(error) from error
+        except OSError as error:
+            raise Refusal(NO_FOLDER.format(error), code="folder_failed") from error
         finally:
             connection.close()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 from filelock import FileLock
 
+from kandev.acp.processes import MARKER, end_processes
 from kandev.board.models import Task
 from kandev.conversations.messages import add_message
 from kandev.conversations.models import MessageType
@@ -21,7 +22,7 @@ from kandev.git.ignored import copy_files, files_under
 from kandev.git.merging import named
 from kandev.git.repository import current_branch, find_root
 from kandev.git.saving import restore_work
-from kandev.git.worktrees import add_worktree, branch_name
+from kandev.git.worktrees import add_worktree, branch_name, is_half_made, remove_worktree
 from kandev.profiles.models import ExecutorType
 
 
@@ -81,9 +82,21 @@ def refresh_base(task: Task) -> None:
         _warn(task, "base_not_updated", [warning])
 
 
+def _discard_half_made(task: Task) -> None:
+    """No agent has worked in such a worktree. The git that was adding it may have outlived the server."""
+    if is_half_made(folder := own_folder(task)):
+        end_processes(_git_marker(task), None)
+        remove_worktree(_root(task), folder, lock=repository_lock(task))
+
+
+def _git_marker(task: Task) -> str:
+    return f"worktree-{task.pk}"
+
+
 def _ensure_worktree(task: Task, folder: Path) -> None:
+    _discard_half_made(task)
     missing = not (folder / ".git").exists()
-    unfinished = missing or not task.branch or task.saved_work
+    unfinished = missing or not task.worktree_path or task.saved_work
     if missing:
         _add_worktree(task, folder)
     elif not is_worktree(folder):  # its repository has moved, and may have been pointed at since
@@ -102,9 +115,18 @@ def _ensure_worktree(task: Task, folder: Path) -> None:
 def _add_worktree(task: Task, folder: Path) -> None:
     if not task.branch:
         refresh_base(task)
+    store(task, worktree_path="", prepared=False)  # it has a path again once it is complete
     branch, start = task.branch or branch_name(task.title, task.pk), task.saved_work and f"{task.saved_work}^1"
-    add_worktree(_root(task), folder, branch=branch, base=task.base_branch, start=start, lock=repository_lock(task))
-    store(task, worktree_path=str(folder), branch=branch, prepared=False)
+    add_worktree(
+        _root(task),
+        folder,
+        branch=branch,
+        base=task.base_branch,
+        start=start,
+        lock=repository_lock(task),
+        env={MARKER: _git_marker(task)},
+    )
+    store(task, branch=branch)
 
 
 def _restore(task: Task, folder: Path) -> None:

@@ -1,16 +1,22 @@
+import sys
+
+import psutil
 import pytest
 
+from kandev.acp.processes import MARKER
 from kandev.board.repositories import change
 from kandev.git import command
 from kandev.git.command import GitError
 from kandev.git.completing import init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
 from kandev.git.repository import create_repository
+from kandev.git.worktrees import branch_name
 from kandev.review import landing
 from kandev.review.changes import changes_of
 from kandev.tasks.create import create_task
 from kandev.tasks.folders import ensure_folder, own_folder
 from kandev.tasks.shelving import archive_task, unarchive_task
+from tests.harness import eventually, living
 
 
 def test_listed_files_are_copied_also_after_a_restore_and_stay_out_of_commits(owner, repository, home, begin):
@@ -97,3 +103,40 @@ def test_start_diff_and_merge_on_any_default_branch(owner, repository, home, beg
     assert [one.path for one in changes_of(task).files] == ["new.txt"]
     landing.merge(task)
     assert home.git("show", f"{base}:new.txt") == "x"
+
+
+def test_a_worktree_that_was_cut_off_is_made_again_and_its_git_ended(owner, workspace, home, tmp_path):
+    task = create_task(owner, workspace_id=workspace.pk, title="Cut off")
+    home.commit({".gitattributes": "b.txt filter=stuck\n"})
+    home.git("config", "filter.stuck.smudge", f"touch {tmp_path}/stuck; sleep 600")
+    add = (
+        "from pathlib import Path; from kandev.git.worktrees import add_worktree;"
+        f"add_worktree(Path('{home}'), Path('{own_folder(task)}'), branch='{branch_name(task.title, task.pk)}',"
+        f" base='main', lock=Path('{tmp_path}/lock'), env={{'{MARKER}': 'worktree-{task.pk}'}})"
+    )
+    server = psutil.Popen([sys.executable, "-c", add])
+    eventually((tmp_path / "stuck").exists)
+    left = server.children(recursive=True)
+    server.kill()
+    server.wait()
+    home.git("config", "--unset", "filter.stuck.smudge")
+
+    folder = ensure_folder(task)
+    assert sorted(path.name for path in folder.glob("*.txt")) == ["a.txt", "b.txt", "c.txt"]
+    assert (changes_of(task).files, living(left)) == ([], [])
+
+
+def test_files_are_still_copied_when_the_first_try_ended_before_that(owner, repository, home, begin, monkeypatch):
+    change(owner, repository, copy_files=".env")
+    home.put({".env": "A=1"})
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("kandev.tasks.folders.copy_ignored", lambda *_: sys.exit())
+        begin()
+    assert (ensure_folder(repository.workspace.tasks.get()) / ".env").read_text() == "A=1"
+
+
+def test_the_same_title_twice_gives_two_branches_in_the_data_folder_and_keeps_the_title(begin, settings):
+    (one, here), (other, there) = begin("修复 ../a.lock"), begin("修复 ../a.lock")
+    assert [task.title for task in (one, other)] == ["修复 ../a.lock"] * 2
+    assert here.git("branch", "--show-current") == one.branch != other.branch == there.git("branch", "--show-current")
+    assert here.parent == there.parent == settings.DATA_DIR / "worktrees"
