@@ -9,7 +9,7 @@ from kandev.live import hub
 from kandev.profiles.services import catalogue_agent, create_profile
 from tests.harness import Kandev
 
-collect_ignore = ["real_agents"]  # scripts/test-real-agents runs these
+collect_ignore = ["faults", "real_agents"]  # scripts/test-faults and scripts/test-real-agents run these
 
 settings.register_profile("kandev", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("kandev")
