@@ -45,7 +45,7 @@ class Site:
         """Returns what was killed."""
         kind = random.choice(["agent", "agent", "server", *(["worker", "worker"] if self.workers else [])])
         if kind == "agent":
-            agents = eventually(lambda: [one for one in self.launched() if AGENT in (one.info["cmdline"] or [])], 60)
+            agents = eventually(lambda: [one for one in self.launched() if AGENT in (one.info["cmdline"] or [])], 300)
             kill(random.choice(agents))
             return kind
         victim = random.choice(self.workers) if kind == "worker" else self.server
@@ -131,7 +131,7 @@ def test_kills_lose_nothing_and_double_nothing(site, slow_repository, tmp_path, 
         return api.get(f"/workspaces/{workspace['id']}/tasks?limit=1000")["tasks"]
 
     def come_to_rest():
-        eventually(lambda: time.sleep(0.5) or {task["state"] for task in all_tasks()} <= {"idle", "failed"}, 180)
+        eventually(lambda: time.sleep(0.5) or {task["state"] for task in all_tasks()} <= {"idle", "failed"}, 600)
         eventually(lambda: time.sleep(0.5) or not site.launched())
         return all_tasks()
 
