@@ -17,6 +17,7 @@ from tests.harness import eventually
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PHONE_LINK = {"offline": False, "latency": 150, "downloadThroughput": 200_000, "uploadThroughput": 93_750}
 PHONE_SLOWDOWN = 4
+PATIENCE_SECONDS = 180  # the peer needs minutes on the phone when the machine is busy
 # A timer that is set in an animation frame runs once that frame is drawn.
 WATCH = """(text) => {
   const found = () => {
@@ -68,8 +69,8 @@ def tab(browser: Browser, site: Site | Peer, *, phone: bool = False) -> Iterator
 def load(page: Page, path: str, text: str) -> Load:
     """Until the end of the first frame that renders `text`, with the bytes of the requests begun by then."""
     page.add_init_script(f"({WATCH})({json.dumps(text)})")
-    page.goto(path, timeout=120_000)
-    usable = eventually(lambda: page.evaluate("window.usableAt"))
+    page.goto(path, timeout=PATIENCE_SECONDS * 1000)
+    usable = eventually(lambda: page.evaluate("window.usableAt"), PATIENCE_SECONDS)
     return Load(usable, max(usable, page.evaluate(SCRIPTS_RUN)), page.evaluate(TRANSFERRED))
 
 
