@@ -1,6 +1,6 @@
 """What every page must pass, in each of its states."""
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT, AxeResults
 
 AXE_TAGS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
 TOUCH_TARGET_PX = 44
@@ -10,6 +10,11 @@ DESCRIBE = "const describe = (element) => element.outerHTML.replace(/\\s+/g, ' '
 SETTLE = """() => Promise.allSettled(document.getAnimations()
     .filter((animation) => animation.effect.getComputedTiming().endTime !== Infinity)
     .map((animation) => animation.finished))"""
+# Only the violations leave the page: the rest of axe's answer is large, and slow to hand over.
+RUN_AXE = """async (runOnly) => {
+    const {violations} = await axe.run({runOnly, resultTypes: ['violations'], preload: false, reporter: 'no-passes'});
+    return {violations};
+}"""
 OVERFLOWING = """
     const clipped = (element) => element !== document.body
         && (getComputedStyle(element).overflowX !== 'visible' || clipped(element.parentElement));
@@ -39,11 +44,12 @@ SMALL_TARGETS = """
 """
 
 
-def assert_accessible(page):
+def assert_accessible(page, rules=AXE_TAGS):
     """Axe finds nothing against WCAG 2.2 AA or its best practices. The page must have JavaScript on."""
     page.evaluate(SETTLE)
-    options = {"runOnly": AXE_TAGS, "resultTypes": ["violations"], "preload": False}
-    results = Axe().run(page, options=options)
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    results = AxeResults(page.evaluate(RUN_AXE, rules))
     assert results.violations_count == 0, results.generate_report()
 
 
