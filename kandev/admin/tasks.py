@@ -86,6 +86,8 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
             return f"“{record}” is not at rest. Stop it first."
         if record.worktree_path:
             return f"“{record}” has work in {record.worktree_path}. Archive it instead."
+        if record.branch:
+            return f"“{record}” has a branch. Delete it on its own page, which shows what would be lost."
         return ""
 
     def consequences(self, record: Task) -> list[str]:

@@ -52,11 +52,11 @@ class UserSettings(Record):
     confirm_task_archive = models.BooleanField("confirm before archiving", default=True)
     default_utility_agent_profile = profile_reference(verbose_name="default utility profile")
     max_running_agents = limit("agents working at once", 4, 1, 500)
-    max_spawn_depth = limit("depth of tasks created by agents", 3, 0, 100)
-    max_auto_started_tasks = limit("tasks that agents start under one of yours", 10, 0, 10_000)
-    max_spawned_tasks = limit("tasks that agents create under one of yours", 100, 0, 10_000)
-    task_budget_usd = budget("spend per task with its descendants")
-    daily_budget_usd = budget("spend per day")
+    max_spawn_depth = limit("levels of agent-made tasks", 3, 0, 100)
+    max_auto_started_tasks = limit("tasks agents may start, per task of yours", 10, 0, 10_000)
+    max_spawned_tasks = limit("tasks agents may create, per task of yours", 100, 0, 10_000)
+    task_budget_usd = budget("budget per task, in US dollars")
+    daily_budget_usd = budget("budget per day, in US dollars")
     agents_paused = models.BooleanField("pause all agents", default=False)
 
     class Meta:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -113,11 +112,12 @@ def _store(batch: dict[Entry, Change]) -> None:
 
 def _append(texts: dict[int, str], revision: int) -> None:
     """One plain statement: the ORM's would cost more to build than to run, and each further one waits for the GIL."""
+    pairs: list[Any] = [value for pair in texts.items() for value in pair]
     cases, ids = " WHEN %s THEN %s" * len(texts), ", ".join(["%s"] * len(texts))
     with connection.cursor() as cursor:
         cursor.execute(
             f"UPDATE {Message._meta.db_table} SET text = text || CASE id{cases} END, revision = %s WHERE id IN ({ids})",
-            [*chain.from_iterable(texts.items()), revision, *texts],
+            [*pairs, revision, *texts],
         )
 
 

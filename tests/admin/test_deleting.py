@@ -40,7 +40,12 @@ def test_a_task_at_rest_is_deleted_and_announced(admin, task, bulk, published, d
 
 
 @pytest.mark.parametrize(
-    ("since", "way_out"), [({"state": "running"}, "Stop it first"), ({"worktree_path": "/work"}, "Archive it instead")]
+    ("since", "way_out"),
+    [
+        ({"state": "running"}, "Stop it first"),
+        ({"worktree_path": "/work"}, "Archive it instead"),
+        ({"branch": "kandev/x"}, "on its own page"),
+    ],
 )
 def test_a_busy_task_or_one_with_a_worktree_is_kept(admin, task, bulk, since, way_out):
     page = admin.confirm_deletion(task, bulk)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpResponse, QueryDict
+from django.utils.text import capfirst
 
 from kandev.accounts.models import User
 from kandev.preferences.models import ProfileDefault, UserSettings, validate_budget
@@ -19,7 +20,11 @@ from kandev.web.settings.saving import Context, DraftForm, saving_page
 LINKS = {"current_task": "Current task", "workflow_step": "Step", "workflow": "Workflow", "workspace": "Workspace"}
 
 
-def _limit(name: str, label: str, help_text: str) -> forms.IntegerField:
+def _label(name: str) -> str:
+    return str(capfirst(UserSettings._meta.get_field(name).verbose_name))  # type: ignore[union-attr]
+
+
+def _limit(name: str, help_text: str) -> forms.IntegerField:
     bounds = {
         type(validator): validator.limit_value
         for validator in UserSettings._meta.get_field(name).validators  # type: ignore[union-attr]
@@ -28,7 +33,7 @@ def _limit(name: str, label: str, help_text: str) -> forms.IntegerField:
     least, most = bounds[MinValueValidator], bounds[MaxValueValidator]
     message = f"Enter a whole number from {least} to {most:,}."
     return forms.IntegerField(
-        label=label,
+        label=_label(name),
         help_text=help_text,
         min_value=least,
         max_value=most,
@@ -37,9 +42,9 @@ def _limit(name: str, label: str, help_text: str) -> forms.IntegerField:
     )
 
 
-def _budget(label: str, help_text: str) -> forms.FloatField:
+def _budget(name: str, help_text: str) -> forms.FloatField:
     return forms.FloatField(
-        label=label,
+        label=_label(name),
         help_text=help_text,
         required=False,
         validators=[validate_budget],
@@ -61,20 +66,12 @@ class SettingsForm(DraftForm):
         required=False,
         help_text="Kandev asks before it archives a task for you. Turn this off to archive in one step.",
     )
-    max_running_agents = _limit("max_running_agents", "Agents working at once", "Further tasks wait in a queue.")
-    max_spawn_depth = _limit(
-        "max_spawn_depth",
-        "Levels of agent-made tasks",
-        "Yours is level 0. Deeper ones are refused.",
-    )
-    max_auto_started_tasks = _limit(
-        "max_auto_started_tasks", "Tasks agents may start, per task of yours", "Further tasks wait for your approval."
-    )
-    max_spawned_tasks = _limit(
-        "max_spawned_tasks", "Tasks agents may create, per task of yours", "Further tasks are refused."
-    )
-    task_budget_usd = _budget("Budget per task, in US dollars", "Counts its whole family.")
-    daily_budget_usd = _budget("Budget per day, in US dollars", "Counts all your agents.")
+    max_running_agents = _limit("max_running_agents", "Further tasks wait in a queue.")
+    max_spawn_depth = _limit("max_spawn_depth", "Yours is level 0. Deeper ones are refused.")
+    max_auto_started_tasks = _limit("max_auto_started_tasks", "Further tasks wait for your approval.")
+    max_spawned_tasks = _limit("max_spawned_tasks", "Further tasks are refused.")
+    task_budget_usd = _budget("task_budget_usd", "Counts its whole family.")
+    daily_budget_usd = _budget("daily_budget_usd", "Counts all your agents.")
 
     def __init__(self, data: QueryDict | None, saved: UserSettings) -> None:
         super().__init__(data, initial=saved.as_dict())
