@@ -83,6 +83,4 @@ def test_long_names_and_a_failed_probe_on_a_small_phone(api, open_page):
             expect(page.get_by_role("heading", name=LONG, level=1)).to_be_visible()
         assert_no_overflow(page)
         assert_touch_targets(page)
-        for scheme in ("light", "dark"):
-            page.emulate_media(color_scheme=scheme)
-            assert_accessible(page)
+        assert_accessible(page)

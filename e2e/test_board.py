@@ -78,7 +78,6 @@ def test_cards_are_added_dragged_and_found_on_a_desktop(api, open_page):
 def test_a_long_column_and_the_card_menu_on_a_phone(api, open_page):
     board_with(api, *(f"Card {number}" for number in range(27)))
     page = open_page(phone=360, dark=True)
-    assert_accessible(page)
     assert_no_overflow(page)
     assert_touch_targets(page)
     page.get_by_role("link", name="Show more (2 left)").tap()

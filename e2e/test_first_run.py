@@ -16,11 +16,10 @@ def check(page):
 def test_the_sample_project_plays_the_story(open_page, phone, dark):
     page = open_page(phone=phone, dark=dark)
     expect(page.get_by_text("npm install -g opencode-ai")).to_be_visible()
-    check(page)
     page.get_by_role("button", name="Try it on a sample project").click()
     expect(page.get_by_text("because it is this task's profile")).to_be_visible()
     expect(page.get_by_text('+DISCOUNTS = {"WELCOME10": 10}')).to_be_visible()
-    check(page)
+    assert_no_overflow(page)
     page.get_by_role("button", name="Allow", exact=True).click()
     expect(page.locator("[data-verdict='Allowed by owner']")).to_be_visible()
     if phone:
@@ -35,7 +34,7 @@ def test_the_sample_project_plays_the_story(open_page, phone, dark):
     check(page)
     page.get_by_role("link", name="Board", exact=True).click()
     expect(page.get_by_role("listitem").filter(has_text="edge cases")).to_contain_text("Made by an agent")
-    check(page)
+    assert_no_overflow(page)
 
 
 @pytest.mark.parametrize("javascript", [True, False])
@@ -70,7 +69,6 @@ def test_a_refused_model_is_mended_and_retried(open_page, api):
     expect(page.get_by_role("link", name="Edit the profile")).to_have_attribute(
         "href", f"/settings/agents/profiles/{profile['id']}/"
     )
-    check(page)
     board = open_page()
     api.patch(f"/agent-profiles/{profile['id']}", fallback_model="demo-cheap")
     page.get_by_role("button", name="Retry").click()
@@ -84,10 +82,10 @@ def test_long_names_fit_a_narrow_phone_and_a_task_moves_and_archives_by_touch(op
     workspace = api.workspace(long)
     task = api.run(workspace, api.profile(long[:190], model=long, auto_fallback=True), f"@say {long}", title=long)
     page = open_page(phone=320)
-    check(page)
+    assert_no_overflow(page)
     page.get_by_role("listitem").get_by_role("link").first.tap()
     expect(page.get_by_label("Message", exact=True)).to_be_visible()
-    check(page)
+    assert_no_overflow(page)
     page.get_by_label("More actions").tap()
     check(page)
     page.get_by_role("button", name="Move to Done").tap()

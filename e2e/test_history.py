@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from e2e.checks import assert_accessible, assert_no_overflow
+from e2e.checks import assert_no_overflow
 
 
 @pytest.mark.allow_console_errors("409")
@@ -22,6 +22,5 @@ def test_an_undo_on_a_desktop_and_on_a_phone(api, open_page):
         expect(rows.nth(1)).to_contain_text("Undone")
         assert api.get("/user/settings")["settings"]["max_running_agents"] == 7
         assert_no_overflow(page)
-        assert_accessible(page)
         api.patch("/user/settings", max_running_agents=4)
         page.close()

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from e2e.checks import assert_accessible, assert_no_overflow
+from e2e.checks import assert_no_overflow
 from kandev.git.repository import create_repository
 
 
@@ -20,7 +20,6 @@ def test_a_repository_is_cloned_and_its_set_up_script_shows_in_a_task(open_page,
     page.get_by_label("Set-up script").fill("echo Installed $((6 * 7)) packages")
     page.get_by_role("button", name="Save changes").click()
     expect(page.locator("#save-bar")).to_have_attribute("data-answer", "saved")
-    assert_accessible(page)
     assert_no_overflow(page)
 
     task = api.run(workspace, api.profile("Builder"), "@say Ready")

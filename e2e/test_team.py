@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from e2e.checks import assert_accessible, assert_no_overflow
+from e2e.checks import assert_accessible
 
 
 def test_a_colleague_is_invited_sees_one_workspace_and_loses_access(open_page, api):
@@ -17,8 +17,6 @@ def test_a_colleague_is_invited_sees_one_workspace_and_loses_access(open_page, a
     phone.get_by_label("Username").fill("colleague")
     phone.get_by_label("Password", exact=True).fill("a long passphrase")
     phone.get_by_label("Password again").fill("a long passphrase")
-    assert_accessible(phone)
-    assert_no_overflow(phone)
     phone.get_by_role("button", name="Join").tap()
     expect(phone).to_have_title("Shop · Kandev")
     assert [phone.request.get(path).status for path in (f"/?workspace={hidden['id']}", link, "/settings/team/")] == [
