@@ -25,10 +25,10 @@ AT_REST = ("idle", "failed", "needs_input", "awaiting_approval", "blocked")
 
 def eventually(look, seconds=30):
     """The first truthy answer of `look`."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (answer := look()):
         assert time.monotonic() < deadline, f"still {answer!r} after {seconds} s"
-        time.sleep(0.02)
+        time.sleep(pause := min(pause * 1.3, 0.1))  # asking often would slow down what is awaited
     return answer
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harness import Client, Kandev
+from tests.harness import POSTGRES, Client, Kandev
 
 
 @pytest.fixture
@@ -59,6 +59,7 @@ def test_an_unknown_user_is_refused(server, command):
     assert "no active user named “nobody”" in refusal(server.run(command, "--user", "nobody"))
 
 
+@pytest.mark.skipif(bool(POSTGRES), reason="PostgreSQL allows several")
 def test_a_second_server_is_refused_and_points_to_the_first(server, api):
     message = refusal(server.run("--port", "0", "--no-browser"))
     assert f"already running on the data folder {server.data}, at {server.url}" in message

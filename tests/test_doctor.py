@@ -5,7 +5,7 @@ from tests.harness import DEMO, Kandev
 
 
 def test_an_empty_data_folder_is_well_and_a_broken_database_is_not(tmp_path):
-    kandev = Kandev(tmp_path)
+    kandev = Kandev(tmp_path, KANDEV_DATABASE_URL="")
     result = kandev.run("doctor")
     assert (result.returncode, result.stderr) == (0, "")
     assert "npm install -g opencode-ai" in result.stdout

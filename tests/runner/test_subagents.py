@@ -130,7 +130,8 @@ def test_todos_are_the_plan(api, run):
     merge = {"merge": True, "todos": [{"id": "1", "status": "completed"}]}
     task = run(frame("cursor/update_todos", {"todos": todos}), frame("cursor/update_todos", merge, id=0))
     go_on(api, task, frame("cursor/update_todos", {"todos": [{"id": "3", "content": "Test"}]}))
-    plans = [[tuple(entry.values()) for entry in plan["data"]["entries"]] for plan in api.messages(task, "plan")]
+    lists = [plan["data"]["entries"] for plan in api.messages(task, "plan")]
+    plans = [[(entry["content"], entry["status"]) for entry in entries] for entries in lists]
     assert plans == [[("Read", "completed"), ("Write", "pending")], [("Test", "pending")]]
     assert answers(api, task)[0]["result"] == {}
 

@@ -50,6 +50,7 @@ def test_the_board_makes_the_same_queries_for_any_number_of_tasks_and_steps(clie
     assert len(queries(client, "/")) == len(few) == 13
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="reads the plans of SQLite")
 def test_no_query_of_the_board_reads_every_task(client, add, member, workspace):
     add("One"), add("Two", "Done")
     workspace.members.add(member)
