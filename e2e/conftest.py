@@ -27,7 +27,7 @@ expect.set_options(timeout=15_000)
 def browser_type_launch_args(browser_type_launch_args):
     """Chromium from KANDEV_CHROMIUM, else from PATH, else Playwright's own."""
     path = os.environ.get("KANDEV_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    return browser_type_launch_args | {"executable_path": path, "args": QUIET_CHROMIUM}
+    return browser_type_launch_args | {"executable_path": path, "args": [*QUIET_CHROMIUM, "--disable-gpu"]}
 
 
 @pytest.fixture(scope="session")
@@ -66,8 +66,9 @@ def open_page(server, new_context, _first_run, request):
     errors = []
 
     def on_console(message):
-        if message.type == "error" and not any(re.search(pattern, message.text) for pattern in allowed):
-            errors.append(f"{message.text} ({message.location['url']})")
+        text = f"{message.text} ({message.location['url']})"
+        if message.type == "error" and not any(re.search(pattern, text) for pattern in allowed):
+            errors.append(text)
 
     def open_page(path="/", *, phone=None, javascript=True, dark=False, signed_in=True):
         context = new_context(

@@ -7,7 +7,7 @@ from tests.harness import Client
 PASSWORD = "tall green kettle"
 
 
-@pytest.mark.allow_console_errors("410")
+@pytest.mark.allow_console_errors(r"\b410\b")
 @pytest.mark.parametrize("javascript", [True, False])
 def test_from_a_link_to_a_password_and_a_token(server, open_page, javascript):
     page = open_page("/sign-in/", signed_in=False, javascript=javascript)

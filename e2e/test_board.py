@@ -33,7 +33,7 @@ def drag(page, title, step, *, meanwhile=lambda: None):
     page.mouse.up()
 
 
-@pytest.mark.allow_console_errors("409", "htmx:(afterRequest|sendAbort)")
+@pytest.mark.allow_console_errors(r"\b409\b", "htmx:(afterRequest|sendAbort)")
 def test_cards_are_added_dragged_and_found_on_a_desktop(api, open_page):
     steps, add = board_with(api, "Alpha")
     api.patch(f"/workflow-steps/{steps['Review']}", wip_limit=1)

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from e2e.checks import assert_no_overflow
 
 
-@pytest.mark.allow_console_errors("409")
+@pytest.mark.allow_console_errors(r"\b409\b")
 def test_an_undo_on_a_desktop_and_on_a_phone(api, open_page):
     api.profile("W" * 190)
     for phone in (None, 360):
