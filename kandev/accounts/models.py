@@ -31,6 +31,9 @@ class Browser(AbstractBaseSession):
     name = models.CharField(max_length=100, blank=True)
     signed_in_at = models.DateTimeField(null=True)
 
+    class Meta:
+        verbose_name = "browser"
+
     def __str__(self) -> str:
         return self.name or "A browser"
 
