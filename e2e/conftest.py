@@ -23,6 +23,11 @@ print(client.session.session_key)
 expect.set_options(timeout=15_000)
 
 
+def pytest_collection_modifyitems(items):
+    """The sweep takes longest, so it starts first."""
+    items.sort(key=lambda item: item.path.name != "test_sweep.py")
+
+
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
     """Chromium from KANDEV_CHROMIUM, else from PATH, else Playwright's own."""

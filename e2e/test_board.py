@@ -69,7 +69,7 @@ def test_cards_are_added_dragged_and_found_on_a_desktop(api, open_page):
     page.reload()
     expect(page.get_by_role("searchbox")).to_have_value("late")
     page.keyboard.press("?")
-    page.get_by_role("switch").uncheck()
+    page.get_by_role("switch", name="Use shortcuts").uncheck()
     page.reload()
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).not_to_be_focused()

@@ -8,13 +8,15 @@ import base64
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 
 from kandev.core.records import text_problem
 from kandev.errors import Conflict, Invalid
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
 
 Stored = list[dict[str, str]]
 
@@ -79,6 +81,8 @@ def _readable(item: Mapping[str, str]) -> bool:
 
 
 def _unseal(item: Mapping[str, str]) -> str:
+    from cryptography.fernet import InvalidToken
+
     try:
         return _cipher().decrypt(item["sealed"].encode()).decode()
     except InvalidToken:
@@ -86,5 +90,7 @@ def _unseal(item: Mapping[str, str]) -> str:
         raise Conflict(message, code="secret_missing") from None
 
 
-def _cipher() -> Fernet:
+def _cipher() -> "Fernet":
+    from cryptography.fernet import Fernet  # several megabytes, which only those with secrets need
+
     return Fernet(base64.urlsafe_b64encode(hashlib.sha256(settings.SECRETS_KEY.encode()).digest()))

@@ -35,6 +35,8 @@ def stop_family(task: Task) -> Task:
 
 def report_subtasks() -> None:
     """Tell each parent whose subtasks have all come to rest how they ended, so that it never has to poll."""
+    if not Task.objects.filter(report_due=True).exists():  # this runs at every event, and mostly ends here
+        return
     due = Task.objects.filter(subtasks__report_due=True).exclude(subtasks__state__in=UNSETTLED)
     for parent in due.distinct():
         with transaction.atomic():
