@@ -26,6 +26,8 @@ let leaving = false;
 
 const isTick = (control) => control.type === "checkbox" || control.type === "radio";
 const controls = () => [...form.querySelectorAll("input, select, textarea")].filter(({ name }) => name);
+// The open folds whose fields have not been drawn yet.
+const awaited = () => form.querySelectorAll("details[open] [data-folded]");
 const baselineInputs = () => controls().filter(({ name }) => name.startsWith(BASELINE));
 const baselines = () => new Map(baselineInputs().map(({ name, value }) => [name.slice(BASELINE.length), value]));
 
@@ -106,6 +108,7 @@ on("htmx:configRequest", (config) => {
   for (const control of controls().filter(({ disabled, name }) => disabled && flight.sent.has(name))) {
     for (const value of valuesOf(control)) config.formData.append(control.name, value);
   }
+  for (const { dataset } of awaited()) config.formData.append("unfolded", dataset.folded);
 });
 
 on("htmx:beforeSwap", () => {
@@ -164,6 +167,8 @@ form.addEventListener("input", () => {
   show();
 });
 form.addEventListener("change", ({ target }) => target.matches("[data-redraw]") && request(REDRAW));
+const unfold = () => awaited().length && request(REDRAW);
+form.addEventListener("toggle", unfold, true);
 form.addEventListener("live", ({ target }) => target === form && request(REDRAW));
 
 // The second half of a double click must not confirm a conflict that the first half found.
@@ -183,3 +188,4 @@ addEventListener("beforeunload", (event) => {
 });
 
 show();
+unfold();

@@ -238,3 +238,18 @@ def test_the_number_of_queries_is_fixed(client, owner, make_profile):
         return len(queries)
 
     assert queries_after_adding(1) == queries_after_adding(5) <= 15
+
+
+def test_among_many_profiles_only_the_opened_one_has_fields(client, make_profile):
+    first, *_, last = [make_profile(f"Profile {number}", auto_fallback=True) for number in range(11)]
+    switch = f"profile-{last.pk}-auto_fallback"
+    assert switch not in Page(client).values
+
+    opened = Page(client).save({"redraw": f"profile-{last.pk}"})
+    saved = opened.save({switch: None})
+
+    assert [name for name in opened.values if name.startswith("profile-") and "auto" in name] == [switch]
+    assert (saved.state, saved.values[f"baseline:{switch}"]) == ("saved", "")
+    first.refresh_from_db()
+    last.refresh_from_db()
+    assert (first.auto_fallback, last.auto_fallback) == (True, False)

@@ -1,7 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from kandev.board.workflows import update_step
+from kandev.board.workflows import add_step, update_step
 from kandev.importers.workflow_yaml import exporting, shipped
 
 
@@ -47,3 +47,30 @@ def test_the_import_page_asks_for_a_profile(client, url, workspace, make_profile
     client.post(url, {"held": asked.context["held"], question.name: twin.pk})
 
     assert workspace.workflows.last().steps.get(name="Second opinion").agent_profile == twin
+
+
+def test_a_steps_fields_are_drawn_once_asked_for_and_stay_through_a_save(client, url, steps):
+    step, other = steps["Review"], steps["Backlog"]
+    prefix, name = f"workflowstep-{step.pk}", f'<input type="text" name="{key(step, "name")}"'
+    assert name not in client.get(url).text
+
+    opened = client.post(url, {"redraw": prefix}).text
+    saved = client.post(url, {"unfolded": prefix, key(step, "name"): "Check"}, headers={"HX-Request": "true"}).text
+
+    assert f'{name} value="Review"' in opened
+    assert f'name="unfolded" value="{prefix}"' in opened
+    assert f'{name} value="Check"' in saved
+    assert f'name="{key(other, "name")}"' not in opened + saved
+    other.refresh_from_db()
+    assert other.allow_manual_move  # a box that was never drawn is not a cleared one
+
+
+def test_more_steps_take_no_more_queries(client, url, steps, make_profile, django_assert_num_queries):
+    moves = {"on_turn_complete": [{"type": "move_to_previous"}], "on_turn_start": [{"type": "move_to_next"}]}
+    with django_assert_num_queries(10):
+        client.get(url)
+    for name in "ABC":
+        step = add_step(steps["Done"].workflow, name=name)
+        update_step(step, events=moves, agent_profile=make_profile(name), wip_limit=1, pull_from_step=steps["Backlog"])
+    with django_assert_num_queries(10):
+        assert "pulls from Backlog" in client.get(url).text

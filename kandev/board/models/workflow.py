@@ -144,13 +144,13 @@ class WorkflowStep(Record):
 
     def destination(self, event: str) -> "WorkflowStep | None":
         """The step that this event moves a task to."""
-        siblings = WorkflowStep.objects.filter(workflow_id=self.workflow_id)
         for kind, config in self.actions(event).items():
+            steps = self.workflow.steps.all()
             match kind:
                 case "move_to_next":
-                    return siblings.filter(position__gt=self.position).first()
+                    return next((step for step in steps if step.position > self.position), None)
                 case "move_to_previous":
-                    return siblings.filter(position__lt=self.position).last()
+                    return next((step for step in reversed(steps) if step.position < self.position), None)
                 case "move_to_step":
-                    return siblings.filter(pk=config["step_id"]).first()
+                    return next((step for step in steps if step.pk == config["step_id"]), None)
         return None

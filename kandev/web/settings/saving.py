@@ -31,6 +31,10 @@ Every `DraftForm` that is a value of the context, or in a list that is, takes pa
 
 The form is drawn again, with its drafts kept and nothing saved, on each event in `data-live`, when a control with
 `data-redraw` changes, and by any `<button name="redraw" value="…">`. Give each row that may come or go an `id`.
+
+Fields are slow to draw, so those in a `<details>` can wait until it is opened. One that is not drawn keeps its value.
+
+    {% if row.prefix in unfolded %}…{% endif %}{% include "settings/save_bar.html#fold" with form=row %}
 """
 
 from collections.abc import Callable
@@ -53,10 +57,13 @@ Context = dict[str, Any]
 Build = Callable[[QueryDict | None], Context]
 
 REDRAW = "redraw"
+UNFOLDED = "unfolded"
 LOST = "Something that you changed was deleted elsewhere, and that change with it."
 
 
 class DraftForm(DraftMixin, forms.Form):
+    starts_unfolded = False
+
     def apply(self, user: User) -> None:
         """Write `self.changes`, of which there are some, through a service. A `Refusal` undoes the whole save."""
         raise NotImplementedError
@@ -84,7 +91,9 @@ def saving_page(request: Request, template: str, build: Build) -> HttpResponse:
     if bar.state == "saved" and not request.htmx:
         messages.success(request, "Changes saved.")
         return redirect(request.get_full_path())
-    return settings_page(request, template, context | {"bar": bar}, "form")
+    unfolded = {*request.POST.getlist(UNFOLDED), request.POST.get(REDRAW)}
+    unfolded |= {form.prefix for form in _forms_in(context) if form.has_draft or form.errors or form.starts_unfolded}
+    return settings_page(request, template, context | {"bar": bar, UNFOLDED: unfolded}, "form")
 
 
 def _redraw(data: QueryDict, build: Build) -> tuple[Context, Bar]:

@@ -18,6 +18,7 @@ from kandev.web.settings.fallback import FallbackForm
 from kandev.web.settings.saving import Context, DraftForm, saving_page
 
 LINKS = {"current_task": "Current task", "workflow_step": "Step", "workflow": "Workflow", "workspace": "Workspace"}
+FEW_PROFILES = 10  # up to here, their fields come with the page
 
 
 def _label(name: str) -> str:
@@ -124,6 +125,7 @@ def task_actions(request: Request) -> HttpResponse:
         return {
             "form": SettingsForm(data, settings_of(user)),
             "fallbacks": [FallbackForm(data, profile) for profile in profiles],
+            "few_profiles": len(profiles) <= FEW_PROFILES,
             # The template calls this, so the preview is read once, and after any save.
             "options": lambda: [_option(user, policy) for policy in ProfileDefault],
         }

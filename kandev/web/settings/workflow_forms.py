@@ -1,6 +1,7 @@
 """The forms of the workflow editor. A step's events are spread over plain checkboxes and selects."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -85,7 +86,6 @@ class StepDetailsForm(PicksProfile):
         self.step = step
         self.initial = {**self.initial, **_as_fields(step)}
         self.summary = summarise(step, steps)
-        self.obstacle = why_step_stays(step)
         self.offer_profiles(label="Profile", empty="Same as the workflow")
         others = [other for other in steps if other != step]
         offer(self, "pull_from_step", [("", "No step"), *((other.pk, other.name) for other in others)])
@@ -102,6 +102,10 @@ class StepDetailsForm(PicksProfile):
         for agent in {profile.agent for profile in self.profiles.values() if not profile.problem}:
             modes |= {mode["id"] for mode in agent.modes} | set(agent.entry.modes if agent.entry else ())
         return sorted(modes - {""})
+
+    @cached_property
+    def obstacle(self) -> str:
+        return why_step_stays(self.step)
 
     @property
     def inputs(self) -> str:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from django.db.models import Prefetch
 from django.http import HttpResponse, QueryDict
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -25,10 +26,13 @@ def edit_workflow(request: Request, workflow_id: str) -> HttpResponse:
     added = _rearrange(_find(request, workflow_id), request.POST.get(REDRAW, ""))
 
     def build(data: QueryDict | None) -> Context:
-        workflow = records.find(Workflow.objects.visible_to(request.user).prefetch_related("steps"), workflow_id)
+        with_steps = Prefetch("steps", WorkflowStep.objects.select_related("agent_profile", "pull_from_step"))
+        workflow = records.find(Workflow.objects.visible_to(request.user).prefetch_related(with_steps), workflow_id)
         profiles = all_profiles()
         steps = list(workflow.steps.all())
         forms = [StepDetailsForm(data, step, steps, profiles) for step in steps]
+        for form in forms:
+            form.starts_unfolded = form.step == added
         return {
             "section": SECTION,
             "workflow": workflow,
@@ -38,7 +42,6 @@ def edit_workflow(request: Request, workflow_id: str) -> HttpResponse:
             "saving_order": sorted(forms, key=lambda form: bool(form["pull_from_step"].value())),
             "steps": forms,
             "start": workflow.start_step() if steps else None,
-            "added": added,
             "can_add": len(steps) < workflows.MAX_STEPS,
             "obstacle": workflows.why_workflow_stays(workflow),
         }

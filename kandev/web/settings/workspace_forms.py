@@ -1,5 +1,7 @@
 """A workspace's defaults, and the profile of each of its workflows and steps."""
 
+from functools import cache
+
 from django import forms
 from django.http import QueryDict
 
@@ -22,10 +24,15 @@ class PicksProfile(DraftForm):
 
     def offer_profiles(self, *, label: str, empty: str) -> None:
         kept = self.initial[self.picker], self.submitted.get(self.add_prefix(self.picker))
-        offered = [profile for profile in self.profiles.values() if not profile.problem or profile.pk in kept]
+
+        @cache  # and not called at all while the form is folded away
+        def choices() -> list[tuple[str, str]]:
+            offered = [profile for profile in self.profiles.values() if not profile.problem or profile.pk in kept]
+            return [("", empty), *((profile.pk, profile_label(profile)) for profile in offered)]
+
         self.fields[self.picker] = forms.TypedChoiceField(
             label=label,
-            choices=[("", empty), *((profile.pk, profile_label(profile)) for profile in offered)],
+            choices=choices,
             coerce=self.profiles.get,
             empty_value=None,
             required=False,
