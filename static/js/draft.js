@@ -2,7 +2,7 @@
 // this sends one request at a time, so answers cannot cross, and keeps what is typed while one is out.
 // The form gets a `draft:drawn` event whenever its values were set from here.
 
-import { failure } from "./shell.js";
+import { failure, toast } from "./shell.js";
 
 const BASELINE = "baseline:";
 const TIMEOUT_MS = 30_000;
@@ -135,6 +135,10 @@ on("htmx:afterSwap", () => {
 });
 
 on("htmx:afterRequest", ({ successful, xhr }) => {
+  if (!successful && awaited().length) {
+    toast(failure(xhr));
+    for (const body of awaited()) body.closest("details").open = false;
+  }
   if (successful || flight.values === REDRAW) return;
   outcome = "failed";
   reasons = `${failure(xhr)} Your changes are still here.`;
