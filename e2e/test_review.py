@@ -65,6 +65,25 @@ def test_on_a_desktop_by_keyboard_and_mouse(api, open_page):
     merge(page, checkout)
 
 
+def test_more_context_opens_around_the_line_that_is_being_read(api, open_page):
+    workspace, rows = api.workspace(), [f"row {number}" for number in range(1, 201)]
+    checkout = Path(workspace["repository"]["local_path"])
+    (checkout / "README.md").write_text("\n".join(rows))
+    git(checkout, "-c", "user.name=Kandev", "-c", "user.email=kandev@example.com", "commit", "-am", "Add rows")
+    task = api.run(workspace, api.profile("Careful"), "Hello")
+    Path(task["worktree_path"], "README.md").write_text("\n".join([*rows[:99], "changed", *rows[100:]]))
+    page = open_page(f"/tasks/{task['id']}/changes/", phone=360)
+    first = page.locator(".line", has_text="row 97")
+    before = first.bounding_box()["y"]
+
+    page.get_by_role("button", name="More context").first.tap()
+
+    expect(page.locator(".line").first).to_contain_text("row 77")
+    expect(first).to_be_focused()
+    assert abs(first.bounding_box()["y"] - before) < 2
+    assert_touch_targets(page)
+
+
 def test_on_a_phone_by_touch(api, open_page):
     page, task, checkout = start_from_a_new_card(api, open_page, phone=320, dark=True)
     page.get_by_role("link", name="Changes", exact=True).tap()

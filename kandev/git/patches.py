@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kandev.git.changes import PLAIN, FileChange
 from kandev.git.command import git
 
+CONTEXT = 3
 MAX_LINE = 2000
 HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 KINDS = {" ": "context", "+": "added", "-": "removed"}
@@ -23,7 +24,7 @@ class Line(NamedTuple):
     ending: str = "lf"  # lf, crlf or none
 
 
-def read_patches(folder: Path, files: Sequence[FileChange]) -> list[list[Line]]:
+def read_patches(folder: Path, files: Sequence[FileChange], context: int = CONTEXT) -> list[list[Line]]:
     """The lines of each file's diff, in two calls of git for any number of files."""
     patches: list[list[Line]] = [[] for _ in files]
     wanted = {number: file for number, file in enumerate(files) if file.has_lines}
@@ -35,7 +36,8 @@ def read_patches(folder: Path, files: Sequence[FileChange]) -> list[list[Line]]:
         for side in ("old", "new")
     )
     trees = git(folder, "mktree", "--batch", stdin="".join(f"{listing}\n" for listing in listings).encode()).split()
-    patch = git(folder, "-c", "diff.suppressBlankEmpty=false", "diff-tree", "-p", "--text", *PLAIN, *trees, "--")
+    options = (f"--unified={context}", "--text", *PLAIN)
+    patch = git(folder, "-c", "diff.suppressBlankEmpty=false", "diff-tree", *options, *trees, "--")
     for part in f"\n{patch}".split("\ndiff --git a/")[1:]:
         patches[int(part[: part.index(" ")])] = _parse(iter(part.split("\n")))
     return patches

@@ -23,6 +23,7 @@ from kandev.web.task_links import visible_task
 FILES_ON_A_PAGE = 50
 FILES_AT_FIRST = 6
 FILES_IN_SUMMARY = 6
+MOST_WIDENED = 500
 
 
 def changes_page(request: Request, task_id: str) -> HttpResponse:
@@ -68,6 +69,7 @@ def lines(request: Request, task_id: str) -> HttpResponse:
     files = [file for file in files_of(changes.files, task.comments.select_related("author")) if file.key in keys]
     for file in files:
         file.wanted = max(number(request, file.key), FIRST_LINES)
+        file.widened = min(number(request, f"widened-{file.key}"), MOST_WIDENED)
     draw_lines(task, changes, files)
     return render(request, "changes/lines.html", {"files": files})
 

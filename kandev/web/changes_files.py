@@ -1,22 +1,24 @@
 """What the changes page draws of each file."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from kandev.board.models import Task
 from kandev.git.changes import Changes, FileChange
-from kandev.git.patches import Line, read_patches
+from kandev.git.patches import CONTEXT, Line, read_patches
 from kandev.review.changes import git_folder
 from kandev.review.comments import locate
 from kandev.review.models import Comment
 from kandev.web.changes_code import highlight
 
 FIRST_LINES = 300
+WIDER = 20  # lines that each request for more context adds on either side of a change
 MODES = {"100644": "a plain file", "100755": "an executable", "120000": "a symbolic link", "160000": "a submodule"}
 ENDINGS = {"none": "No newline at the end", "crlf": "CRLF"}
 
@@ -32,8 +34,9 @@ class Row(NamedTuple):
 
 class Lines(NamedTuple):
     runs: list[tuple[bool, list[Row]]]  # rows that changed, and rows that did not, in turn
-    shown: int
     left: int
+    top: bool  # whether it starts with the file's first line
+    end: bool  # whether it is known to end with the file's last
     apart: list[tuple[Comment, bool]]  # comments on no line that is shown, each with whether it is outdated
 
 
@@ -43,6 +46,7 @@ class File:
     comments: list[Comment] = field(default_factory=list)
     viewed: bool = False
     wanted: int = FIRST_LINES
+    widened: int = 0
     lines: Lines | None = None
 
     @cached_property
@@ -53,6 +57,10 @@ class File:
     def stamp(self) -> str:
         """Differs when its lines must be drawn again."""
         return _digest(repr([self.change.version, [(one.pk, one.text, one.sent_at) for one in self.comments]]))
+
+    @property
+    def context(self) -> int:
+        return CONTEXT + self.widened * WIDER
 
     @property
     def name(self) -> str:
@@ -91,11 +99,11 @@ def files_of(changes: Iterable[FileChange], comments: Iterable[Comment] = ()) ->
 def draw_lines(task: Task, changes: Changes, files: Sequence[File]) -> None:
     """Fill in as many of each file's lines as are wanted."""
     places = locate(task, changes, [comment for file in files for comment in file.comments])
-    for file, patch in zip(files, read_patches(git_folder(task), [file.change for file in files]), strict=True):
+    for file, patch in _with_patches(git_folder(task), files):
         waiting = defaultdict(list)
         for comment in file.comments:
             waiting[comment.side, places[comment.pk].line if comment.pk in places else 0].append(comment)
-        lines = patch[: file.wanted]
+        lines = patch[: _room(patch, file)]
         mixed = {"lf", "crlf"} <= {line.ending for line in patch if line.kind != "hunk"}
         rows = [
             _row(line, code, mixed, waiting.pop(("old", line.old or -1), []) + waiting.pop(("new", line.new or -1), []))
@@ -103,7 +111,27 @@ def draw_lines(task: Task, changes: Changes, files: Sequence[File]) -> None:
         ]
         runs = [(changed, list(run)) for changed, run in groupby(rows, lambda row: row.kind in ("added", "removed"))]
         apart = [(comment, comment.pk not in places) for group in waiting.values() for comment in group]
-        file.lines = Lines(runs, len(lines), len(patch) - len(lines), apart)
+        file.lines = Lines(runs, len(patch) - len(lines), *_edges(patch, file.context), apart)
+
+
+def _with_patches(folder: Path, files: Sequence[File]) -> Iterator[tuple[File, list[Line]]]:
+    for context in {file.context for file in files}:
+        alike = [file for file in files if file.context == context]
+        yield from zip(alike, read_patches(folder, [file.change for file in alike], context), strict=True)
+
+
+def _room(patch: list[Line], file: File) -> int:
+    """Context that was asked for comes on top of the lines that are wanted, so that it pushes no change out."""
+    if not file.widened:
+        return file.wanted
+    changed = [index for index, line in enumerate(patch) if line.kind in ("added", "removed")]
+    return changed[file.wanted] if len(changed) > file.wanted else len(patch)
+
+
+def _edges(patch: list[Line], context: int) -> tuple[bool, bool]:
+    """Git gives less context than it was asked for only where the file ends."""
+    top = not patch or max(patch[1].old or 0, patch[1].new or 0) == 1
+    return top, not patch or any(line.kind != "context" for line in patch[-context:])
 
 
 def _row(line: Line, code: str, mixed_endings: bool, comments: list[Comment]) -> Row:

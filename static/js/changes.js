@@ -1,5 +1,5 @@
 // The changes page: fetches each file's lines when they are in view and out of date, folds files, and splits the diff.
-import { keepingEditors } from "./comments.js";
+import { keepingEditors, pick } from "./comments.js";
 import { failure, toast } from "./shell.js";
 
 const root = document.getElementById("changes");
@@ -19,6 +19,7 @@ async function load() {
   for (const lines of stale) {
     address.searchParams.append("file", keyOf(lines));
     address.searchParams.set(keyOf(lines), wanted(lines));
+    address.searchParams.set(`widened-${keyOf(lines)}`, drawn(lines).widened ?? 0);
   }
   const asked = stale.map((lines) => lines.dataset.stamp);
   loading = true;
@@ -59,6 +60,14 @@ function fold(file, folded) {
   if (folded) file.scrollIntoView({ block: "nearest" });
 }
 
+// The line beside the button takes the focus, and so stays where it is on the screen.
+function widen(lines, hunk) {
+  const all = [...lines.querySelectorAll(".line, .hunk")];
+  pick(all[all.indexOf(hunk) + 1] ?? all.at(-2));
+  Object.assign(drawn(lines), { wanted: wanted(lines), widened: Number(drawn(lines).widened) + 1 });
+  load();
+}
+
 function split(on) {
   root.toggleAttribute("data-split", on);
   document.getElementById("split")?.setAttribute("aria-pressed", on);
@@ -91,6 +100,7 @@ root.addEventListener("click", ({ target }) => {
     drawn(lines).wanted = drawn(lines).shown * 3;
     load();
   }
+  if (target.matches("[data-widen]")) widen(target.closest(".lines"), target.parentElement);
   if (target.id === "split") {
     localStorage.setItem("diff-layout", target.ariaPressed === "true" ? "unified" : "split");
     refreshed();

@@ -44,7 +44,7 @@ function close(editor) {
   if (from && hadFocus) pick(from);
 }
 
-function pick(line) {
+export function pick(line) {
   if (line.matches(".line")) line.tabIndex = -1;
   line.focus();
 }
@@ -83,6 +83,7 @@ function remember(area) {
 export function keepingEditors(lines, redraw) {
   const focused = lines.contains(document.activeElement);
   const line = focused && document.activeElement.closest(".line");
+  const top = line && line.getBoundingClientRect().top;
   const restore = remember(lines);
   redraw();
   restore();
@@ -90,6 +91,7 @@ export function keepingEditors(lines, redraw) {
   const again = line && nearest(lines, sideOf(line), numberOf(line, sideOf(line)), codeOf(line));
   if (again) again.tabIndex = -1;
   (again || lines).focus({ preventScroll: true });
+  if (again) document.getElementById("review").scrollBy(0, again.getBoundingClientRect().top - top);
 }
 
 // A refresh of the page drops the files that no longer differ.

@@ -117,3 +117,18 @@ def test_a_review_without_a_utility_profile_links_to_the_setting(client, owner, 
     answer = client.post(f"/tasks/{task.pk}/changes/review/").text
     assert "No default utility profile" in answer
     assert 'href="/settings/utility-agents/"' in answer
+
+
+def test_more_context_is_offered_until_the_whole_file_shows(home, begin, look):
+    rows = [f"row {number}" for number in range(1, 101)]
+    home.commit({"a.txt": "\n".join(rows) + "\n"})
+    task, folder = begin()
+    folder.put({"a.txt": "\n".join([*rows[:19], "changed", *rows[20:]]) + "\n"})
+    [key] = re.findall(r'data-key="(\w+)"', look(task).text)
+
+    def shown(widened):
+        text = lines_of(look, task, f"&widened-{key}={widened}")
+        numbers = [int(number) for number in re.findall(r'data-new="(\d+)"', text)]
+        return numbers[0], numbers[-1], text.count("More context")
+
+    assert [shown(0), shown(1), shown(10**9)] == [(17, 23, 2), (1, 43, 1), (1, 100, 0)]
