@@ -13,6 +13,7 @@ def test_usage_is_accounted_for_on_a_desktop_and_a_phone(server, api, open_page)
 
     workspace = api.workspace()
     api.run(workspace, api.profile("Careful"), "Hello", title="=Add discounts")
+    expect(page.get_by_role("region", name="By profile")).to_contain_text("Careful")
     server.python(COST)
     refused = api.run(workspace, api.profile("Outdated", model="retired"), "Hello", title="Old model")
     usage = api.get("/usage?period=7")

@@ -2,14 +2,14 @@
 
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from kandev.accounts.models import User
 from kandev.errors import Refusal
 from kandev.spending import report_csv
 from kandev.spending.report import DEFAULT_PERIOD, PERIODS, Scope, report, scope_for
 from kandev.tasks.usage import deviations, today
-from kandev.web.http import Request
+from kandev.web.http import Request, page
 from kandev.web.usage_charts import bars, day_chart, percent
 
 SHOWN_BARS = 8
@@ -38,7 +38,7 @@ def usage(request: Request) -> HttpResponse:
         "task_bars": bars(found.tasks),
         "silent_profiles": [one for one in found.profiles if one.turns_without_cost or one.turns_without_tokens],
     }
-    return render(request, "usage/page.html", context)
+    return page(request, "usage/page.html", context, "usage")
 
 
 def export(request: Request) -> HttpResponseBase:
