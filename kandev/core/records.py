@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db import models, transaction
+from django.db import IntegrityError, models, transaction
 
 from kandev.errors import Invalid, NotFound
 
@@ -63,11 +63,9 @@ def text_problem(text: str) -> str:
     return ""
 
 
-@transaction.atomic
 def create(record: M) -> M:
     """Validate and store a new record."""
-    _validate(record, exclude=set())
-    record.save(force_insert=True)
+    _store(record, exclude=set(), force_insert=True)
     return record
 
 
@@ -84,11 +82,10 @@ def update(record: M, **changes: Any) -> M:
         setattr(record, name, value)
     named = {record._meta.get_field(name).name for name in changes}
     try:
-        _validate(record, exclude={field.name for field in record._meta.concrete_fields} - named)
+        _store(record, exclude={field.name for field in record._meta.concrete_fields} - named, update_fields=named)
     except Invalid:
         record.refresh_from_db()
         raise
-    record.save(update_fields=named)
     return record
 
 
@@ -103,10 +100,17 @@ def find(records: models.QuerySet[M], pk: object) -> M:
     return found
 
 
-def _validate(record: models.Model, exclude: set[str]) -> None:
+def _store(record: models.Model, exclude: set[str], **how: Any) -> None:
+    """The database judges the constraints. Django's slower check of them runs only to put a breach into words."""
     try:
-        record.full_clean(exclude=exclude, validate_constraints=False)
-        record.validate_constraints()  # all of them: Django skips one that also spans a field that was not named
+        try:
+            with transaction.atomic():
+                record.full_clean(exclude=exclude, validate_unique=False, validate_constraints=False)
+                record.save(**how)
+        except IntegrityError:
+            record.validate_unique()
+            record.validate_constraints()
+            raise
     except ValidationError as error:
         field, messages = next(iter(error.message_dict.items()))
         raise Invalid(" ".join(messages), field="" if field == NON_FIELD_ERRORS else field) from error

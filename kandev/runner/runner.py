@@ -17,6 +17,9 @@ logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 5
 TIDY_SECONDS = 60
+WAKING = ("session.updated", "task.updated", "task.deleted", "user.settings.updated")
+# A start makes many of these, and none frees a slot or queues a turn.
+UNDER_WAY = (("session.updated", "starting"), ("task.updated", "running"))
 
 
 class Runner:
@@ -46,7 +49,7 @@ class Runner:
         recording.cancel()
 
     def _hear(self, event: hub.Event) -> None:
-        if event.name in ("session.updated", "task.updated", "task.deleted", "user.settings.updated"):
+        if event.name in WAKING and (event.name, event.data.get("state")) not in UNDER_WAY:
             self._wake.set()
         if event.name in ("session.updated", "task.deleted") and (entry := self._drivers.get(event.data["task_id"])):
             entry[0].poke()
