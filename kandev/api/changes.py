@@ -39,6 +39,7 @@ class ChangeList(BaseModel):
     total: int
     added: int
     removed: int
+    fingerprint: str = Field(description="Of all the task's files. A merge takes it as `seen`.")
 
 
 class PatchPage(Page):
@@ -95,7 +96,8 @@ def list_changes(request: Request, task_id: str, page: Query[Page]) -> Any:
         asdict(file) | {"version": file.version, "viewed": file.path in seen}
         for file in changes.files[page.offset : page.offset + page.limit]
     ]
-    return {"files": files, "total": len(changes.files), "added": changes.added, "removed": changes.removed}
+    counts = {"total": len(changes.files), "added": changes.added, "removed": changes.removed}
+    return {"files": files, **counts, "fingerprint": changes.tree}
 
 
 @router.get("/tasks/{task_id}/changes/patch", response=listing("lines", PatchLine))

@@ -21,6 +21,9 @@ class Commit(Body):
 
 class Merge(Commit):
     strategy: Literal["squash", "merge"] = "squash"
+    seen: str | None = Field(
+        default=None, description="The `fingerprint` of the changes that you read. If they differ now, it is a 409."
+    )
 
 
 class Push(Body):
@@ -58,7 +61,9 @@ def update_from_base(request: Request, task_id: str) -> Any:
 def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
     """Commits what is uncommitted and lands it on the base branch. A conflict is a 409 with `files`."""
     body = body or Merge()
-    return landing.merge(visible(request, Task, task_id), body.message, squash=body.strategy == "squash")
+    return landing.merge(
+        visible(request, Task, task_id), body.message, squash=body.strategy == "squash", seen=body.seen
+    )
 
 
 @router.post("/tasks/{task_id}/resolve", response=MessageShape)

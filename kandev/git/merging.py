@@ -1,5 +1,6 @@
 """Merges. Each is worked out apart from every checkout, so none is ever left half done."""
 
+import re
 from pathlib import Path
 
 from kandev.errors import Conflict
@@ -8,6 +9,7 @@ from kandev.git.command import GitError, git, try_git
 from kandev.git.commits import unfinished_operation
 
 NAMED_FILES = 20
+OBJECT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class MergeConflict(Conflict):
@@ -24,6 +26,13 @@ class MergeConflict(Conflict):
 def named(files: list[str]) -> str:
     more = f" and {len(files) - NAMED_FILES} more" if len(files) > NAMED_FILES else ""
     return ", ".join(files[:NAMED_FILES]) + more
+
+
+def differing_files(folder: Path, claimed: str, tree: str) -> list[str]:
+    """Between two trees. `claimed` comes from a caller, and gives nothing if it is not one."""
+    if not OBJECT_ID.fullmatch(claimed):
+        return []
+    return try_git(folder, "diff-tree", "-r", "-z", "--name-only", claimed, tree, "--").output.split("\0")[:-1]
 
 
 def try_merge(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:

@@ -12,6 +12,7 @@ from kandev.conversations.states import store
 from kandev.core.records import text_problem
 from kandev.errors import Conflict, Invalid, Refusal
 from kandev.git import forges, merging
+from kandev.git.changes import working_tree
 from kandev.git.command import git, git_names, try_git
 from kandev.git.commits import commit_all, commit_tree, unfinished_operation
 from kandev.git.ignored import copied
@@ -35,7 +36,7 @@ def update_from_base(task: Task) -> bool:
     with _at_rest(task) as folder:
         _take_in_what_landed(task, folder)
         folders.refresh_base(task)
-        head, base = _tips(task, folder)
+        head, base = git(folder, "rev-parse", "HEAD", resolve_branch(folder, task.base_branch)).split()
         if _contains(folder, head, base):
             return False
         if not _contains(folder, base, head):
@@ -46,15 +47,23 @@ def update_from_base(task: Task) -> bool:
     return True
 
 
-def merge(task: Task, message: str = "", *, squash: bool = True) -> Task:
-    """Commit what is uncommitted, land it all on the base branch, and move the card to the last step."""
+def merge(task: Task, message: str = "", *, squash: bool = True, seen: str | None = None) -> Task:
+    """Commit what is uncommitted, land it all on the base branch, and move the card to the last step.
+
+    `seen` is the tree of the changes that the person was shown. With it, no other lands.
+    """
     message = _message(task, message)
     with _at_rest(task) as folder:
+        if seen is not None:
+            _require_seen(task, folder, seen, working_tree(folder))
         _commit_to_share(task, folder, message)
+        if seen is not None:  # again, since a hook can add to the commit
+            _require_seen(task, folder, seen, git(folder, "rev-parse", "HEAD^{tree}"))
         _take_in_what_landed(task, folder)
+        head = git(folder, "rev-parse", "HEAD")  # before the wait for the lock, in which the branch could move
         _skip_finished_parents(task)
         with FileLock(folders.repository_lock(task)):
-            head, base = _tips(task, folder)
+            base = git(folder, "rev-parse", resolve_branch(folder, task.base_branch))
             tree = merging.merged_tree(folder, base, head)
             if tree == git(folder, "rev-parse", f"{base}^{{tree}}"):
                 raise Conflict(
@@ -125,6 +134,19 @@ def _require_at_rest(task: Task) -> None:
         raise Conflict("The agent is still working. Wait for it or stop it, then try again.", code="already_running")
 
 
+def _require_seen(task: Task, folder: Path, seen: str, tree: str) -> None:
+    if seen == tree:
+        return
+    task.announce("updated")  # an edit by hand sends no event, so open pages may still show the old files
+    files = merging.differing_files(folder, seen, tree)
+    which = f": {merging.named(files)}" if files else ""
+    raise Conflict(
+        f"This work has changed since you looked{which}. Nothing was merged. Review it, then merge again.",
+        code="changed",
+        files=files,
+    )
+
+
 def _commit_to_share(task: Task, folder: Path, message: str) -> None:
     """Commit, and see that none of the files that were copied in has been committed on the way."""
     commit_all(folder, message)
@@ -160,10 +182,6 @@ def _skip_finished_parents(task: Task) -> None:
     while parent := done.filter(branch=task.base_branch).first():
         done = done.exclude(pk=parent.pk)
         store(task, base_branch=parent.base_branch)
-
-
-def _tips(task: Task, folder: Path) -> list[str]:
-    return git(folder, "rev-parse", "HEAD", resolve_branch(folder, task.base_branch)).split()
 
 
 def _contains(folder: Path, commit: str, ancestor: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -58,7 +59,15 @@ def refusals_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        form.add_error(refusal.field if refusal.field in form.fields else field, refusal.message)
+        error = ValidationError(refusal.message, code=refusal.code)
+        form.add_error(refusal.field if refusal.field in form.fields else field, error)
+
+
+def seen(request: Request, form: BaseForm, now: str) -> str:
+    """The fingerprint that a dialog sends: that of the page behind it, until the dialog has told of a change."""
+    if form.has_error(NON_FIELD_ERRORS, "changed"):
+        return now
+    return request.POST.get("seen") or request.GET.get("seen") or now
 
 
 def number(request: Request, name: str) -> int:

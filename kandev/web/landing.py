@@ -1,6 +1,7 @@
 """The dialogs that commit, merge and push a task's work."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,8 @@ from kandev.board.models import Task
 from kandev.errors import Refusal
 from kandev.git.merging import MergeConflict
 from kandev.review import drafting, landing
-from kandev.web.http import Request, go, page
+from kandev.review.changes import changes_of
+from kandev.web.http import Request, go, page, refusals_on, seen
 from kandev.web.new_task import PromptField
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.task_links import visible_task
@@ -67,10 +69,16 @@ def commit(request: Request, task_id: str) -> HttpResponse:
 
 def merge(request: Request, task_id: str) -> HttpResponse:
     def act(task: Task, message: str, strategy: str) -> HttpResponse:
-        task = landing.merge(task, message, squash=strategy == "squash")
+        task = landing.merge(task, message, squash=strategy == "squash", seen=request.POST.get("seen", ""))
         return _finished(request, task, f"Merged into {task.base_branch} as {task.merged_commit[:7]}.")
 
-    return _dialog(request, task_id, MergeForm, partial(drafting.draft_commit, whole_branch=True), act)
+    def what_lands(task: Task, form: forms.Form) -> dict[str, Any]:
+        changes = None
+        with suppress(Refusal):  # merging is then refused too, and says why
+            changes = changes_of(task)
+        return {"changes": changes, "seen": seen(request, form, changes.tree if changes else "")}
+
+    return _dialog(request, task_id, MergeForm, partial(drafting.draft_commit, whole_branch=True), act, what_lands)
 
 
 def push(request: Request, task_id: str) -> HttpResponse:
@@ -101,6 +109,7 @@ def _dialog(
     form_class: type[CommitForm | PushForm],
     draft: Callable[..., drafting.Draft],
     act: Callable[..., HttpResponse],
+    more: Callable[[Task, forms.Form], dict[str, Any]] = lambda task, form: {},
 ) -> HttpResponse:
     """A suggestion costs money, so the dialog asks for it with a POST once it is open."""
     task, posted = visible_task(request, task_id), request.method == "POST"
@@ -111,19 +120,14 @@ def _dialog(
         )
     form = form_class(request.POST if posted else None, task, {})
     if form.is_valid():
-        try:
-            return act(task, **form.cleaned_data)
-        except MergeConflict as conflict:
-            return _conflict(request, task, conflict)
-        except Refusal as refusal:
-            form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)
+        with refusals_on(form):
+            try:
+                return act(task, **form.cleaned_data)
+            except MergeConflict as conflict:
+                return _conflict(request, task, conflict)
     suggest = not posted and bool(request.htmx) and drafting.can_draft(request.user, form.utilities)
-    return page(
-        request,
-        "landing/form.html",
-        {"task": task, "form": form, "drafting": suggest, "unsent": task.comments.filter(sent_at=None).count()},
-        "dialog",
-    )
+    context = {"task": task, "form": form, "drafting": suggest, "unsent": task.comments.filter(sent_at=None).count()}
+    return page(request, "landing/form.html", context | more(task, form), "dialog")
 
 
 def _conflict(request: Request, task: Task, conflict: MergeConflict) -> HttpResponse:
