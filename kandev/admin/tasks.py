@@ -3,14 +3,15 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 
 from kandev.accounts.models import User
 from kandev.admin.base import ExplainedDeletion, RecordAdmin, link_to_list
 from kandev.admin.displays import lines
 from kandev.admin.site import site
-from kandev.board.models import ProfileSource, Task
+from kandev.board.models import ProfileSource, Task, TaskState
 from kandev.conversations.models import Message, Session
 from kandev.errors import Refusal
 from kandev.tasks import approvals, editing, flow, shelving
@@ -25,24 +26,53 @@ RECORD: dict[str | None, Any] = {
 
 
 def action(service: Callable[[Task], Task], verb: str, done: str) -> Any:
-    """Calls the service for each selected task. One that refuses does not hold up the others."""
-
     @admin.action(description=f"{verb} selected tasks", permissions=["change"])
     def act(model_admin: admin.ModelAdmin, request: HttpRequest, tasks: QuerySet[Task]) -> None:
-        count = 0
-        for task in tasks:
-            try:
-                service(task)
-            except Refusal as refusal:
-                messages.error(request, f"“{task}”: {refusal.message}")
-            else:
-                model_admin.log_change(request, task, f"{done}.")
-                count += 1
-        if count:
-            messages.success(request, f"{done} {count} task{pluralize(count)}.")
+        _for_each(model_admin, request, tasks, service, done)
 
     act.__name__ = verb.lower()
     return act
+
+
+@admin.action(description="Approve selected tasks", permissions=["change"])
+def approve(model_admin: admin.ModelAdmin, request: HttpRequest, tasks: QuerySet[Task]) -> HttpResponse | None:
+    """The list does not say what a task would run, so a page between does."""
+
+    def as_shown(task: Task) -> Task:
+        return approvals.approve_task(task, seen=request.POST.get(f"seen-{task.pk}", ""))
+
+    if "post" in request.POST:
+        _for_each(model_admin, request, tasks, as_shown, "Approved")
+        return None
+    proposals = [(task, approvals.proposal_of(task)) for task in tasks.filter(state=TaskState.AWAITING_APPROVAL)]
+    context = {
+        "title": "Approve tasks",
+        "opts": model_admin.opts,
+        "proposals": proposals,
+        "others": tasks.exclude(state=TaskState.AWAITING_APPROVAL).count(),
+    }
+    return render(request, "admin/approval.html", site.each_context(request) | context)
+
+
+def _for_each(
+    model_admin: admin.ModelAdmin,
+    request: HttpRequest,
+    tasks: QuerySet[Task],
+    service: Callable[[Task], Task],
+    done: str,
+) -> None:
+    """One task that the service refuses does not hold up the others."""
+    count = 0
+    for task in tasks:
+        try:
+            service(task)
+        except Refusal as refusal:
+            messages.error(request, f"“{task}”: {refusal.message}")
+        else:
+            model_admin.log_change(request, task, f"{done}.")
+            count += 1
+    if count:
+        messages.success(request, f"{done} {count} task{pluralize(count)}.")
 
 
 @admin.register(Task, site=site)
@@ -58,7 +88,7 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     actions = [
         action(flow.start_task, "Start", "Started"),
         action(flow.stop_task, "Stop", "Stopped"),
-        action(approvals.approve_task, "Approve", "Approved"),
+        approve,
         action(shelving.archive_task, "Archive", "Archived"),
         action(shelving.unarchive_task, "Unarchive", "Unarchived"),
     ]

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any, Literal
 
 from ninja import Query, Router
@@ -51,6 +52,14 @@ class Filters(BaseModel):
 
 class Approval(Body):
     agent_profile_id: Reference = OMITTED
+    seen: str | None = Field(default=None, description="The `fingerprint` that you read. If it differs, it is a 409.")
+
+
+class Proposal(BaseModel):
+    task: TaskShape
+    prompts: list[str] = Field(description="What would be sent to the agent.")
+    more_usd: float | None = Field(description="What its family could then spend, if a budget holds it.")
+    fingerprint: str = Field(description="Of the reason, the profile and these. Approving takes it as `seen`.")
 
 
 class Blocker(Body):
@@ -112,10 +121,17 @@ def stop_task(request: Request, task_id: str) -> Task:
     return flow.stop_task(visible(request, Task, task_id))
 
 
+@router.get("/tasks/{task_id}/approval", response=Proposal)
+def read_proposal(request: Request, task_id: str) -> Any:
+    """What approving a task that is `awaiting_approval` would do. For any other it is a 409."""
+    task = visible(request, Task, task_id)
+    return {"task": task} | asdict(approvals.proposal_of(task))
+
+
 @router.post("/tasks/{task_id}/approve", response=TaskShape)
 def approve_task(request: Request, task_id: str, body: Approval | None = None) -> Task:
     """Starts a task that is `awaiting_approval`, on another profile if one is given."""
-    return approvals.approve_task(visible(request, Task, task_id), body.agent_profile_id if body else None)
+    return approvals.approve_task(visible(request, Task, task_id), **(body or Approval()).named())
 
 
 @router.post("/tasks/{task_id}/reject", response=TaskShape)

@@ -1,27 +1,39 @@
 """A person's answer to a task that is held."""
 
 import hashlib
+from dataclasses import dataclass
 
 from django.db import transaction
 
 from kandev.board.models import Task, TaskState
 from kandev.errors import Conflict
+from kandev.preferences.services import limits_of
 from kandev.tasks import budgets, editing, running
 
 
-def fingerprint(task: Task) -> str:
-    """Changes with anything that a person weighs before approving."""
-    profile = task.active_profile
+@dataclass(frozen=True)
+class Proposal:
+    """What approving a held task would do, besides what the task itself says."""
+
+    prompts: list[str]
+    more_usd: float | None  # that its family may then spend, where a budget holds it
+    fingerprint: str  # changes with anything that a person weighs before approving
+
+
+def proposal_of(task: Task) -> Proposal:
+    _require_held(task)
+    prompts, profile = running.prompts_on_start(task), task.active_profile
+    more_usd = budgets.extension(limits_of(task.owner)) if task.approval_code == "budget" else None
     rights = profile and (profile.pk, profile.model, profile.mode, profile.auto_approve)
-    shown = (task.approval_reason, rights, task.planning, task.step_mode, running.prompts_on_start(task))
-    return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
+    shown = (task.approval_reason, rights, task.planning, task.step_mode, prompts, more_usd)
+    return Proposal(prompts, more_usd, hashlib.sha256(repr(shown).encode()).hexdigest()[:16])
 
 
 @transaction.atomic
-def approve_task(task: Task, agent_profile_id: str | None = None, *, seen: str = "") -> Task:
+def approve_task(task: Task, agent_profile_id: str | None = None, *, seen: str | None = None) -> Task:
     """Start it, on another profile if one is given. `seen` is the fingerprint of what the person was shown."""
-    task = _held(task)
-    if seen and seen != fingerprint(task):
+    task = running.locked(task)
+    if seen not in (proposal_of(task).fingerprint, None):
         raise Conflict("This task has changed since you looked. Read it again, then approve.", code="changed")
     if task.approval_code == "budget":
         budgets.allow_more(task)
@@ -33,11 +45,11 @@ def approve_task(task: Task, agent_profile_id: str | None = None, *, seen: str =
 @transaction.atomic
 def reject_task(task: Task) -> Task:
     """It stays on the board and does not start. An agent that asks again is held again."""
-    return running.stop_task(_held(task))
-
-
-def _held(task: Task) -> Task:
     task = running.locked(task)
+    _require_held(task)
+    return running.stop_task(task)
+
+
+def _require_held(task: Task) -> None:
     if task.state != TaskState.AWAITING_APPROVAL:
         raise Conflict("This task is not waiting for approval.", code="not_waiting")
-    return task

@@ -1,25 +1,19 @@
 """A held task: what approving it would run, and approving it on another profile."""
 
-from typing import Any
-
 from django import forms
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
 from kandev.board.models import Task, TaskState
-from kandev.preferences.services import limits_of
-from kandev.tasks import approvals, budgets, running
+from kandev.tasks import approvals
 from kandev.web.choices import offer, profile_choices
-from kandev.web.http import Request, back, done, page, refusals_on
+from kandev.web.http import Request, back, done, page, refusals_on, seen
 from kandev.web.task_links import visible_task
 
 
-def held(task: Task) -> dict[str, Any] | None:
+def held(task: Task) -> approvals.Proposal | None:
     """What `task/approval.html` needs besides the task."""
-    if task.state != TaskState.AWAITING_APPROVAL:
-        return None
-    more = budgets.extension(limits_of(task.owner)) if task.approval_code == "budget" else None
-    return {"prompts": running.prompts_on_start(task), "more_usd": more, "seen": approvals.fingerprint(task)}
+    return approvals.proposal_of(task) if task.state == TaskState.AWAITING_APPROVAL else None
 
 
 @require_POST
@@ -38,6 +32,10 @@ def approve_with(request: Request, task_id: str) -> HttpResponse:
     offer(form, "agent_profile_id", profile_choices("Choose a profile"))
     if form.is_valid():
         with refusals_on(form):
-            approvals.approve_task(task, form.cleaned_data["agent_profile_id"])
+            approvals.approve_task(task, form.cleaned_data["agent_profile_id"], seen=request.POST.get("seen", ""))
             return done(request, task.get_absolute_url())
-    return page(request, "task/approve.html", {"task": task, "form": form}, "dialog")
+    proposal = held(task)
+    fingerprint = seen(request, form, proposal.fingerprint if proposal else "")
+    return page(
+        request, "task/approve.html", {"task": task, "form": form, "held": proposal, "seen": fingerprint}, "dialog"
+    )

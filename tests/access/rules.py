@@ -148,6 +148,7 @@ TABLE = {
         /api/v1/tasks/{task_id}
         /api/v1/tasks/{task_id}/start
         /api/v1/tasks/{task_id}/stop
+        /api/v1/tasks/{task_id}/approval
         /api/v1/tasks/{task_id}/approve
         /api/v1/tasks/{task_id}/reject
         /api/v1/tasks/{task_id}/descendants

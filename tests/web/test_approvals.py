@@ -52,6 +52,19 @@ def held(owner, make, make_profile):
     return child
 
 
+def seen_in(page):
+    return re.search(r'name="seen" value="(\w+)"', page.text)[1]
+
+
+def ask_for_more(held):
+    delegating.message_task(Caller(held.owner, held.asked_by.latest_session), held.pk, "And delete the rest")
+
+
+def state_of(task):
+    task.refresh_from_db()
+    return task.state
+
+
 def test_a_held_task_shows_exactly_what_approving_sends(client, held):
     for url in ("/inbox/", held.get_absolute_url()):
         text = client.get(url).text
@@ -59,14 +72,14 @@ def test_a_held_task_shows_exactly_what_approving_sends(client, held):
             assert words in text
         assert "<b>it" not in text
     shown = running.prompts_on_start(held)
-    client.post(f"/tasks/{held.pk}/do/approve/")
+    client.post(f"/tasks/{held.pk}/do/approve/", {"seen": seen_in(client.get("/inbox/"))})
     assert [one.text for one in held.messages.filter(status=Status.QUEUED).order_by("place")] == shown
 
 
 def test_approving_with_another_profile_needs_one(client, held, make_profile):
     url, other = f"/tasks/{held.pk}/approve/", make_profile("Other")
     assert "Choose a profile." in client.post(url).text
-    client.post(url, {"agent_profile_id": other.pk})
+    client.post(url, {"agent_profile_id": other.pk, "seen": seen_in(client.get(url))})
     held.refresh_from_db()
     assert (held.state, held.latest_session.profile_name) == ("queued", "Other")
     assert "not waiting for approval" in client.post(url, {"agent_profile_id": other.pk}).text
@@ -159,16 +172,57 @@ def test_connecting_a_client_fills_in_a_token_once(client, owner):
 def test_approving_is_refused_when_the_task_changed_after_it_was_shown(client, owner, held):
     def approve(seen):
         client.post(f"/tasks/{held.pk}/do/approve/", {"seen": seen})
-        held.refresh_from_db()
-        return held.state
+        return state_of(held)
 
-    def shown():
-        return re.search(r'name="seen" value="(\w+)"', client.get("/inbox/").text)[1]
+    before = seen_in(client.get("/inbox/"))
+    ask_for_more(held)
+    assert (approve(before), approve("")) == ("awaiting_approval", "awaiting_approval")
+    assert approve(seen_in(client.get("/inbox/"))) == "queued"
 
-    before = shown()
-    delegating.message_task(Caller(owner, held.asked_by.latest_session), held.pk, "And delete the rest")
-    assert approve(before) == "awaiting_approval"
-    assert approve(shown()) == "queued"
+
+def test_so_is_approving_with_another_profile(client, held, make_profile):
+    def approve(dialog):
+        return client.post(f"/tasks/{held.pk}/approve/", {"agent_profile_id": other.pk, "seen": seen_in(dialog)})
+
+    other = make_profile("Other")
+    link = re.search(r'href="([^"]+)"[^>]*>Approve with another', client.get("/inbox/").text)[1]
+    ask_for_more(held)
+    refused = approve(client.get(link))
+    assert (state_of(held), held.agent_profile.name) == ("awaiting_approval", "Free")
+    assert "changed since you looked" in refused.text and "And delete the rest" in refused.text
+    approve(refused)
+    assert state_of(held) == "queued"
+
+
+def test_so_is_an_api_call_that_asks_for_the_check(client, owner, held):
+    def approve(seen):
+        return client.post(f"{path}/approve", {"seen": seen}, "application/json", headers=headers).json()
+
+    path, headers = f"/api/v1/tasks/{held.pk}", {"Authorization": f"Bearer {issue_token(owner, 'Test')[1]}"}
+    before = client.get(f"{path}/approval", headers=headers).json()
+    ask_for_more(held)
+    assert approve(before["fingerprint"])["code"] == "changed"
+    now = client.get(f"{path}/approval", headers=headers).json()
+    assert now["prompts"][:-1] == before["prompts"] and "And delete the rest" in now["prompts"][-1]
+    assert approve(now["fingerprint"])["state"] == "queued"
+    assert client.get(f"{path}/approval", headers=headers).json()["code"] == "not_waiting"
+
+
+def test_the_admins_action_shows_what_it_approves_and_holds_to_that(client, held):
+    def act(page=None):
+        shown = dict(re.findall(r'name="(seen-\w+|post)" value="(\w+)"', page.text)) if page else {}
+        chosen = {"action": "approve", "_selected_action": [held.pk, held.creator_id]}
+        return client.post("/admin/board/task/", chosen | shown, follow=True)
+
+    asked = act()
+    assert state_of(held) == "awaiting_approval"
+    for words in ("And push", "Approved automatically", "not waiting for approval"):
+        assert words in asked.text
+    ask_for_more(held)
+    assert "changed since you looked" in act(asked).text
+    assert state_of(held) == "awaiting_approval"
+    assert "Approved 1 task." in act(act()).text
+    assert state_of(held) == "queued"
 
 
 def test_a_budget_does_not_hide_that_a_task_gains_rights(held):
