@@ -40,16 +40,28 @@ class RecordAdmin(admin.ModelAdmin):
     def update(self, user: User, record: Any, changes: dict[str, Any]) -> Any:
         return records.update(record, **changes)
 
+    def relate(self, user: User, record: Any, name: str, related: list[Any]) -> None:
+        """Save a many-to-many field."""
+        getattr(record, name).set(related)
+
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [*self.readonly_fields, *(self.fixed_fields if obj else ())]
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    def before_write(self, request: HttpRequest, object_id: str | None) -> dict[str, Any]:
+        """Slow checks, which must not hold the write lock. The values that this returns replace the form's."""
+        return {}
+
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
         try:
-            return super().changeform_view(request, *args, **kwargs)
+            if request.method == "POST":
+                request.checked = self.before_write(request, object_id)  # type: ignore[attr-defined]
+            return super().changeform_view(request, object_id, *args, **kwargs)
         except Refusal as refusal:
             # Django cannot go back from saving to the form. The write is rolled back, and a second pass draws it.
             request.refusal = refusal  # type: ignore[attr-defined]
-            return super().changeform_view(request, *args, **kwargs)
+            return super().changeform_view(request, object_id, *args, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form: Any = super().get_form(request, obj, change=change, **kwargs)
@@ -57,15 +69,13 @@ class RecordAdmin(admin.ModelAdmin):
         return form
 
     def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:
-        values = form.values()
+        values = form.values() | request.checked  # type: ignore[attr-defined]
         sets = {field.name: values.pop(field.name) for field in self.opts.many_to_many if field.name in values}
         user = user_of(request)
         record = self.update(user, form.instance, values) if change else self.create(user, values)
         for name, members in sets.items():
             # A service may have put in members of its own, such as who made the record.
-            getattr(record, name).set([*members, *([] if change else getattr(record, name).all())])
-        if sets and isinstance(record, records.Record):
-            record.announce("updated")
+            self.relate(user, record, name, [*members, *([] if change else getattr(record, name).all())])
         return record
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.utils import unquote
 from django.http import HttpRequest
 
 from kandev.accounts.models import User
@@ -9,7 +10,7 @@ from kandev.admin.site import site
 from kandev.board import repositories, services, workflows
 from kandev.board.models import Repository, Workflow, WorkflowStep, Workspace
 from kandev.core import records
-from kandev.tasks import flow
+from kandev.tasks import flow, team
 
 
 @admin.register(Workspace, site=site)
@@ -21,6 +22,9 @@ class WorkspaceAdmin(RecordAdmin):
 
     def create(self, user: User, values: dict[str, Any]) -> Workspace:
         return services.create_workspace(user, **values)
+
+    def relate(self, user: User, record: Workspace, name: str, related: list[User]) -> None:
+        team.set_members(user, record, related)
 
     def delete_model(self, request: HttpRequest, obj: Workspace) -> None:
         services.delete_workspace(user_of(request), obj)
@@ -34,11 +38,14 @@ class RepositoryAdmin(RecordAdmin):
     fixed_fields = ["workspace"]
     fields = ["workspace", "local_path", "name", "default_branch", "copy_files", "setup_script"]
 
-    def create(self, user: User, values: dict[str, Any]) -> Repository:
-        return repositories.add(user, **values)
-
-    def update(self, user: User, record: Repository, changes: dict[str, Any]) -> Repository:
-        return repositories.change(user, record, **changes)
+    def before_write(self, request: HttpRequest, object_id: str | None) -> dict[str, Any]:
+        """Ask git about the folder and the branch."""
+        stored = self.get_object(request, unquote(object_id)) if object_id else None
+        allowed = stored and self.has_change_permission(request) if object_id else self.has_add_permission(request)
+        form = self.get_form(request, stored, change=bool(stored))(request.POST, instance=stored)
+        return (
+            repositories.checked(user_of(request), form.instance, form.values()) if allowed and form.is_valid() else {}
+        )
 
     def delete_model(self, request: HttpRequest, obj: Repository) -> None:
         services.remove_repository(obj)

@@ -79,13 +79,24 @@ def update_user(admin: User, user: User, changes: dict[str, Any]) -> User:
     if user == admin and any(changes.get(name) is False for name in ("is_staff", "is_superuser", "is_active")):
         raise Conflict("You cannot take your own access away. Ask another admin to do it.", code="own_access")
     records.update(user, **changes)
-    _end_lost_access(user)
-    publish("user.access.updated", {}, user_id=user.pk)
+    _access_changed(user)
     return user
 
 
-def _end_lost_access(user: User) -> None:
-    """For good, so that giving the access back revives no old link, token or browser."""
+@transaction.atomic
+def set_members(admin: User, workspace: Workspace, members: Iterable[User]) -> None:
+    require_admin(admin)
+    wanted = set(members)
+    changed = wanted ^ set(workspace.members.all())
+    workspace.members.set(wanted)
+    workspace.announce("updated")
+    for user in changed:
+        _access_changed(user)
+
+
+def _access_changed(user: User) -> None:
+    """End what they have lost for good, so that giving the access back revives no old link, token or browser."""
+    publish("user.access.updated", {}, user_id=user.pk)
     if not (user.is_active and user.is_staff):
         Invitation.objects.filter(by=user).delete()
     out_of_reach = Task.objects.filter(owner=user)

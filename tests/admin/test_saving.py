@@ -1,9 +1,11 @@
 import pytest
 from django.contrib.admin.models import LogEntry
+from django.db import connection
 
 from kandev.accounts.models import User
 from kandev.board.models import Repository, Workflow, WorkflowStep, Workspace
 from kandev.core.records import update
+from kandev.git import command
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import update_settings
 from kandev.profiles.models import Agent, AgentProfile, ExecutorProfile
@@ -133,6 +135,20 @@ def test_a_repository_is_checked_with_git(admin, workspace, checkout):
     assert "not a git repository" in refused.errors["local_path"][0]
     refused.save(local_path=str(checkout))
     assert Repository.objects.values_list("name", "default_branch").get() == ("shop", "main")
+
+
+def test_git_runs_before_the_write_begins(admin, workspace, checkout, monkeypatch):
+    def spy(*arguments, **options):
+        depths.add(len(connection.atomic_blocks))
+        return run(*arguments, **options)
+
+    depths, run = set(), command.run_process
+    command.git(checkout, "branch", "next")
+    monkeypatch.setattr(command, "run_process", spy)
+    admin.open(Repository, "add").save(workspace=workspace.pk, local_path=str(checkout))
+    assert "default_branch" in admin.open(Repository.objects.get()).submit(default_branch="gone").errors
+    admin.open(Repository.objects.get()).save(default_branch="next")
+    assert (Repository.objects.get().default_branch, depths) == ("next", {len(connection.atomic_blocks)})
 
 
 def test_the_other_records_can_be_added(admin, workspace, member):
