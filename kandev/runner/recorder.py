@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
 
 from kandev.conversations import messages
 from kandev.conversations.models import Message, Session
@@ -40,7 +40,7 @@ class Change:
 
 class Recorder:
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="recorder")
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="recorder", initializer=self._connect)
         self._pending: dict[Entry, Change] = {}
         self._dirty = asyncio.Event()
         self.patient = True
@@ -61,6 +61,13 @@ class Recorder:
             if batch := self._flush():
                 await asyncio.wait([batch])
             await asyncio.sleep(BATCH_SECONDS)
+
+    def _connect(self) -> None:
+        """Only over a network can the answer to a commit be lost."""
+        if connection.vendor == "postgresql":
+            from kandev.runner.commits import CertainConnection  # it needs the PostgreSQL extra
+
+            connections[DEFAULT_DB_ALIAS] = CertainConnection(self._insist)
 
     def _change(self, entry: Entry) -> Change:
         self._dirty.set()
