@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from threading import Event, Timer
 from typing import IO
 
 WATCH_SECONDS = 0.5
+GRACE_SECONDS = 0.3
 WATCHED_BYTES = 500_000
 
 
@@ -45,9 +47,9 @@ def run_process(
         )
         timed_out = Event()
 
-        def kill() -> None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+        def kill(how: signal.Signals = signal.SIGKILL) -> None:
+            with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group that has ended
+                os.killpg(process.pid, how)
 
         def give_up() -> None:
             timed_out.set()
@@ -61,6 +63,8 @@ def run_process(
             while watch and not _ends_soon(process):
                 watch(_end_of(output) + _end_of(errors))
         except BaseException:
+            kill(signal.SIGTERM)  # on which git clears its lock files and half-made clones away
+            time.sleep(GRACE_SECONDS)
             kill()
             raise
         finally:

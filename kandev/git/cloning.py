@@ -5,13 +5,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
-
 from kandev.errors import Invalid, Refusal
 from kandev.git.addresses import TRANSPORTS, without_credentials
 from kandev.git.command import GitError, git, try_git
 from kandev.git.merging import advance
 from kandev.git.repository import branch_refs, existing_refs
+from kandev.git.waiting import Check, always_wanted, holding
 
 FETCH_SECONDS = 30.0
 PROGRESS = re.compile(r"([A-Z][a-z]+ [a-z]+): +(\d+)%")
@@ -46,23 +45,24 @@ def why_unreachable(errors: str) -> str:
     return f"Git says: {without_credentials(' '.join(filter(None, lines)))[-600:]}"
 
 
-def catch_up(root: Path, branch: str, *, lock: Path) -> str:
+def catch_up(root: Path, branch: str, *, lock: Path, check: Check = always_wanted) -> str:
     """Fetch, and fast-forward the branch. Returns a warning if that could not be done."""
     arrived = time.time()
-    with FileLock(lock):
+    with holding(lock, check):
         try:
-            _fetch(root, outcome=lock.with_suffix(".fetched"), since=arrived)
+            _fetch(root, outcome=lock.with_suffix(".fetched"), since=arrived, check=check)
             _fast_forward(root, branch)
         except Refusal as refusal:
             return f"“{branch}” was not brought up to date with its remote, so it is used as it is. {refusal.message}"
     return ""
 
 
-def _fetch(root: Path, *, outcome: Path, since: float) -> None:
+def _fetch(root: Path, *, outcome: Path, since: float, check: Check) -> None:
     """Tasks that start together share one fetch, or each would wait out a silent remote in turn."""
     if not outcome.exists() or outcome.stat().st_mtime < since:
+        arguments = ("fetch", "--quiet", "--no-recurse-submodules", "origin")
         try:
-            done = try_git(root, "fetch", "--quiet", "--no-recurse-submodules", "origin", time_limit=FETCH_SECONDS)
+            done = try_git(root, *arguments, time_limit=FETCH_SECONDS, watch=lambda _: check())
             problem = why_unreachable(done.errors) if done.code else ""
         except GitError as error:
             problem = error.message

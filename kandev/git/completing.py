@@ -3,31 +3,31 @@
 import re
 from pathlib import Path
 
-from filelock import FileLock
-
 from kandev.git.cloning import why_unreachable
 from kandev.git.command import GitError, try_git
+from kandev.git.waiting import Check, always_wanted, holding
 
 # Without these, git checks out pointers or ciphertext and says nothing.
 CONTENT_FILTERS = {"lfs": "Git LFS", "git-crypt": "git-crypt"}
 
 
-def init_submodules(folder: Path, *, lock: Path) -> list[str]:
+def init_submodules(folder: Path, *, lock: Path, check: Check = always_wanted) -> list[str]:
     if not (folder / ".gitmodules").is_file():
         return []
     listed = try_git(folder, "config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     if listed.errors:
         return [f"No submodule was fetched, as .gitmodules cannot be read: {listed.errors.strip()}"]
     paths = [entry.partition("\n")[2] for entry in listed.output.split("\0")[:-1]]
-    problems = {path: _init_submodule(folder, path, lock) for path in paths}
+    problems = {path: _init_submodule(folder, path, lock, check) for path in paths}
     return [f"The submodule {path} could not be fetched. {problem}" for path, problem in problems.items() if problem]
 
 
-def _init_submodule(folder: Path, path: str, lock: Path) -> str:
+def _init_submodule(folder: Path, path: str, lock: Path, check: Check) -> str:
     try:
-        with FileLock(lock):  # this writes to the configuration, which all worktrees share
+        with holding(lock, check):  # this writes to the configuration, which all worktrees share
             try_git(folder, "submodule", "init", "--", path)
-        done = try_git(folder, "submodule", "update", "--init", "--recursive", "--checkout", "--", path)
+        options = ("--init", "--recursive", "--checkout")
+        done = try_git(folder, "submodule", "update", *options, "--", path, watch=lambda _: check())
     except GitError as error:
         return error.message
     return why_unreachable(done.errors) if done.code else ""

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from kandev.git.command import GitError, git, try_git
 from kandev.git.repository import branch_refs, existing_refs, resolve_branch
+from kandev.git.waiting import Check, always_wanted, holding
 
 
 def slug(words: str) -> str:
@@ -31,6 +32,7 @@ def add_worktree(
     lock: Path,
     start: str = "",
     env: Mapping[str, str] | None = None,
+    check: Check = always_wanted,
 ) -> None:
     """Check `branch` out in `folder`, from `start` or `base` if it is new. A failure leaves nothing behind."""
     own = f"refs/heads/{branch}"
@@ -50,7 +52,7 @@ def add_worktree(
     if folder.exists() and any(folder.iterdir()):
         raise GitError(f"{folder} holds files but is no longer a git worktree. Move them away, then retry.")
     # Git reads every worktree's half-written files while it adds one, so adds to one repository take turns.
-    with FileLock(lock):
+    with holding(lock, check):
         _adding(folder).touch()
         try:
             git(root, "worktree", "add", "--quiet", *source, env=env)

@@ -123,13 +123,17 @@ class Driver:
 
     def _prepare(self) -> LaunchSpec:
         try:
-            return launches.prepare(self._link.claim, self._marker, self._mcp_url)
+            return launches.prepare(self._link.claim, self._marker, self._mcp_url, self._require_wanted)
         except OperationalError as error:
             raise Unavailable(error) from error
         except OSError as error:
             raise Refusal(NO_FOLDER.format(error), code="folder_failed") from error
         finally:
             connection.close()
+
+    def _require_wanted(self) -> None:
+        if self._ending.is_set():
+            raise Lost
 
     async def _next_turn(self) -> bool:
         """Wait for another turn. False once the agent has been silent for long enough to close it."""

@@ -12,6 +12,7 @@ from kandev.conversations.models import MessageType, Session, SessionState, Stat
 from kandev.conversations.states import end_session, store
 from kandev.core.address import public_url
 from kandev.errors import Refusal
+from kandev.git.waiting import Check
 from kandev.launch import health
 from kandev.launch.model_rule import ModelDecision
 from kandev.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_environment, launch_spec
@@ -22,7 +23,7 @@ from kandev.tasks import folders, scripts
 MAX_CHOICES = 1000
 
 
-def prepare(claim: Claim, marker: str, mcp_url: str) -> LaunchSpec:
+def prepare(claim: Claim, marker: str, mcp_url: str, check: Check) -> LaunchSpec:
     """Make the task's folder and the session's token. This runs git and scripts, so it has a thread of its own."""
     token = new_secret("kds_")
     with transaction.atomic():
@@ -30,7 +31,7 @@ def prepare(claim: Claim, marker: str, mcp_url: str) -> LaunchSpec:
         store(session, process_marker=marker, token_digest=digest(token))
     task = session.task
     executor_variables = task.executor_profile.env_vars if task.executor_profile else []
-    folder = folders.ensure_folder(task)
+    folder = folders.ensure_folder(task, check)
     scripts.run_scripts(session, base_environment() | {MARKER: marker}, claim.check)
     # The profile as it was when the turn was claimed, which is what the session's record says.
     return launch_spec(

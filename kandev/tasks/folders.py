@@ -22,6 +22,7 @@ from kandev.git.ignored import copy_files, files_under
 from kandev.git.merging import named
 from kandev.git.repository import current_branch, find_root
 from kandev.git.saving import restore_work
+from kandev.git.waiting import Check, always_wanted
 from kandev.git.worktrees import add_worktree, branch_name, is_half_made, remove_worktree
 from kandev.profiles.models import ExecutorType
 
@@ -58,7 +59,7 @@ def is_worktree(folder: Path) -> bool:
     return (folder / ".git").exists() and try_git(folder, "rev-parse", "--git-dir").code == 0
 
 
-def ensure_folder(task: Task) -> Path:
+def ensure_folder(task: Task, check: Check = always_wanted) -> Path:
     """The task's worktree, made if it is missing; the user's checkout; or, with no repository, an empty folder."""
     with lock(task):
         task.refresh_from_db(fields=["branch", "worktree_path", "saved_work"])
@@ -68,17 +69,17 @@ def ensure_folder(task: Task) -> Path:
         elif task.executor_id == ExecutorType.LOCAL:
             folder = checkout(task)
         else:
-            _ensure_worktree(task, folder)
+            _ensure_worktree(task, folder, check)
         if task.worktree_path != str(folder):
             store(task, worktree_path=str(folder))
         return folder
 
 
-def refresh_base(task: Task) -> None:
+def refresh_base(task: Task, check: Check = always_wanted) -> None:
     """In a clone of Kandev's own, bring the base branch up to date. A parent's branch is its agent's to move."""
     if not (task.repository and task.repository.is_clone) or (task.parent and task.parent.branch == task.base_branch):
         return
-    if warning := catch_up(_root(task), task.base_branch, lock=repository_lock(task)):
+    if warning := catch_up(_root(task), task.base_branch, lock=repository_lock(task), check=check):
         _warn(task, "base_not_updated", [warning])
 
 
@@ -93,12 +94,12 @@ def _git_marker(task: Task) -> str:
     return f"worktree-{task.pk}"
 
 
-def _ensure_worktree(task: Task, folder: Path) -> None:
+def _ensure_worktree(task: Task, folder: Path, check: Check) -> None:
     _discard_half_made(task)
     missing = not (folder / ".git").exists()
     unfinished = missing or not task.worktree_path or task.saved_work
     if missing:
-        _add_worktree(task, folder)
+        _add_worktree(task, folder, check)
     elif not is_worktree(folder):  # its repository has moved, and may have been pointed at since
         git(checkout(task), "worktree", "repair", "--", str(folder))
     if not task.branch:  # the server stopped right after it made the worktree
@@ -108,13 +109,13 @@ def _ensure_worktree(task: Task, folder: Path) -> None:
     if unfinished:
         assert task.repository
         _warn(task, "not_copied", copy_ignored(_root(task), folder, task.repository.copy_files))
-        _warn(task, "submodule_missing", init_submodules(folder, lock=repository_lock(task)))
+        _warn(task, "submodule_missing", init_submodules(folder, lock=repository_lock(task), check=check))
         _warn(task, "filter_missing", missing_filters(folder))
 
 
-def _add_worktree(task: Task, folder: Path) -> None:
+def _add_worktree(task: Task, folder: Path, check: Check) -> None:
     if not task.branch:
-        refresh_base(task)
+        refresh_base(task, check)
     store(task, worktree_path="", prepared=False)  # it has a path again once it is complete
     branch, start = task.branch or branch_name(task.title, task.pk), task.saved_work and f"{task.saved_work}^1"
     add_worktree(
@@ -125,6 +126,7 @@ def _add_worktree(task: Task, folder: Path) -> None:
         start=start,
         lock=repository_lock(task),
         env={MARKER: _git_marker(task)},
+        check=check,
     )
     store(task, branch=branch)
 

@@ -1,7 +1,9 @@
 import sys
+from itertools import count
 
 import psutil
 import pytest
+from filelock import FileLock
 
 from kandev.acp.processes import MARKER
 from kandev.board.repositories import change
@@ -13,8 +15,9 @@ from kandev.git.repository import create_repository
 from kandev.git.worktrees import branch_name
 from kandev.review import landing
 from kandev.review.changes import changes_of
+from kandev.runner.claims import Lost
 from kandev.tasks.create import create_task
-from kandev.tasks.folders import ensure_folder, own_folder
+from kandev.tasks.folders import ensure_folder, own_folder, repository_lock
 from kandev.tasks.shelving import archive_task, unarchive_task
 from tests.harness import eventually, living
 
@@ -72,6 +75,38 @@ def test_submodules_are_fetched_and_one_that_cannot_be_is_named(home, begin, tmp
     assert not archive_task(task).kept_reason
     unarchive_task(task)
     assert (work / "vendor/lib/code.py").read_text() == "lib"
+
+
+def test_a_stop_in_a_submodules_fetch_leaves_nothing_in_the_next_starts_way(
+    owner, workspace, home, tmp_path, monkeypatch
+):
+    def stop_once_it_fetches():
+        if (tmp_path / "fetching").exists():
+            raise Lost
+
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    create_repository(tmp_path / "lib", {"code.py": "lib"})
+    home.git("submodule", "add", (tmp_path / "lib").as_uri(), "lib")
+    home.commit({})
+    slow = tmp_path / "slow"
+    slow.write_text(f"[uploadpack]\npackObjectsHook = touch {tmp_path}/fetching && sleep 5 &&\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(slow))
+    task = create_task(owner, workspace_id=workspace.pk, title="Stopped")
+    with pytest.raises(Lost):
+        ensure_folder(task, stop_once_it_fetches)
+    slow.write_text("")
+    assert (ensure_folder(task) / "lib/code.py").read_text() == "lib"
+
+
+def test_a_stop_ends_the_wait_for_another_tasks_fetch(owner, workspace, home):
+    def stop_at_the_second_look():
+        if next(looks):
+            raise Lost
+
+    task, looks = create_task(owner, workspace_id=workspace.pk, title="Behind"), count()
+    with FileLock(repository_lock(task)), pytest.raises(Lost):
+        ensure_folder(task, stop_at_the_second_look)
+    assert not own_folder(task).exists()
 
 
 def test_a_missing_filter_warns_and_a_required_one_refuses(owner, workspace, home, begin, monkeypatch):

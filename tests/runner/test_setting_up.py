@@ -1,9 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.harness import eventually
+from kandev.git.command import git
+from tests.harness import eventually, living
 
 
 @pytest.fixture
@@ -49,6 +51,20 @@ def test_the_local_executor_runs_no_set_up_script(api, shop):
     configure(api, shop[0], setup_script="false")
     executor = api.post("/executors/local/profiles", name="In place")
     assert api.said(api.run(*shop, "@say hi", executor_profile_id=executor["id"])) == "hi"
+
+
+def test_a_stop_ends_the_fetch_and_the_next_start_fetches_again(api, shop, tmp_path):
+    workspace = api.post("/workspaces", name="Slow remote")
+    url = Path(shop[0]["repository"]["local_path"]).as_uri()
+    clone = Path(api.post(f"/workspaces/{workspace['id']}/repositories", url=url)["local_path"])
+    git(clone, "config", "remote.origin.uploadpack", f"echo $$ > {tmp_path}/pid; exec sleep 600 #")
+    task = api.start(workspace, shop[1], "@say hi")
+    remote = psutil.Process(int(eventually(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())))
+    git(clone, "config", "--unset", "remote.origin.uploadpack")
+    api.post(f"/tasks/{task['id']}/stop")
+    assert api.said(api.wait(api.post(f"/tasks/{task['id']}/start"))) == "hi"
+    # A fetch that was left to run into its time limit would have given a warning.
+    assert (api.messages(task, "warning"), living([remote])) == ([], [])
 
 
 def test_twenty_tasks_started_at_once_in_a_clone_all_get_their_worktree(api, shop):
