@@ -1,5 +1,8 @@
 from kandev.board.models import Task, TaskState
 from kandev.conversations.models import Session
+from kandev.launch.model_rule import ModelDecision
+from kandev.runner.claims import claim_turns
+from kandev.runner.launches import record_model
 from kandev.tasks.create import create_task
 from kandev.web import inbox
 
@@ -25,3 +28,14 @@ def test_the_inbox_takes_a_fixed_number_of_queries(
         groups = client.get("/inbox/").context["groups"]
     shown = [([task.title for task, *_ in group["items"]], group["more"]) for group in groups]
     assert shown == [(["B"], False), (["A", "C"], True)]
+
+
+def test_a_model_refusal_is_shown_whole_but_for_its_address(client, owner, workspace, make_profile):
+    client.force_login(owner)
+    task = create_task(
+        owner, workspace_id=workspace.pk, title="A", agent_profile_id=make_profile().pk, start_agent=True
+    )
+    [claim] = claim_turns()
+    record_model(claim, ModelDecision("refused", "gone", ""), "The agent said: no\nsuch model. Change the model.")
+    for url in ("/inbox/", task.get_absolute_url()):
+        assert "no\nsuch model. Change the model.</p>" in client.get(url).text

@@ -37,3 +37,9 @@ def duration(milliseconds: int) -> str:
 @register.filter
 def readable(detail: dict[str, Any], whole: bool = False) -> CallDetail:
     return call_detail(detail, whole=whole)
+
+
+@register.filter
+def without_link(error: str, code: str) -> str:
+    """A model refusal ends in a line with its profile's address. That is for the API: a page has a button."""
+    return error.rsplit("\n", 1)[0] if code == "model_refused" else error
