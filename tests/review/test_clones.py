@@ -10,7 +10,7 @@ import pytest
 from kandev.board import repositories
 from kandev.board.models import Repository
 from kandev.errors import Forbidden, Invalid, Refusal
-from kandev.git import addresses, command
+from kandev.git import addresses, command, forges
 from kandev.git.cloning import catch_up
 from kandev.git.command import git
 from kandev.git.commits import commit_all
@@ -128,6 +128,33 @@ def test_a_clones_base_follows_its_remote_while_it_can(owner, workspace, checkou
     assert "commits that the other lacks" in catch_up(root, "main", lock=tmp_path / "lock")
     shutil.rmtree(checkout)
     assert (ensure_folder(create_task(owner, workspace_id=workspace.pk, title="Offline")) / "ours").exists()
+
+
+def test_a_push_that_would_ask_for_a_password_fails_and_asks_nobody(begin, home, host, tmp_path, monkeypatch):
+    task, work = begin()
+    work.put({"a.txt": "two\n"})
+    asker = tmp_path / "ask"
+    asker.write_text(f"#!/bin/sh\ntouch {tmp_path}/asked\n")
+    asker.chmod(0o755)
+    home.git("config", "core.askPass", str(asker))
+    for name in ("GIT_ASKPASS", "SSH_ASKPASS"):
+        monkeypatch.setenv(name, str(asker))
+    home.git("remote", "add", "origin", f"http://{host}/shop/.git")
+    with pytest.raises(Refusal, match=r"(?s)needs a credential helper.*terminal prompts disabled"):
+        landing.push(task)
+    assert not (tmp_path / "asked").exists()
+
+    home.git("remote", "set-url", "origin", f"http://me:outdated@{host}/shop/.git")
+    with pytest.raises(Refusal, match="Authentication failed") as refused:
+        landing.push(task)
+    assert "outdated" not in refused.value.message
+
+    home.git("remote", "set-url", "origin", f"http://{host}/silent")
+    monkeypatch.setattr(forges, "PUSH_SECONDS", 0.3)
+    with pytest.raises(Refusal, match="git push did not finish"):
+        landing.push(task)
+    task.refresh_from_db()
+    assert (task.pushed_branch, work.git("show", "HEAD:a.txt")) == ("", "two")
 
 
 def test_a_member_cannot_clone_set_a_script_or_list_folders(member, workspace, repository, checkout):
