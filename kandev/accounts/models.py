@@ -1,3 +1,4 @@
+from axes.models import AccessAttempt
 from django.contrib.auth.models import AbstractUser
 from django.contrib.sessions.base_session import AbstractBaseSession
 from django.db import models
@@ -48,3 +49,14 @@ class SignInLink(Record):
 
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"
+
+
+class FailedSignIn(AccessAttempt):
+    """The wrong passwords for one name at one address, which django-axes counts."""
+
+    class Meta:
+        proxy = True
+        verbose_name = "failed sign-in"
+
+    def __str__(self) -> str:
+        return f"Wrong passwords for {self.username}"

@@ -1,20 +1,16 @@
 from typing import Any
 
-from axes.models import AccessAttempt
 from django.contrib import admin
 from django.contrib.auth import admin as auth
 from django.contrib.auth.forms import UserChangeForm
-from django.contrib.auth.models import Group
 from django.http import HttpRequest
 
-from kandev.accounts.models import ApiToken, Browser, SignInLink, User
+from kandev.accounts.models import ApiToken, Browser, FailedSignIn, SignInLink, User
 from kandev.admin.base import NotEditable, RecordAdmin
 from kandev.admin.forms import RecordForm
 from kandev.admin.site import site
 from kandev.board.models import Invitation
 from kandev.tasks import team
-
-site.register(Group, auth.GroupAdmin)
 
 
 class UserForm(RecordForm, UserChangeForm):
@@ -25,7 +21,13 @@ class UserForm(RecordForm, UserChangeForm):
 class UserAdmin(RecordAdmin, auth.UserAdmin):
     form = UserForm
     list_display = ["username", "email", "is_active", "is_staff", "is_superuser", "last_login"]
+    list_filter = ["is_active", "is_staff"]
     readonly_fields = ["last_login", "date_joined"]
+    fieldsets = [
+        (None, {"fields": ["username", "password", "first_name", "last_name", "email", "last_login", "date_joined"]}),
+        ("Permissions", {"fields": ["is_active", "is_staff", "is_superuser"]}),
+        ("Single permissions in this admin", {"fields": ["user_permissions"], "classes": ["collapse"]}),
+    ]
 
     def update(self, user: User, record: User, changes: dict[str, Any]) -> User:
         return team.update_user(user, record, changes)
@@ -53,8 +55,8 @@ class SignInLinkAdmin(NotEditable):
     search_fields = ["user__username"]
 
 
-@admin.register(AccessAttempt, site=site)
-class AccessAttemptAdmin(NotEditable):
+@admin.register(FailedSignIn, site=site)
+class FailedSignInAdmin(NotEditable):
     """Deleting the wrong passwords of someone who is locked out lets them try again."""
 
     fields = list_display = ("username", "ip_address", "failures_since_start", "attempt_time")

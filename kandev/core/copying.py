@@ -34,7 +34,7 @@ def migrate_file(alias: str) -> None:
 
 def copy_rows(source: str, target: str) -> None:
     """Replace all that `target` holds, in one transaction. Both must have every migration."""
-    models = apps.get_models(include_auto_created=True)
+    models = [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
     to = connections[target]
     with transaction.atomic(target), to.cursor() as cursor:
         for model in models:

@@ -3,7 +3,6 @@ import re
 import pytest
 from axes.models import AccessAttempt
 from django.apps import apps
-from django.contrib.auth.models import Group
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -33,7 +32,6 @@ def populate(owner):
 
     def add(name):
         user = User.objects.create_user(name)
-        Group.objects.create(name=name)
         AccessAttempt.objects.create(username=name, failures_since_start=1)
         issue_token(user, name)
         issue_link(user)
