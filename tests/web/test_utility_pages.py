@@ -44,6 +44,15 @@ def test_rows_follow_the_selected_default_before_it_is_saved(client, owner, make
     assert settings_of(owner).default_utility_agent_profile == profile
 
 
+def test_what_is_wrong_with_the_default_is_said_once(client, owner, make_profile):
+    profile = make_profile("Quick")
+    assert drawn(client).text.count("cannot run") == 1
+    update_settings(owner, default_utility_agent_profile_id=profile.pk)
+    assert "cannot run" not in drawn(client).text
+    delete_profile(owner, profile, force=True)
+    assert drawn(client).text.count("was deleted") == 1
+
+
 @pytest.mark.parametrize("stale", [True, False])
 def test_an_unavailable_row_survives_every_save_until_it_is_repaired(client, owner, make_profile, stale):
     gone, other = make_profile("Gone"), make_profile("Other")

@@ -113,6 +113,10 @@ class BindingForm(DraftForm):
         return self.resolution.obstacle.replace(f" {binding_rule.WHERE}", "")
 
     @property
+    def inherits(self) -> bool:
+        return self.selected.profile_binding_state == BindingState.INHERIT
+
+    @property
     def unavailable(self) -> bool:
         return self.selected.profile_binding_state == BindingState.UNCONFIGURED
 
