@@ -32,7 +32,7 @@ def edit_workflow(request: Request, workflow_id: str) -> HttpResponse:
         steps = list(workflow.steps.all())
         forms = [StepDetailsForm(data, step, steps, profiles) for step in steps]
         for form in forms:
-            form.starts_unfolded = form.step == added
+            form.starts_unfolded = form.step == added or bool(form.picked and form.picked.problem)
         return {
             "section": SECTION,
             "workflow": workflow,
