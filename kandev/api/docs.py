@@ -74,7 +74,7 @@ class DocumentedAPI(NinjaAPI):
 
 class DocsPage(DocsBase):
     def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
-        swagger = {"url": self.get_openapi_url(api, kwargs), "deepLinking": True, "validatorUrl": None}
+        swagger = {"url": self.get_openapi_url(api, kwargs), "validatorUrl": None}
         response = render(request, "api/docs.html", {"swagger": swagger})
         response["Content-Security-Policy"] = POLICY
         return response
