@@ -2,6 +2,8 @@
 
 from textwrap import indent
 
+from django.utils.text import capfirst
+
 from kandev.board.models import Task
 from kandev.conversations.models import Message, MessageType, Session, Status
 from kandev.launch.spec import PLAN_MODE
@@ -39,24 +41,35 @@ def _history(task: Task, prompt: Message) -> str:
     """The conversation of earlier sessions, or of this one where the agent could not load it."""
     said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
     earlier = (
-        said.filter(place__gt=task.context_from)
+        said.filter(place__gt=task.context_start)
         .exclude(pk=prompt.pk)
-        .order_by("-place")
-        .values_list("type", "text")[:CONTEXT_MESSAGES]
+        .select_related("session")
+        .only("type", "text", "data", "task_id", "session__agent_profile_id", "session__profile_name")
+        .order_by("-place")[:CONTEXT_MESSAGES]
     )
     lines: list[str] = []
     room = CONTEXT_CHARACTERS
-    for speaker, text in earlier:
+    for message in earlier:
         if room <= 0:
             lines.append("(Earlier messages are left out.)")
             break
-        lines.append(f"The {speaker}:\n{_quoted(text[-room:])}")
-        room -= len(text)
+        lines.append(f"{_speaker(message, prompt.session)}:\n{_quoted(message.text[-room:])}")
+        room -= len(message.text)
     parts = ["The conversation so far:", *reversed(lines)] if lines else []
     description = task.description.strip()
-    if description and not any(description in text for text in (prompt.text, *(text for _, text in earlier))):
+    if description and not any(description in message.text for message in (prompt, *earlier)):
         parts.insert(0, f"The task's description:\n{_quoted(description)}")
     return "\n\n".join(parts)
+
+
+def _speaker(message: Message, reader: Session) -> str:
+    """What was said to another profile, such as a reviewer's orders, is no order to this one."""
+    theirs = message.session.agent_profile_id != reader.agent_profile_id
+    other = f"another agent ({' '.join(message.session.profile_name.split())})"
+    if message.type == MessageType.AGENT:
+        return str(capfirst(other)) if theirs else "The agent"
+    sender = "The workflow" if message.data.get("by_workflow") else "The user"
+    return f"{sender}, to {other}" if theirs else sender
 
 
 def _quoted(text: str) -> str:

@@ -7,13 +7,13 @@ from django.db.models import Exists, OuterRef
 
 from kandev.board import workflows
 from kandev.board.models import ProfileSource, Task, TaskState, WorkflowStep
-from kandev.conversations.messages import add_message, tick
+from kandev.conversations.messages import add_message
 from kandev.conversations.models import IN_TURN, MessageType, SessionState, Status
 from kandev.conversations.states import store
 from kandev.errors import Conflict, Invalid
 from kandev.tasks import running
 from kandev.tasks.sessions import session_for
-from kandev.tasks.steps import cards_of, has_room, place_after, put_in, require_room
+from kandev.tasks.steps import cards_of, has_room, place_after, put_in, require_room, reset_context, step_for_message
 
 MAX_AUTOMATIC_TURNS = 10
 MAX_UNREAD = 20
@@ -99,7 +99,7 @@ def finish_task(task: Task) -> Task:
 def begin_turn(task: Task) -> None:
     """A message is on its way to the agent. The step that this moves the task to starts no turn of its own."""
     store(task, next_step=None, signalled=False)
-    if (step := task.workflow_step.destination("on_turn_start")) and step != task.workflow_step:
+    if step := step_for_message(task):
         require_room(step)
         _enter(task, step, own_profile=task.profile_repicked, keep_context=True)
 
@@ -223,8 +223,7 @@ def deliver(task: Task, text: str, *, wake: bool = True, **data: object) -> None
     add_message(task.latest_session or session_for(task), MessageType.USER, text, status=Status.UNSENT, data=data)
     if not wake:
         return
-    step = task.workflow_step.destination("on_turn_start")
-    if step and step != task.workflow_step and has_room(step) and not task.approval_reason:
+    if (step := step_for_message(task)) and has_room(step) and not task.approval_reason:
         due = task.prompt_due
         _enter(task, step, own_profile=task.profile_repicked, keep_context=True)
         store(task, prompt_due=due)
@@ -236,7 +235,7 @@ def _enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_co
     before, actions = (task.active_profile, task.planning, task.step_mode), step.actions("on_enter")
     put_in(task, step, own_profile=own_profile)
     if "reset_agent_context" in actions and not keep_context:
-        store(task, context_from=tick())
+        reset_context(task)
     running.release_blocked(task)
     already_at_it = task.busy and not step.prompt and before == (task.active_profile, task.planning, task.step_mode)
     wants_turn = "auto_start_agent" in actions and not already_at_it

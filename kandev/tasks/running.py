@@ -146,9 +146,13 @@ def stop_task(task: Task) -> Task:
 
 def step_prompt(task: Task) -> str:
     """The workflow's prompt, then the step's around the task's own."""
-    own, step = task.description.strip() or task.title, task.workflow_step
+    step = task.workflow_step
     parts = (step.workflow.prompt.strip(), step.prompt.strip() or TASK_PROMPT)
-    return "\n\n".join(part.replace(TASK_PROMPT, own) for part in parts if part)
+    return "\n\n".join(part.replace(TASK_PROMPT, _own_prompt(task)) for part in parts if part)
+
+
+def _own_prompt(task: Task) -> str:
+    return task.description.strip() or task.title
 
 
 def _queue_step_prompt(task: Task) -> None:
@@ -157,7 +161,8 @@ def _queue_step_prompt(task: Task) -> None:
         stale = task.messages.filter(status__in=(Status.QUEUED, Status.UNSENT), data__has_key="step")
         messages.change_messages(session, stale, status=Status.CANCELLED)
     origin = {"from_task": task.creator_id} if task.creator_id else {}
-    queue_prompt(task, step_prompt(task), step=task.workflow_step.name, **origin)
+    text = step_prompt(task)
+    queue_prompt(task, text, step=task.workflow_step.name, by_workflow=text != _own_prompt(task), **origin)
 
 
 def prompts_on_start(task: Task) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from copy import copy
 from typing import Any
 
 from kandev.board.models import Task
@@ -9,6 +10,7 @@ from kandev.conversations import messages
 from kandev.conversations.models import BUSY, Session, SessionState
 from kandev.conversations.states import end_session, set_state, store
 from kandev.profiles.models import AgentProfile
+from kandev.tasks.steps import on_entering, step_for_message
 
 LAUNCH_FIELDS = (
     *("model", "fallback_model", "auto_fallback", "mode", "auto_approve"),
@@ -23,25 +25,39 @@ def session_for(task: Task) -> Session:
 
     So a session's record is never rewritten. A new session takes over the prompts that wait in the old one.
     """
-    profile = task.active_profile
-    assert profile
-    profile.require_usable()
-    snapshot, latest = _snapshot(task, profile), task.latest_session
+    assert task.active_profile
+    task.active_profile.require_usable()
+    latest, session = task.latest_session, _upcoming(task, task.active_profile)
     if latest:
         latest.task = task
-        unchanged = latest.agent_profile_id == profile.pk and all(
-            getattr(latest, name) == snapshot[name] for name in KEPT
-        )
-        if unchanged and latest.state != SessionState.FAILED:
-            return latest
+    if session is not latest:
+        session.save()
+        if latest:
+            _hand_over(latest, session)
+        store(task, latest_session=session)
+    return session
 
-    session = Session(task=task, agent_profile=profile, profile_reason=_reason(task), **snapshot)
-    if latest and latest.agent_profile_id == profile.pk:
+
+def session_for_message(task: Task) -> Session | None:
+    """The session that a message sent now would go to, which may not be stored yet. Nothing is written."""
+    moved = copy(task)
+    if step := step_for_message(task):
+        for name, value in on_entering(task, step, own_profile=task.profile_repicked).items():
+            setattr(moved, name, value)
+    return _upcoming(moved, moved.active_profile) if moved.active_profile else None
+
+
+def is_like(session: Session, other: Session) -> bool:
+    """Whether they run the same way."""
+    return all(getattr(session, name) == getattr(other, name) for name in ("agent_profile_id", *KEPT))
+
+
+def _upcoming(task: Task, profile: AgentProfile) -> Session:
+    session = Session(task=task, agent_profile=profile, profile_reason=_reason(task), **_snapshot(task, profile))
+    if (latest := task.latest_session) and latest.agent_profile_id == profile.pk:
+        if is_like(latest, session) and latest.state != SessionState.FAILED:
+            return latest
         _carry_on(latest, session)
-    session.save()
-    if latest:
-        _hand_over(latest, session)
-    store(task, latest_session=session)
     return session
 
 
@@ -77,7 +93,7 @@ def _snapshot(task: Task, profile: AgentProfile) -> dict[str, Any]:
         "requested_model": profile.model,
         "mode": task.step_mode or profile.mode,
         "planning": task.planning,
-        "context_from": task.context_from,
+        "context_from": task.context_start,
         "auto_approve": profile.auto_approve,
     }
 

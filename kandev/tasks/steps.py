@@ -6,6 +6,7 @@ from django.db.models import F, Max, Min, QuerySet
 from django.utils import timezone
 
 from kandev.board.models import Task, WorkflowStep
+from kandev.conversations.messages import tick
 from kandev.conversations.states import store
 from kandev.errors import Conflict
 
@@ -62,18 +63,32 @@ def modes_on_entering(step: WorkflowStep, *, planning: bool = False) -> dict[str
     }
 
 
-def put_in(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> None:
+def on_entering(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> dict[str, Any]:
     """From here on the task runs on the step's profile if it names one, else, or if told so, on its own."""
     profile = None if own_profile else step.agent_profile
     still_planning = task.planning and "disable_plan_mode" not in task.workflow_step.actions("on_exit")
-    store(
-        task,
-        workflow_step=step,
-        position=arrival(step),
-        step_profile=profile,
-        profile_repicked=task.profile_repicked and profile is None,
-        next_step=None,
-        signalled=False,
-        active_at=timezone.now(),
+    return {
+        "workflow_step": step,
+        "step_profile": profile,
+        "profile_repicked": task.profile_repicked and profile is None,
         **modes_on_entering(step, planning=still_planning),
-    )
+    }
+
+
+def put_in(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> None:
+    fields = on_entering(task, step, own_profile=own_profile)
+    store(task, position=arrival(step), next_step=None, signalled=False, active_at=timezone.now(), **fields)
+
+
+def reset_context(task: Task) -> None:
+    """A step that brings in a profile of its own resets only that one, so the task's own agent forgets nothing."""
+    if task.step_profile_id:
+        store(task, profile_context_from=task.profile_context_from | {task.step_profile_id: tick()})
+    else:
+        store(task, context_from=tick())
+
+
+def step_for_message(task: Task) -> WorkflowStep | None:
+    """Where a message moves the task before its agent gets it."""
+    step = task.workflow_step.destination("on_turn_start")
+    return None if step == task.workflow_step else step

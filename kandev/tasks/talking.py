@@ -12,6 +12,7 @@ from kandev.conversations.states import settle, settle_after_request, store
 from kandev.core.records import text_problem
 from kandev.errors import Conflict, Invalid
 from kandev.tasks import editing, flow, running
+from kandev.tasks.sessions import session_for_message
 
 MAX_QUEUED = 100
 MAX_OPEN_QUESTIONS = 10
@@ -86,9 +87,16 @@ def answer_question(
 @transaction.atomic
 def steer(user: User, task: Task, *, model: str = "", mode: str = "") -> Session:
     """Switch the session's model or mode, from its next turn. The profile stays as it is."""
-    session = running.locked(task).latest_session
+    task = running.locked(task)
+    session = task.latest_session
     if session is None:
         raise Conflict("The agent has not run yet. Start the task first, or choose another profile.")
+    if (upcoming := session_for_message(task)) and upcoming.agent_profile_id != session.agent_profile_id:
+        raise Conflict(
+            f"The next turn runs on “{upcoming.profile_name}”, not on “{session.profile_name}”. "
+            "Switch once it has started, or go on with another profile.",
+            code="other_profile",
+        )
     for what, wanted in (("model", model), ("mode", mode)):
         now = getattr(session, f"next_{what}")
         offered = [choice["id"] for choice in session.offers.get(f"{what}s", [])]

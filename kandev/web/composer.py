@@ -6,12 +6,21 @@ from django import forms
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
+from kandev.board.models import Task
 from kandev.conversations.answers import revoke_allowances
+from kandev.conversations.models import Session
 from kandev.tasks import talking
+from kandev.tasks.sessions import is_like, session_for_message
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, done, page, refusals_on
 from kandev.web.new_task import PromptField
 from kandev.web.task_links import visible_task
+
+
+def successor(task: Task) -> Session | None:
+    """The session that would get the next message, where that does not run the way the latest did."""
+    upcoming, latest = session_for_message(task), task.latest_session
+    return upcoming if upcoming and latest and not is_like(upcoming, latest) else None
 
 
 @require_POST

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
 from kandev.board.models import Task, WorkflowStep
+from kandev.conversations.models import SessionState
 from kandev.core.records import find
 from kandev.tasks import flow
 from kandev.tasks.steps import cards_of
@@ -23,9 +25,21 @@ class Destination:
 
 def destinations(task: Task) -> list[Destination]:
     """Each step of the task's workflow, with what a move there would meet."""
-    steps = WorkflowStep.objects.filter(workflow=task.workflow_step.workflow_id).select_related("agent_profile")
+    workflow = task.workflow_step.workflow
+    prefetch_related_objects([workflow], Prefetch("steps", WorkflowStep.objects.select_related("agent_profile__agent")))
+    steps = workflow.steps.all()
     counts = count_by_step(Task.objects.on_board(), [step.pk for step in steps if step.wip_limit])
     return [_destination(task, step, counts.get(step.pk, 0)) for step in steps]
+
+
+def onward(task: Task, places: list[Destination]) -> Destination | None:
+    """The next step, if only a move by hand stands between a finished turn and the turn that it starts."""
+    ahead = next((one for one in places if one.step.position > task.workflow_step.position), None)
+    waits = task.latest_session and task.latest_session.state == SessionState.IDLE and not start_label(task)
+    # A step that starts the agent itself has its own way on.
+    if waits and ahead and not ahead.barred and _starts_agent(ahead.step) and not _starts_agent(task.workflow_step):
+        return ahead
+    return None
 
 
 def menu(request: Request, task_id: str) -> HttpResponse:
@@ -62,8 +76,12 @@ def _destination(task: Task, step: WorkflowStep, count: int) -> Destination:
         return Destination(step, "closed", "Closed: only the workflow moves tasks here")
     if 0 < step.wip_limit <= count:
         return Destination(step, "full", f"Full: {count} / {step.wip_limit}")
-    if "auto_start_agent" in step.actions("on_enter") and not task.busy:
+    if _starts_agent(step) and not task.busy:
         profile = step.agent_profile or task.agent_profile
         runs = f": {profile.label}" if profile else ""
         return Destination(step, note=f"Starts the agent{runs}")
     return Destination(step)
+
+
+def _starts_agent(step: WorkflowStep) -> bool:
+    return "auto_start_agent" in step.actions("on_enter")

@@ -15,12 +15,14 @@ from kandev.preferences.models import ProfileDefault
 from kandev.preferences.services import limits_of
 from kandev.tasks import approvals, editing, family, flow, shelving
 from kandev.tasks.inbox import place_in_queue
+from kandev.tasks.steps import step_for_message
 from kandev.web.approval import held
 from kandev.web.choices import offer, profile_choices
+from kandev.web.composer import successor
 from kandev.web.conversation import latest_messages
 from kandev.web.family import family_tree
 from kandev.web.http import Request, back, done, page, refusals_on
-from kandev.web.moving import destinations
+from kandev.web.moving import destinations, onward
 from kandev.web.new_task import CardForm
 from kandev.web.task_links import start_label, visible_task
 
@@ -36,16 +38,20 @@ SHOWN_SESSIONS = 20
 
 
 def task_page(request: Request, task_id: str) -> HttpResponse:
-    related = ("workspace", "workflow_step", "repository", "executor", "parent", "creator", "latest_session")
+    related = ("workspace", "workflow_step__workflow", "repository", "executor", "parent", "creator", "latest_session")
     tasks = Task.objects.visible_to(request.user).select_related(
         *related, "agent_profile__agent", "step_profile__agent"
     )
     task = find(tasks, task_id)
+    places = destinations(task)
     context = {
         "task": task,
         "session": task.latest_session,
         "profile": task.active_profile,
-        "destinations": destinations(task),
+        "destinations": places,
+        "onward": onward(task, places),
+        "message_step": step_for_message(task),
+        "successor": successor(task),
         "start_label": start_label(task),
         "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
         "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",

@@ -113,3 +113,19 @@ def test_two_steps_that_send_a_task_back_and_forth_stop_and_ask(api, workspace, 
     task = api.run(workspace, profile, "@say again")
     assert (task["state"], api.said(task).count("again")) == ("awaiting_approval", 11)
     assert "may be in a loop" in task["approval_reason"]
+
+
+def test_a_reviewers_fresh_context_takes_nothing_from_the_builder(api, workspace, edit, profile, log, tmp_path):
+    reviewer = api.profile("Critic", "--log", tmp_path / "critic.jsonl")
+    arrival = on(on_enter=["reset_agent_context", "auto_start_agent"], on_turn_start=["move_to_previous"])
+    edit("Review", agent_profile_id=reviewer["id"], prompt="@say flawed", events=arrival)
+    task = api.run(workspace, profile, "@say built")
+    edit("In Progress", events={})
+    api.post(f"/tasks/{task['id']}/messages", text="@say mended")
+    api.wait(task)
+
+    assert "The agent:" not in json.dumps(prompts(tmp_path / "critic.jsonl"))
+    briefing = json.dumps(prompts(log)[-1])
+    assert r"The agent:\n> built" in briefing
+    assert r"The workflow, to another agent (Critic):\n> @say flawed" in briefing
+    assert r"Another agent (Critic):\n> flawed" in briefing

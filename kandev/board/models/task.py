@@ -75,6 +75,7 @@ class Task(Record):
     planning = models.BooleanField(default=False)
     step_mode = models.CharField(max_length=200, blank=True)
     context_from = models.BigIntegerField(default=0, help_text="Its agent is told nothing from before this place.")
+    profile_context_from = models.JSONField(default=dict, blank=True, help_text="The same, for single profiles by id.")
 
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="subtasks")
     blockers = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="blocked")
@@ -166,6 +167,11 @@ class Task(Record):
     def active_profile(self) -> AgentProfile | None:
         """The profile that the next turn runs on."""
         return self.step_profile or self.agent_profile
+
+    @property
+    def context_start(self) -> int:
+        """The place from which the next turn's profile knows the conversation."""
+        return int(max(self.context_from, self.profile_context_from.get(self.step_profile_id, 0)))
 
     @property
     def archived(self) -> bool:

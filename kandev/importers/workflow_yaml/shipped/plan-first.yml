@@ -45,8 +45,7 @@ workflows:
         color: bg-blue-500
         allow_manual_move: true
         prompt: |
-          Build the task below, following the latest plan in this conversation, which is now approved. If the plan
-          turns out to be wrong in a way that matters, stop and say why instead of building something else.
+          Build the task below, following the latest plan in this conversation, which is now approved. If the plan turns out to be wrong in a way that matters, stop and say why instead of building something else.
 
           Run the checks that cover your change. End with what you changed, what you ran, and where you left the plan.
 

@@ -27,12 +27,9 @@ workflows:
         prompt: |
           Another agent has worked on the task below, in this folder. Review its work, and change no file.
 
-          Read everything that differs from the base branch, committed or not, and the code around it. Run the tests
-          if you can. Look for what the task asks for and did not get, for bugs, for ways to lose data or let an
-          attacker in, and for changes that no test covers. Leave matters of taste alone.
+          Read everything that differs from the base branch, committed or not, and the code around it. Run the tests if you can. Look for what the task asks for and did not get, for bugs, for ways to lose data or let an attacker in, and for changes that no test covers. Leave matters of taste alone.
 
-          Start your answer with "Ready to merge" or "Needs changes". Then list what you found, worst first, each
-          with its file and line, what goes wrong, and the smallest fix. Say what you could not check.
+          Start your answer with "Ready to merge" or "Needs changes". Then list what you found, worst first, each with its file and line, what goes wrong, and the smallest fix. Say what you could not check.
 
           The task:
 
