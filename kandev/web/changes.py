@@ -16,6 +16,7 @@ from kandev.review import viewed
 from kandev.review.changes import changes_of, git_folder
 from kandev.review.models import Comment
 from kandev.web.changes_files import FIRST_LINES, File, draw_lines, files_of
+from kandev.web.composer import successor
 from kandev.web.http import Request, done, number, page
 from kandev.web.moving import destinations
 from kandev.web.task_links import visible_task
@@ -27,7 +28,7 @@ MOST_WIDENED = 500
 
 
 def changes_page(request: Request, task_id: str) -> HttpResponse:
-    related = ("workspace", "workflow_step", "repository", "latest_session", "agent_profile__agent")
+    related = ("workspace", "workflow_step__workflow", "repository", "latest_session", "agent_profile__agent")
     task = find(Task.objects.visible_to(request.user).select_related(*related), task_id)
     comments = list(task.comments.select_related("author"))
     context: dict[str, Any] = {
@@ -35,6 +36,7 @@ def changes_page(request: Request, task_id: str) -> HttpResponse:
         "session": task.latest_session,
         "profile": task.active_profile,
         "destinations": destinations(task),
+        "successor": successor(task),
         "unsent": sum(not comment.sent_at for comment in comments),
         "other_comments": comments,
     }
