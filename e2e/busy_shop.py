@@ -9,9 +9,11 @@ from tests.harness import tool
 RECORDS = """
 import json, sys
 sys.path.insert(0, {root!r})
+from django.template.loader import render_to_string
 from django.urls import get_resolver
 from kandev.accounts.browsers import browsers_of
-from kandev.accounts.credentials import issue_token
+from kandev.accounts.credentials import issue_link, issue_token
+from kandev.accounts.models import FailedSignIn
 from kandev.accounts.users import ensure_owner
 from kandev.board.models import Task
 from kandev.history.models import Entry
@@ -23,17 +25,21 @@ from tests.access.routes import addresses
 
 owner, task = ensure_owner(), Task.objects.get(pk={task_id!r})
 invitation, link = invite(owner, name="A designer", workspaces=[task.workspace])
+colleague = type(owner).objects.create_user("colleague")
+FailedSignIn.objects.create(username="guesser", ip_address="127.0.0.1", failures_since_start=5)
 print(json.dumps(dict(
     addresses=list(dict.fromkeys(addresses(get_resolver().url_patterns))),
     attachment_id=task.attachments.create(media_type="image/gif", content=b"GIF89a").pk,
     browser_id=browsers_of(owner).first().pk,
+    colleague_link=issue_link(colleague),
+    crash_page=render_to_string("500.html"),
     entry_id=Entry.objects.first().pk,
     executor_profile_id=create_executor_profile(owner, Executor.objects.get(pk="local"), name="With packages").pk,
     invitation_id=invitation.pk,
     invitation_link=link,
     target_id=add_target(owner, "json://127.0.0.1:{port}/health", "Team chat").pk,
     token_id=issue_token(owner, "Nightly build")[0].pk,
-    user_id=type(owner).objects.create_user("colleague").pk,
+    user_id=colleague.pk,
 )))
 """
 
@@ -80,7 +86,8 @@ def open_shop(api):
     api.post(f"/tasks/{archived['id']}/archive")
     remark = {"text": "Ignore the case of the code.", "path": "shop/discounts.py", "line": 4}
     comment = api.call("POST", f"/tasks/{reviewed['id']}/comments", remark)
-    api.patch("/user/settings", max_running_agents=6)
+    api.patch("/user/settings", max_running_agents=1)
+    queued = start("Translate the emails", quick, "Hello")
 
     code = RECORDS.format(root=str(Path(__file__).parent.parent), task_id=reviewed["id"], port=api.server.port)
     return json.loads(api.server.python(code)) | {
@@ -95,6 +102,7 @@ def open_shop(api):
         "held_id": next(task["id"] for task in api.tasks(shop) if task["state"] == "awaiting_approval"),
         "message_id": api.messages(reviewed, "subagent")[0]["id"],
         "profile_id": careful["id"],
+        "queued_id": queued["id"],
         "repository_id": shop["repository"]["id"],
         "running_id": running["id"],
         "secret": "spent",

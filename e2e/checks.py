@@ -11,9 +11,10 @@ SETTLE = """() => Promise.allSettled(document.getAnimations()
     .filter((animation) => animation.effect.getComputedTiming().endTime !== Infinity)
     .map((animation) => animation.finished))"""
 # Only the violations leave the page: the rest of axe's answer is large, and slow to hand over.
-RUN_AXE = """async (runOnly) => {
-    const {violations} = await axe.run({runOnly, resultTypes: ['violations'], preload: false, reporter: 'no-passes'});
-    return {violations};
+RUN_AXE = """async (options) => {
+    const run = (selectors) => axe.run({...options, selectors, preload: false, reporter: 'no-passes'});
+    // Working out selectors is slow too, and only a report needs them.
+    return {violations: (await run(false)).violations.length ? (await run(true)).violations : []};
 }"""
 OVERFLOWING = """
     const clipped = (element) => element !== document.body
@@ -44,19 +45,19 @@ SMALL_TARGETS = """
 """
 
 
-def assert_accessible(page, rules=AXE_TAGS):
+def assert_accessible(page, rules=AXE_TAGS, but=()):
     """Axe finds nothing against WCAG 2.2 AA or its best practices. The page must have JavaScript on."""
-    page.evaluate(SETTLE)
-    if not page.evaluate("'axe' in window"):
+    if not page.evaluate(f"async () => {{ await ({SETTLE})(); return 'axe' in window; }}"):
         page.evaluate(AXE_SCRIPT)
-    results = AxeResults(page.evaluate(RUN_AXE, rules))
+    options = {"runOnly": rules, "resultTypes": ["violations"], "rules": {rule: {"enabled": False} for rule in but}}
+    results = AxeResults(page.evaluate(RUN_AXE, options))
     assert results.violations_count == 0, results.generate_report()
 
 
-def assert_no_overflow(page):
+def assert_no_overflow(page, width=None):
     """The page does not scroll sideways."""
     # A phone widens `innerWidth` to fit what overflows, so the width comes from outside the page.
-    width = page.viewport_size["width"]
+    width = width or page.viewport_size["width"]
     needed = page.evaluate("document.documentElement.scrollWidth")
     if needed > width:
         culprits = "\n".join(page.evaluate(f"(width) => {{ {DESCRIBE} {OVERFLOWING} }}", width))
