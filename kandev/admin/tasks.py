@@ -111,6 +111,9 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     def update(self, user: User, record: Task, changes: dict[str, Any]) -> Task:
         return editing.update_task(record, **changes)
 
+    def delete_model(self, request: HttpRequest, obj: Task) -> None:
+        shelving.delete_task(obj, force=True)
+
     def obstacle(self, record: Task) -> str:
         if record.busy:
             return f"“{record}” is not at rest. Stop it first."

@@ -51,6 +51,11 @@ def change_messages(session: Session, messages: QuerySet[Message], **fields: Any
     return changed
 
 
+def finish_prompt(prompt: Message, how: str) -> None:
+    """Retry repeats only a prompt that is left unfinished, which is one whose own turn failed."""
+    Message.objects.filter(pk=prompt.pk).update(data=prompt.data | {"finished": how})
+
+
 def queued_prompts(session: Session) -> QuerySet[Message]:
     return session.messages.filter(type=MessageType.USER, status=Status.QUEUED)
 

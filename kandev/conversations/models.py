@@ -134,6 +134,7 @@ class Status(models.TextChoices):
     QUEUED = "queued"
     SENT = "sent"
     UNSENT = "unsent"
+    SET_ASIDE = "set_aside"
     OPEN = "open"
     ANSWERED = "answered"
     CANCELLED = "cancelled"

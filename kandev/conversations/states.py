@@ -58,6 +58,9 @@ def set_state(session: Session, state: SessionState, **fields: Any) -> None:
 @transaction.atomic
 def end_session(session: Session, state: SessionState, *, error: str = "", code: str = "") -> None:
     """Take the session from its agent: the token dies now, and the runner ends the process when it next looks."""
+    sent = session.messages.filter(type=MessageType.USER, status=Status.SENT)
+    if session.in_turn and state != SessionState.FAILED and (prompt := sent.last()):
+        messages.finish_prompt(prompt, state.value)
     messages.change_messages(session, messages.queued_prompts(session), status=Status.UNSENT)
     messages.change_messages(
         session, messages.open_requests(session) | messages.running_calls(session), status=Status.CANCELLED

@@ -19,6 +19,7 @@ class Entry:
     ask_mode: str
     modes: tuple[str, ...]  # from the least free to the most free
     scripted: bool = False
+    can_be_made_to_ask: bool = True
     setup: Callable[[Wishes], Setup] = setups.plain
 
     def freedom(self, mode: str) -> int:
@@ -89,6 +90,7 @@ _ENTRIES = (
         "It may edit files in the task's folder unasked.",
         ask_mode="agent",
         modes=("ask", "plan", "agent"),
+        can_be_made_to_ask=False,
     ),
     Entry(
         key="demo",

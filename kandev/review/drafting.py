@@ -1,6 +1,7 @@
 """Has the utilities write a commit message or a pull request. Without them there is simply no suggestion."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.db import connection
@@ -28,7 +29,10 @@ class Draft:
 
 
 def can_draft(user: User, utility_ids: tuple[str, ...]) -> bool:
-    return bool(_runnable(user, utility_ids))
+    for utility in Utility.objects.filter(pk__in=utility_ids).select_related("agent_profile"):
+        with suppress(Refusal):
+            return bool(profile_for(user, utility))
+    return False
 
 
 def draft_commit(user: User, task: Task, *, whole_branch: bool) -> Draft:
@@ -59,20 +63,11 @@ def _call(user: User, task: Task, utility_ids: tuple[str, ...], *, whole_branch:
         finally:
             connection.close()
 
-    runnable = _runnable(user, utility_ids)
+    # One that is turned on but cannot run is called too, so that the draft says why a part of it is missing.
+    turned_on = Utility.objects.filter(pk__in=utility_ids, enabled=True).values_list("pk", flat=True)
+    wanted = list(turned_on) if can_draft(user, utility_ids) else []
     with ThreadPoolExecutor(len(utility_ids)) as threads:
-        return dict(zip(runnable, threads.map(call, runnable), strict=True))
-
-
-def _runnable(user: User, utility_ids: tuple[str, ...]) -> list[str]:
-    found = []
-    for utility in Utility.objects.filter(pk__in=utility_ids).select_related("agent_profile"):
-        try:
-            profile_for(user, utility)
-        except Refusal:
-            continue
-        found.append(utility.pk)
-    return found
+        return dict(zip(wanted, threads.map(call, wanted), strict=True))
 
 
 def _answer(calls: dict[str, UtilityCall], utility_id: str) -> str:

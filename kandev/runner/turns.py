@@ -72,7 +72,7 @@ def _images(session: Session, prompt: Message) -> list[tuple[str, bytes]]:
 @transaction.atomic
 def finish_turn(claim: Claim, turn: Turn, result: TurnResult) -> None:
     session = claim.current()
-    session.messages.filter(pk=turn.prompt.pk).update(data=turn.prompt.data | {"finished": result.stop_reason})
+    messages.finish_prompt(turn.prompt, result.stop_reason)
     ledger.charge_session(session, input_tokens=result.input_tokens, output_tokens=result.output_tokens)
     if used := [model for model in result.models_used if model not in session.models_used]:
         store(session, models_used=session.models_used + used)

@@ -80,7 +80,17 @@ def move_by_hand(task: Task, step: WorkflowStep) -> bool:
     wants_turn = _enter(task, step)
     if not wants_turn and task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL):
         store(task, state=TaskState.IDLE.value)  # moving it away calls off the start that it waited for
+    elif "auto_start_agent" not in step.actions("on_enter") and _waits_with_step_prompt(task):
+        running.stop_task(task)
+        task.refresh_from_db()
     return wants_turn
+
+
+def _waits_with_step_prompt(task: Task) -> bool:
+    """It is queued only for the turn that its step asked for, and not for a message."""
+    if task.state != TaskState.QUEUED:
+        return False
+    return not task.messages.filter(status=Status.QUEUED).exclude(data__has_key="step").exists()
 
 
 @transaction.atomic

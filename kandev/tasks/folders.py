@@ -115,6 +115,7 @@ def _ensure_worktree(task: Task, folder: Path, check: Check) -> None:
 
 def _add_worktree(task: Task, folder: Path, check: Check) -> None:
     if not task.branch:
+        _follow_parent(task, check)
         refresh_base(task, check)
     store(task, worktree_path="", prepared=False)  # it has a path again once it is complete
     branch, start = task.branch or branch_name(task.title, task.pk), task.saved_work and f"{task.saved_work}^1"
@@ -129,6 +130,17 @@ def _add_worktree(task: Task, folder: Path, check: Check) -> None:
         check=check,
     )
     store(task, branch=branch)
+
+
+def _follow_parent(task: Task, check: Check) -> None:
+    """A subtask that was made before its parent had a branch starts from that branch after all."""
+    parent = Task.objects.filter(pk=task.parent_id).first() if task.base_follows_parent else None
+    if parent is None or (parent.repository_id, parent.base_branch) != (task.repository_id, task.base_branch):
+        return
+    if parent.busy and parent.executor_id != ExecutorType.LOCAL:  # the two may be starting side by side
+        ensure_folder(parent, check)
+    if parent.branch:
+        store(task, base_branch=parent.branch, parent=parent)
 
 
 def _restore(task: Task, folder: Path) -> None:

@@ -13,6 +13,7 @@ class Rights:
     mode: str
     freedom: int
     auto_approve: bool
+    asks: bool = True  # whether Kandev can make its agent ask at all
 
 
 def spawn_refusal(*, depth: int, max_depth: int, family_size: int, max_family_size: int) -> str:
@@ -41,7 +42,13 @@ def gains(caller: Rights, wanted: Rights) -> list[str]:
         found.append("approves its own actions")
     if _freer(caller, wanted):
         found.append(f"runs in a freer mode ({wanted.mode or 'its usual one'})")
+    elif _held_to_asking(caller) and not wanted.asks and wanted.freedom >= 0:
+        found.append("is for an agent that may act without asking")
     return found
+
+
+def _held_to_asking(rights: Rights) -> bool:
+    return rights.asks and rights.freedom <= 0 and not rights.auto_approve
 
 
 def _freer(caller: Rights, wanted: Rights) -> bool:

@@ -40,38 +40,45 @@ def rights_hold(caller: Caller, task: Task) -> str:
         return ""
     mine = _rights(session.agent_profile, session.chosen_mode or session.mode, planning=session.planning)
     wanted = _rights(profile, task.step_mode or profile.mode, planning=task.planning)
-    found = gains(replace(mine, auto_approve=session.auto_approve and not session.planning), wanted)
+    mine = replace(mine, auto_approve=session.auto_approve and not session.planning)
+    usual = _usual_rights(caller, task)
+    found = [] if usual and not gains(usual, wanted) else gains(mine, wanted)
+    # A step's mode or plan mode ends with the step, and the profile's own rights come out again.
+    if not (found or usual or profile == session.agent_profile):
+        my_own = _rights(session.agent_profile, session.chosen_mode or session.agent_profile.mode, planning=False)
+        found = gains(
+            replace(my_own, auto_approve=session.auto_approve), _rights(profile, profile.mode, planning=False)
+        )
     reasons = []
-    if found and not _comes_by_default(caller, task, wanted):
+    if found:
         reasons.append(f"The profile “{profile.name}” {' and '.join(found)}, unlike the agent that asked for it.")
     if task.executor_id == ExecutorType.LOCAL and session.task.executor_id != ExecutorType.LOCAL:
         reasons.append("It would work in your own checkout, unlike the agent that asked for it.")
     return " ".join(reasons)
 
 
-def _comes_by_default(caller: Caller, task: Task, wanted: Rights) -> bool:
-    """Whether the user's own defaults give this much to a task that the agent creates with no arguments."""
+def _usual_rights(caller: Caller, task: Task) -> Rights | None:
+    """Those of a task that the agent creates with no arguments, if the user's own defaults give it this profile."""
     assert caller.task
     if task == caller.task or task.profile_source == ProfileSource.EXPLICIT:
-        return False
-    step = caller.task.workflow_step.workflow.start_step()
+        return None
+    step, profile = caller.task.workflow_step.workflow.start_step(), task.active_profile
     usual = choose_for_agent(caller, step, None, None).winner
-    if usual is None or task.active_profile is None or usual.profile_id != task.active_profile.pk:
-        return False
+    if usual is None or profile is None or usual.profile_id != profile.pk:
+        return None
     modes = modes_on_entering(step)
-    return not gains(
-        _rights(task.active_profile, modes["step_mode"] or task.active_profile.mode, planning=modes["planning"]), wanted
-    )
+    return _rights(profile, modes["step_mode"] or profile.mode, planning=modes["planning"])
 
 
 def _rights(profile: AgentProfile, mode: str, *, planning: bool) -> Rights:
     entry = profile.agent.entry
+    asks = bool(entry and entry.can_be_made_to_ask)
     if planning:
-        return Rights(profile.agent_id, PLAN_MODE, -UNKNOWN, auto_approve=False)
+        return Rights(profile.agent_id, PLAN_MODE, -UNKNOWN, auto_approve=False, asks=asks)
     if not mode:
         freedom = 0
     elif entry and mode in entry.modes:
         freedom = entry.freedom(mode) - entry.freedom("")
     else:
         freedom = UNKNOWN
-    return Rights(profile.agent_id, mode, freedom, profile.auto_approve)
+    return Rights(profile.agent_id, mode, freedom, profile.auto_approve, asks)

@@ -131,6 +131,15 @@ def queue_prompt(task: Task, text: str, **data: Any) -> Message:
     return message
 
 
+def make_way_for_message(task: Task) -> None:
+    """A person's new message replaces their unsent ones. What agents and subtasks had to say goes before it."""
+    if session := task.latest_session:
+        unsent = task.messages.filter(type=MessageType.USER, status=Status.UNSENT)
+        replaced = unsent.exclude(data__has_any_keys=["from_task", "subtasks"]) | unsent.filter(data__has_key="step")
+        messages.change_messages(session, replaced, status=Status.SET_ASIDE)
+        _queue_unsent(task)
+
+
 @transaction.atomic
 def stop_task(task: Task) -> Task:
     """End the agent's turn and its process, call off a start that waits, or dismiss a failure."""
@@ -192,6 +201,7 @@ def _go_on(task: Task) -> None:
     opening = _opening(task)
     if isinstance(opening, Message):
         queue_prompt(task, opening.text, **opening.data)
+        messages.finish_prompt(opening, "retried")
     elif opening == TASK_PROMPT:
         _queue_step_prompt(task)
     elif opening:

@@ -7,7 +7,7 @@ from typing import Any
 
 from kandev.board.models import Task
 from kandev.conversations import messages
-from kandev.conversations.models import BUSY, Session, SessionState
+from kandev.conversations.models import BUSY, MessageType, Session, SessionState
 from kandev.conversations.states import end_session, set_state, store
 from kandev.profiles.models import AgentProfile
 from kandev.tasks.steps import on_entering, step_for_message
@@ -63,7 +63,8 @@ def _upcoming(task: Task, profile: AgentProfile) -> Session:
 
 def _carry_on(old: Session, new: Session) -> None:
     """A person's switch holds until it is refused, or the profile is edited in that respect."""
-    if old.profile_digest == new.profile_digest and old.error_code != "model_refused":
+    was_refused = old.error_code == "model_refused" and old.requested_model == old.chosen_model
+    if old.profile_digest == new.profile_digest and not was_refused:
         new.chosen_model = old.chosen_model
     if (old.mode, old.planning) == (new.mode, new.planning) and old.error_code != "mode_unavailable":
         new.chosen_mode = old.chosen_mode
@@ -76,6 +77,10 @@ def _carry_on(old: Session, new: Session) -> None:
 
 
 def _hand_over(old: Session, new: Session) -> None:
+    if old.agent_profile_id == new.agent_profile_id and old.chosen_model and not new.chosen_model:
+        why = "it was refused" if old.profile_digest == new.profile_digest else "the profile was edited"
+        text = f"The switch to “{old.chosen_model}” has ended, since {why}. The profile's own model is asked for again."
+        messages.add_message(new, MessageType.WARNING, text, data={"code": "switch_ended"})
     was_queued = old.state == SessionState.QUEUED
     messages.change_messages(new, messages.queued_prompts(old), session_id=new.pk)
     if old.state in (*BUSY, SessionState.IDLE):

@@ -133,6 +133,8 @@ def delete_task(task: Task, *, force: bool = False) -> None:
         ignored.copied_list(folders.own_folder(task)).unlink(missing_ok=True)
         if root:
             try_git(root, "update-ref", "-d", folders.saved_ref(task))
+            # Or their work would be merged into a branch that nobody merges.
+            task.subtasks.filter(base_branch=task.branch).update(base_branch=task.base_branch)
             if not Task.objects.filter(repository=task.repository, base_branch=task.branch).exists():
                 try_git(root, "branch", "-D", "--", task.branch)
         task.delete()

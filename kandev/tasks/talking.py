@@ -36,6 +36,7 @@ def send_message(task: Task, text: str, images: Sequence[bytes] = ()) -> Message
         # The message stands for an answer, or it would wait behind the question for ever.
         if messages.change_messages(session, messages.tool_questions(session), status=Status.CANCELLED):
             settle_after_request(session)
+    running.make_way_for_message(task)
     message = running.queue_prompt(task, text, **({"images": attachments.attach(task, images)} if images else {}))
     flow.fill_steps(task)
     return message
@@ -44,7 +45,7 @@ def send_message(task: Task, text: str, images: Sequence[bytes] = ()) -> Message
 @transaction.atomic
 def remove_queued(message: Message) -> Message:
     session = Session.objects.select_related("task").get(pk=message.session_id)
-    waiting = session.messages.filter(pk=message.pk, status__in=(Status.QUEUED, Status.UNSENT))
+    waiting = session.messages.filter(pk=message.pk, status__in=(Status.QUEUED, Status.UNSENT, Status.SET_ASIDE))
     if not messages.change_messages(session, waiting, status=Status.CANCELLED):
         raise Conflict("That message is no longer queued, so it cannot be taken back.", code="already_sent")
     if session.state == SessionState.QUEUED:
@@ -77,7 +78,8 @@ def answer_question(
     answers.record_answer(user, message, answer)
     if message.data.get("from_tool"):
         task = running.locked(message.task)
-        running.attend(task)
+        if task.approval_code != "rights":  # a question does not show what the agent has asked to run on
+            running.attend(task)
         running.require_profile(task)
         words = answer.get("words") or "I would rather not say. Use your own judgement."
         running.queue_prompt(task, f"You asked: {' '.join(message.text.split())}\n\nMy answer: {words}")
@@ -119,6 +121,7 @@ def continue_with(task: Task, profile_id: str, text: str = "") -> Task:
     if not profile_id:
         raise Invalid("Choose the profile to go on with.", field="agent_profile_id")
     task = editing.update_task(running.stop_task(task), agent_profile_id=profile_id)
+    store(task, profile_repicked=True)  # also where it is the task's own, and a step would put another in its place
     if text.strip():
         send_message(task, text)
     else:

@@ -45,7 +45,7 @@ def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: T
     call.utility = Utility.objects.filter(pk=utility.pk).first()
     call.task = task and Task.objects.filter(pk=task.pk).first()
     call.save()
-    if call.model_outcome not in ("", "refused"):
+    if call.model_outcome not in ("", "refused") or call.effective_model:  # one may be refused in mid-turn
         about = {
             "user": user,
             "task": call.task,

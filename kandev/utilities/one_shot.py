@@ -72,7 +72,7 @@ class _OneShot:
 
     def _hear(self, event: events.Event) -> None:
         match event:
-            case events.Text(kind="agent"):
+            case events.Text(kind="agent", thread=""):
                 self._said.append(event.text)
                 self._length += len(event.text)
                 if self._length > MAX_TEXT:

@@ -20,7 +20,9 @@ from kandev.web.task_links import visible_task
 def successor(task: Task) -> Session | None:
     """The session that would get the next message, where that does not run the way the latest did."""
     upcoming, latest = session_for_message(task), task.latest_session
-    return upcoming if upcoming and latest and not is_like(upcoming, latest) else None
+    if upcoming and latest and not (is_like(upcoming, latest) and upcoming.chosen_model == latest.chosen_model):
+        return upcoming
+    return None
 
 
 @require_POST

@@ -25,8 +25,8 @@ from kandev.tasks.running import stop_task
 
 FREEDOM = {"plan": -1, "": 0, "edits": 1, "all": 2, "odd": UNKNOWN, "odder": UNKNOWN}
 rights = st.builds(
-    lambda agent, mode, auto: Rights(agent, mode, FREEDOM[mode], auto),
-    st.sampled_from("ab"),
+    lambda agent, mode, auto: Rights(agent, mode, FREEDOM[mode], auto, asks=agent != "c"),
+    st.sampled_from("abc"),
     st.sampled_from(list(FREEDOM)),
     st.booleans(),
 )

@@ -123,6 +123,7 @@ class Task(Record):
     executor = models.ForeignKey(Executor, models.PROTECT, related_name="+")
     executor_profile = models.ForeignKey(ExecutorProfile, models.PROTECT, null=True, blank=True, related_name="+")
     base_branch = models.CharField(max_length=250, blank=True)
+    base_follows_parent = models.BooleanField(default=False, help_text="Its parent had no branch yet to start from.")
     branch = models.CharField(max_length=250, blank=True)
     worktree_path = models.CharField(max_length=4000, blank=True)
     saved_work = models.CharField(max_length=64, blank=True, help_text="The commit that its next worktree restores.")

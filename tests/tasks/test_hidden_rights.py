@@ -1,0 +1,48 @@
+"""Ways to more rights that no single call shows."""
+
+import pytest
+
+from kandev.importers.workflow_yaml import shipped
+from kandev.profiles.services import catalogue_agent, create_agent, create_profile
+from kandev.tasks import approvals, delegating, talking
+from kandev.tasks.create import create_task_for_agent
+from tests.tasks.turns import begin, claim, finish
+
+
+@pytest.fixture
+def freer(make_profile):
+    return make_profile("Freer", auto_approve=True)
+
+
+def test_a_planning_step_does_not_hide_a_freer_profile(caller, workspace, freer, cheap):
+    where = {"title": "Child", "workflow_id": shipped.create_workflow(workspace, template="plan-first").pk}
+    assert create_task_for_agent(caller, agent_profile_id=freer.pk, **where).state == "awaiting_approval"
+    assert create_task_for_agent(caller, agent_profile_id=cheap.pk, **where).state == "queued"
+
+
+def test_an_answer_to_a_question_approves_no_new_profile(caller, owner, freer):
+    turn = begin(caller.task)
+    delegating.update_task(caller, "self", agent_profile_id=freer.pk)
+    question = talking.ask_user(caller.session, "Tabs?", ["Yes"], multiple=False)
+    finish(*turn)
+
+    talking.answer_question(owner, question, accept=False, selected={})
+
+    assert claim(caller.task) is None
+    assert (caller.task.state, caller.task.approval_code) == ("awaiting_approval", "rights")
+
+
+def test_a_new_title_for_an_approved_task_that_has_not_run_is_approved_again(caller, freer):
+    task = create_task_for_agent(caller, title="Fix a typo", agent_profile_id=freer.pk, blocked_by=["self"])
+    assert approvals.approve_task(task).approval_code == ""
+    assert delegating.update_task(caller, task.pk, title="Anything else").approval_code == "rights"
+
+
+def test_an_agent_that_cannot_be_made_to_ask_is_freer(caller, owner):
+    def state(agent, **fields):
+        profile = create_profile(owner, agent, name=f"{agent.name} {fields}", **fields)
+        return create_task_for_agent(caller, title="Child", agent_profile_id=profile.pk).state
+
+    assert state(catalogue_agent("cursor")) == "awaiting_approval"
+    assert state(create_agent(owner, name="Mine", command=["mine"])) == "awaiting_approval"
+    assert state(catalogue_agent("cursor"), mode="ask") == state(catalogue_agent("codex")) == "queued"

@@ -1,0 +1,118 @@
+"""After stops, refusals and moves, the agent gets what the person last meant, on the profile that they chose."""
+
+import pytest
+
+from kandev.conversations.states import store
+from kandev.core.records import update
+from kandev.errors import Conflict, Refusal
+from kandev.profiles.services import update_profile
+from kandev.runner import turns
+from kandev.runner.claims import claim_turns
+from kandev.tasks import flow, folders, shelving, talking
+from kandev.tasks.create import create_task_for_agent
+from tests.tasks.turns import begin, claim, prompts, refuse_model, run_turn
+
+
+@pytest.fixture
+def task(make_task, costly):
+    return make_task(description="First", agent_profile_id=costly.pk, start_agent=True)
+
+
+@pytest.fixture
+def switchable(task):
+    run_turn(task)
+    store(task.latest_session, offers={"models": [{"id": "demo-cheap"}, {"id": "demo-costly"}]})
+    return task
+
+
+def test_retry_does_not_repeat_a_prompt_that_was_stopped(task):
+    begin(task)
+    flow.stop_task(task)
+    talking.send_message(task, "Second")
+    refuse_model(task, "demo-costly")
+    assert prompts(flow.start_task(task)) == ["Second"]
+
+
+def test_a_retry_that_is_refused_too_sends_the_prompt_once(task):
+    turns.fail(begin(task)[0], Refusal("The agent exited."))
+    flow.start_task(task)
+    refuse_model(task, "demo-costly")
+    assert prompts(flow.start_task(task)) == ["First"]
+
+
+def test_a_new_message_replaces_an_unsent_one_and_brings_the_subtasks_report(caller):
+    parent = caller.task
+    begin(parent)
+    child = create_task_for_agent(caller, title="Part", parent_id="self")
+    talking.send_message(parent, "Stale")
+    flow.stop_task(parent)
+    run_turn(child)
+    claim_turns()
+
+    talking.send_message(parent, "Fresh")
+
+    assert [text.split("\n")[0] for text in prompts(parent)] == ["Your subtasks have come to rest.", "Fresh"]
+    assert (prompts(parent, "set_aside"), prompts(parent, "unsent")) == (["Stale"], [])
+
+
+def test_going_on_with_the_tasks_own_profile_beats_the_steps(make_task, cheap, costly, steps):
+    update(steps["In Progress"], agent_profile=costly)
+    task = flow.move_task(
+        make_task(agent_profile_id=cheap.pk, workflow_step_id=steps["Backlog"].pk), steps["In Progress"]
+    )
+    run_turn(task)
+    talking.continue_with(task, cheap.pk, "More")
+    assert [session.profile_name for session in task.sessions.all()] == ["Costly", "Cheap"]
+
+
+def test_a_switch_that_an_edit_ends_says_so(switchable, owner, costly):
+    talking.steer(owner, switchable, model="demo-cheap")
+    update_profile(owner, costly, auto_fallback=True)
+    talking.send_message(switchable, "More")
+    assert "switch to “demo-cheap” has ended" in switchable.messages.filter(type="warning").last().text
+
+
+def test_a_switch_after_a_refusal_is_what_retry_runs(switchable, owner):
+    talking.send_message(switchable, "More")
+    refuse_model(switchable, "demo-costly")
+    talking.steer(owner, switchable, model="demo-cheap")
+    assert flow.start_task(switchable).latest_session.chosen_model == "demo-cheap"
+
+
+def test_moving_a_queued_card_away_calls_off_its_start_but_not_a_message(task, steps):
+    assert flow.move_task(task, steps["Backlog"]).state == "idle"
+    assert claim(task) is None
+    talking.send_message(task, "Look at this")
+    assert flow.move_task(task, steps["Done"]).state == "queued"
+
+
+def test_a_subtask_of_a_parent_that_is_only_starting_branches_from_it_until_that_is_deleted(repository, caller):
+    parent = create_task_for_agent(caller, title="Epic")
+    child = create_task_for_agent(caller, title="Part", parent_id=parent.pk)
+    named = create_task_for_agent(caller, title="Aside", parent_id=parent.pk, base_branch="main")
+
+    folders.ensure_folder(child)
+    folders.ensure_folder(named)
+
+    parent.refresh_from_db()
+    assert (child.base_branch, named.base_branch) == (parent.branch, "main")
+    shelving.delete_task(parent, force=True)
+    child.refresh_from_db()
+    assert child.base_branch == "main"
+
+
+def test_a_key_that_another_parent_has_used_is_refused(caller):
+    first = create_task_for_agent(caller, title="Part", parent_id="self", external_id="1")
+    assert create_task_for_agent(caller, title="Again", parent_id="self", external_id="1") == first
+    with pytest.raises(Conflict, match="under another parent"):
+        create_task_for_agent(caller, title="Other", parent_id=first.pk, external_id="1")
+
+
+def test_deleting_a_blocker_in_the_admin_starts_what_waited(make_task, cheap, owner, client):
+    blocker, task = make_task("First"), make_task(agent_profile_id=cheap.pk)
+    task.blockers.add(blocker)
+    assert flow.start_task(task).state == "blocked"
+    client.force_login(owner)
+    client.post(f"/admin/board/task/{blocker.pk}/delete/", {"post": "yes"})
+    task.refresh_from_db()
+    assert task.state == "queued"

@@ -1,0 +1,37 @@
+"""What the runner writes for a turn, without an agent."""
+
+from kandev.acp.events import TurnResult
+from kandev.launch.model_rule import ModelDecision
+from kandev.runner import launches, turns
+from kandev.runner.claims import claim_turns
+
+
+def claim(task):
+    found = next((one for one in claim_turns() if one.session.task_id == task.pk), None)
+    task.refresh_from_db()
+    return found
+
+
+def begin(task):
+    claimed = claim(task)
+    model = claimed.session.chosen_model or claimed.session.requested_model
+    launches.record_model(claimed, ModelDecision("as_requested", model, model), "")
+    return claimed, turns.begin_turn(claimed, "acp-session", fresh=False)
+
+
+def finish(claimed, turn):
+    turns.finish_turn(claimed, turn, TurnResult("end_turn"))
+
+
+def run_turn(task):
+    finish(*begin(task))
+    task.refresh_from_db()
+
+
+def refuse_model(task, model):
+    launches.record_model(claim(task), ModelDecision("refused", model, ""), "It is not offered.")
+    task.refresh_from_db()
+
+
+def prompts(task, status="queued"):
+    return list(task.messages.filter(type="user", status=status).values_list("text", flat=True))
