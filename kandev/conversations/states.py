@@ -31,6 +31,8 @@ NOTIFIED: dict[str, tuple[Event, str]] = {
 
 def store(record: Session | Task, **fields: Any) -> None:
     """Save fields that Kandev computed itself. What people and agents submit goes through `records.update`."""
+    if isinstance(record, Task) and fields.get("state", record.state) != record.state:
+        fields["state_since"] = timezone.now()
     for name, value in fields.items():
         setattr(record, name, value)
     record.save(update_fields=list(fields))

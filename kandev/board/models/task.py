@@ -57,6 +57,7 @@ class Task(Record):
     title = models.CharField(max_length=200)
     description = models.TextField("prompt", blank=True)
     state = models.CharField(max_length=24, choices=TaskState, default=TaskState.IDLE.value)
+    state_since = models.DateTimeField(default=timezone.now)
     owner = models.ForeignKey(User, models.PROTECT, related_name="tasks")
     archived_at = models.DateTimeField(null=True, blank=True)
     active_at = models.DateTimeField(default=timezone.now, help_text="When it last moved, or a person acted on it.")
