@@ -1,6 +1,5 @@
 """Each spec gets a real server of its own, and opens signed-in pages on it."""
 
-import os
 import re
 import shutil
 
@@ -9,9 +8,9 @@ from playwright.sync_api import expect
 
 pytest.register_assert_rewrite("e2e.checks", "tests.harness")
 
+from tests import chromium  # noqa: E402
 from tests.harness import Client, Kandev  # noqa: E402
 
-QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 SIGN_IN = """
 from django.test import Client
 from kandev.accounts.users import ensure_owner
@@ -30,9 +29,10 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
-    """Chromium from KANDEV_CHROMIUM, else from PATH, else Playwright's own."""
-    path = os.environ.get("KANDEV_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    return browser_type_launch_args | {"executable_path": path, "args": [*QUIET_CHROMIUM, "--disable-gpu"]}
+    return browser_type_launch_args | {
+        "executable_path": chromium.executable(),
+        "args": [*chromium.QUIET, "--disable-gpu"],
+    }
 
 
 @pytest.fixture(scope="session")

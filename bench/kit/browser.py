@@ -1,8 +1,6 @@
 """Chromium as a desktop or as a slow phone, and how long a page takes to be usable in it."""
 
 import json
-import os
-import shutil
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +10,9 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from bench.kit.site import Site
 from bench.kit.vibe_kanban import Peer
+from tests.chromium import QUIET, executable
 from tests.harness import eventually
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PHONE_LINK = {"offline": False, "latency": 150, "downloadThroughput": 200_000, "uploadThroughput": 93_750}
 PHONE_SLOWDOWN = 4
 PATIENCE_SECONDS = 180  # the peer needs minutes on the phone when the machine is busy
@@ -45,7 +43,7 @@ class Load:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    path = os.environ.get("KANDEV_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    path = executable()
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
         yield browser
 
