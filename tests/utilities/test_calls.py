@@ -2,8 +2,10 @@
 
 import pytest
 
+from kandev.spending.models import Spend
 from kandev.utilities.calls import call_utility
 from kandev.utilities.services import create_utility
+from tests.frames import chunk, claude, update
 
 
 @pytest.fixture
@@ -36,6 +38,12 @@ def test_a_missing_model_sends_no_prompt_and_a_fallback_says_so(call, tmp_path):
 def test_a_change_of_model_that_the_profile_forbids_fails_the_call(call):
     done = call("@switch demo-costly", "@say Sneaked")
     assert (done.success, done.response, done.model_outcome) == (False, "", "refused")
+    assert Spend.objects.get(source_id=done.pk).turns == 1
+
+
+def test_a_subagents_words_are_no_part_of_the_answer(call):
+    subagent = update("tool_call", toolCallId="t1", **claude(toolName="Agent"))
+    assert call(subagent, chunk("Searching", **claude(parentToolUseId="t1")), "@say Done").response == "Done"
 
 
 @pytest.mark.parametrize("fields", [{"auto_approve": True}, {"mode": "auto"}])
