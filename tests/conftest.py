@@ -4,6 +4,7 @@ from hypothesis import settings
 from kandev.accounts.models import User
 from kandev.accounts.users import ensure_owner
 from kandev.board.services import add_repository, create_workspace
+from kandev.git.command import git
 from kandev.git.repository import create_repository
 from kandev.live import hub
 from kandev.profiles.services import catalogue_agent, create_profile
@@ -53,6 +54,14 @@ def checkout(tmp_path):
 @pytest.fixture
 def repository(workspace, checkout):
     return add_repository(workspace, local_path=str(checkout))
+
+
+@pytest.fixture
+def second_repository(workspace, repository, tmp_path):
+    """Its default branch is `trunk`."""
+    create_repository(tmp_path / "website", {"README.md": "# Website\n"})
+    git(tmp_path / "website", "branch", "trunk")
+    return add_repository(workspace, local_path=str(tmp_path / "website"), default_branch="trunk")
 
 
 @pytest.fixture

@@ -20,16 +20,16 @@ class TaskChanges(Body):
     title: str = OMITTED
     description: str = Field(OMITTED, description="The prompt.")
     agent_profile_id: Reference = OMITTED
+    repository_id: Reference = OMITTED
+    base_branch: str = OMITTED
 
 
 class NewTask(TaskChanges):
     title: str
     workspace_id: str
-    repository_id: Reference = OMITTED
     workflow_id: Reference = OMITTED
     workflow_step_id: Reference = OMITTED
     executor_profile_id: Reference = OMITTED
-    base_branch: str = OMITTED
     start_agent: bool = False
 
 
@@ -44,7 +44,7 @@ class Move(Body):
 
 class Filters(BaseModel):
     q: str = Field("", description="Words that are all in the title or the prompt.")
-    state: str = ""
+    state: str = Field("", description="A task's `state`, or `stopped` or `interrupted`.")
     agent_profile_id: str = Field("", description="The profile that the next turn runs on.")
     repository_id: str = ""
     agent_made: bool | None = None
@@ -99,7 +99,10 @@ def get_task(request: Request, task_id: str) -> TaskDetail:
 
 @router.patch("/tasks/{task_id}", response=TaskShape)
 def update_task(request: Request, task_id: str, body: TaskChanges) -> Task:
-    """A new profile applies from the next turn. Clearing it goes back to the step's, workflow's or workspace's."""
+    """A new profile applies from the next turn. Clearing it goes back to the step's, workflow's or workspace's.
+
+    The repository and the base branch can change until the task has a folder.
+    """
     return editing.update_task(visible(request, Task, task_id), **body.named())
 
 

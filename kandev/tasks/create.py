@@ -112,17 +112,13 @@ def duplicate_task(user: User, task: Task) -> Task:
 
 def _store(owner: User, placement: Placement, choice: Choice, *, parent: Task | None = None, **fields: Any) -> Task:
     require_room(placement.step)
-    repository = placement.repository
-    inherited = (parent.branch or parent.base_branch) if parent and parent.repository == repository else ""
     task = Task(
         owner=owner,
         parent=parent,
         workspace=placement.workspace,
         workflow_step=placement.step,
         position=arrival(placement.step),
-        repository=repository,
-        base_branch=placement.base_branch or inherited or (repository.default_branch if repository else ""),
-        base_follows_parent=bool(parent and inherited and not (placement.base_branch or parent.branch)),
+        **placement.git_fields(parent),
         **profile_choice.as_task_fields(choice),
         **modes_on_entering(placement.step),
         **fields,

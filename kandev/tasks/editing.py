@@ -6,20 +6,46 @@ from django.db import transaction
 
 from kandev.board.models import Task
 from kandev.core import records
+from kandev.errors import Conflict
 from kandev.profiles.models import AgentProfile
-from kandev.tasks import profile_choice, running
+from kandev.tasks import folders, profile_choice, running
+from kandev.tasks.placement import place_again
 from kandev.tasks.profile_choice import BY_A_PERSON
 
 
-@transaction.atomic
 def update_task(task: Task, *, named_by: str = BY_A_PERSON, **changes: Any) -> Task:
-    """Change `title`, `description` or `agent_profile_id`. A new profile applies from the next turn."""
-    task = running.locked(task)
-    if "agent_profile_id" in changes:
-        profile_id = changes.pop("agent_profile_id") or None
-        if profile_id != task.agent_profile_id or task.step_profile:
-            changes |= _profile_fields(task, profile_id, named_by)
-    return records.update(task, **changes)
+    """Change `title`, `description`, `agent_profile_id`, `repository_id` or `base_branch`.
+
+    A new profile applies from the next turn. The last two run git: change them outside a write.
+    """
+    where = None
+    if changes.keys() & {"repository_id", "base_branch"}:
+        where = place_again(task, changes.pop("repository_id", task.repository_id), changes.pop("base_branch", None))
+    with transaction.atomic():
+        task = running.locked(task)
+        if where:
+            _require_no_folder(task)
+            changes |= where.git_fields(task.parent)
+        if "agent_profile_id" in changes:
+            profile_id = changes.pop("agent_profile_id") or None
+            if profile_id != task.agent_profile_id or task.step_profile:
+                changes |= _profile_fields(task, profile_id, named_by)
+        return records.update(task, **changes)
+
+
+def has_folder(task: Task) -> bool:
+    """Also one that is half made, or that archiving has freed."""
+    return bool(task.worktree_path or task.branch) or folders.own_folder(task).exists()
+
+
+def _require_no_folder(task: Task) -> None:
+    if has_folder(task):
+        raise Conflict(
+            "This task already has a folder, so its repository and base branch stay. Duplicate it, and edit the copy.",
+            code="has_folder",
+        )
+    if task.busy:
+        raise Conflict("This task is starting. Stop it before you change where it works.", code="already_running")
 
 
 def _profile_fields(task: Task, profile_id: str | None, named_by: str) -> dict[str, Any]:

@@ -1,7 +1,8 @@
-"""Where a new task goes: its workspace, step, repository and base branch."""
+"""Where a task goes: its workspace, step, repository and base branch."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from kandev.accounts.models import User
 from kandev.board.models import Repository, Task, Workflow, WorkflowStep, Workspace
@@ -19,6 +20,15 @@ class Placement:
     @property
     def workspace(self) -> Workspace:
         return self.step.workflow.workspace
+
+    def git_fields(self, parent: Task | None) -> dict[str, Any]:
+        """What a task stores of its repository and its base."""
+        awaited = parent and self.repository and parent.repository == self.repository and not parent.branch
+        return {
+            "repository": self.repository,
+            "base_branch": self.base_branch or usual_base(self.repository, parent),
+            "base_follows_parent": bool(awaited and not self.base_branch),
+        }
 
 
 def place(
@@ -51,9 +61,21 @@ def place(
         raise Conflict(f"The workspace “{workspace}” has no workflow. Add one in its settings.")
     if repository is None and len(candidates := workspace.repositories.all()[:2]) == 1:
         repository = candidates[0]
-    return Placement(
-        step or workflow.start_step(), repository, _checked_branch(repository, (base_branch or "").strip())
-    )
+    return Placement(step or workflow.start_step(), repository, _checked_branch(repository, base_branch))
+
+
+def place_again(task: Task, repository_id: str | None, base_branch: str | None) -> Placement | None:
+    """The task in another repository or on another base, or nothing if it is there already. This runs git too."""
+    repository = find(task.workspace.repositories.all(), repository_id) if repository_id else None
+    if repository == task.repository and base_branch in (None, task.base_branch):
+        return None
+    return Placement(task.workflow_step, repository, _checked_branch(repository, base_branch))
+
+
+def usual_base(repository: Repository | None, parent: Task | None) -> str:
+    """The parent's branch if that is in the same repository, else the default branch."""
+    inherited = (parent.branch or parent.base_branch) if parent and parent.repository == repository else ""
+    return inherited or (repository.default_branch if repository else "")
 
 
 def workspace_for(user: User, workspace_id: str | None) -> Workspace:
@@ -65,7 +87,8 @@ def workspace_for(user: User, workspace_id: str | None) -> Workspace:
     return candidates[0]
 
 
-def _checked_branch(repository: Repository | None, name: str) -> str:
+def _checked_branch(repository: Repository | None, name: str | None) -> str:
+    name = (name or "").strip()
     if problem := text_problem(name):
         raise Invalid(problem, field="base_branch")
     if name and repository is None:

@@ -15,6 +15,7 @@ from kandev.preferences.models import ProfileDefault
 from kandev.preferences.services import limits_of
 from kandev.tasks import approvals, editing, family, flow, shelving
 from kandev.tasks.inbox import place_in_queue
+from kandev.tasks.placement import usual_base
 from kandev.tasks.steps import step_for_message
 from kandev.web.approval import held
 from kandev.web.choices import offer, profile_choices
@@ -91,11 +92,28 @@ class EditForm(DraftMixin, CardForm):
         required=False,
         help_text="Another profile takes over from the next turn, and is told the story so far.",
     )
+    repository_id = forms.ChoiceField(label="Repository", required=False)
+    base_branch = forms.CharField(required=False)
 
     def __init__(self, data: Any, *, task: Task) -> None:
         saved = {"title": task.title, "description": task.description, "agent_profile_id": task.agent_profile_id or ""}
-        super().__init__(data, initial=saved)
+        usual = usual_base(task.repository, task.parent)
+        branch = "" if task.base_branch == usual else task.base_branch
+        super().__init__(data, initial=saved | {"repository_id": task.repository_id or "", "base_branch": branch})
         offer(self, "agent_profile_id", profile_choices("The step's, workflow's or workspace's", task.agent_profile))
+        repositories = task.workspace.repositories.values_list("pk", "name")
+        offer(self, "repository_id", [*repositories, ("", "None: an empty folder")])
+        whose = "the parent's branch, or another" if task.parent else "the"
+        self.fields["base_branch"].help_text = f"Left empty, it is {whose} repository's default branch."
+        # A form that was opened before the folder was made keeps them, so that a change is refused and not dropped.
+        if editing.has_folder(task) and "repository_id" not in self.data:
+            del self.fields["repository_id"], self.fields["base_branch"]
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The branch that the form shows goes with the new repository."""
+        changes = super().changes
+        return changes | {"base_branch": self.cleaned_data["base_branch"]} if "repository_id" in changes else changes
 
 
 def edit(request: Request, task_id: str) -> HttpResponse:

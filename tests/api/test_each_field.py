@@ -3,6 +3,7 @@
 import pytest
 
 from kandev.api.urls import api
+from kandev.board.services import add_repository
 from kandev.git.command import git
 from kandev.git.repository import create_repository
 from kandev.notifications.targets import add_target
@@ -43,11 +44,13 @@ def test_each_field_is_saved_alone(as_owner, owner, workspace, repository, steps
         "workflow_id": workspace.workflows.get(),
         "workspace_id": workspace,
     }[path.partition("{")[2].rstrip("}")]
-    create_repository(tmp_path / "moved", {"README.md": "# Shop\n"})
-    for root in (tmp_path / "shop", tmp_path / "moved"):
-        git(root, "branch", "next")
+    for name in ("moved", "other"):
+        create_repository(tmp_path / name, {"README.md": "# Shop\n"})
+    for name in ("shop", "moved", "other"):
+        git(tmp_path / name, "branch", "next")
     special = {
         "agent_profile_id": profile.pk,
+        "base_branch": "next",
         "color": "bg-red-500",
         "config_options": {"effort": "high"},
         "default_agent_profile_id": profile.pk,
@@ -57,6 +60,7 @@ def test_each_field_is_saved_alone(as_owner, owner, workspace, repository, steps
         "events": {"on_enter": [{"type": "auto_start_agent"}]},
         "local_path": str(tmp_path / "moved"),
         "pull_from_step_id": steps["Review"].pk,
+        "repository_id": add_repository(workspace, local_path=str(tmp_path / "other")).pk,
     }
     fields = fields_of(path)
     # Twice over, so that each change also meets the other fields when they are not at their defaults.

@@ -102,3 +102,21 @@ def test_the_sample_is_for_admins(as_owner, as_member):
     as_member.refused(403, "POST", "/sample")
     task = as_owner.post("/sample")
     assert (task["state"], task["model"]) == ("queued", "demo-costly")
+
+
+def test_the_repository_changes_only_at_rest_and_within_the_workspace(as_owner, task, second_repository, checkout):
+    url = f"/tasks/{task['id']}"
+    other = as_owner.post("/workspaces", name="Other")
+    foreign = as_owner.post(f"/workspaces/{other['id']}/repositories", local_path=str(checkout))
+    as_owner.refused(404, "PATCH", url, {"repository_id": foreign["id"]})
+
+    assert as_owner.patch(url, repository_id=second_repository.pk)["base_branch"] == "trunk"
+    assert as_owner.patch(url, base_branch="main")["repository_id"] == second_repository.pk
+    as_owner.refused(400, "PATCH", url, {"title": "Lost", "base_branch": "nowhere"})
+    assert as_owner.patch(url, repository_id=second_repository.pk)["base_branch"] == "main"
+
+    as_owner.post(f"{url}/start")
+    assert as_owner.refused(409, "PATCH", url, {"repository_id": None})["code"] == "already_running"
+    as_owner.post(f"{url}/stop")
+    cleared = as_owner.patch(url, repository_id=None)
+    assert (cleared["title"], cleared["repository_id"], cleared["base_branch"]) == ("Fix login", None, "")
