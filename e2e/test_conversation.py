@@ -9,6 +9,18 @@ PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
 WIDE = "x" * 300
+# Presses Allow, and then the next request's in the instant that it takes this one's place.
+DOUBLE_TAP = """(first) => new Promise((resolve) => {
+    const answered = first.form.action;
+    new MutationObserver((_, observer) => {
+        const next = document.querySelector("[name=allow]");
+        if (!next || next.form.action === answered) return;
+        observer.disconnect();
+        next.click();
+        resolve(next.ariaDisabled);
+    }).observe(document.body, {subtree: true, childList: true});
+    first.click();
+})"""
 
 
 def test_a_day_on_the_task_page(open_page, api):
@@ -93,11 +105,28 @@ def test_the_inbox_is_answered_with_one_thumb(open_page, api):
     assert_touch_targets(page)
 
     page.get_by_role("radio", name="Red").tap()
-    page.get_by_role("button", name="Allow", exact=True).tap()
-    expect(page).to_have_title("(1) Inbox · Kandev")
+    later = api.run(api.workspace("Docs"), profile, "@write b.txt one", "@write c.txt two")
+    allow = page.get_by_role("button", name="Allow", exact=True)
+
+    def tap_twice():
+        expect(allow.first).to_be_enabled()
+        expect(allow.last).to_be_enabled()
+        assert allow.first.evaluate(DOUBLE_TAP) == "true"
+        expect(allow).to_be_enabled()
+
+    expect(allow).to_have_count(2)
+    tap_twice()
+    expect(page).to_have_title("(2) Inbox · Kandev")
+    expect(page.get_by_role("article").last).to_contain_text("b.txt")
     page.get_by_role("button", name="Answer").tap()
-    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    expect(page.get_by_role("article")).to_have_count(1)
     assert api.messages(asking, "user")[-1]["text"].endswith("My answer: Red")
+
+    page.goto(f"/tasks/{later['id']}/")
+    tap_twice()
+    assert [request["status"] for request in api.messages(later, "permission")] == ["answered", "open"]
+    allow.tap()
+    api.wait(later, "idle")
 
     page.goto(f"/tasks/{writing['id']}/")
     expect(page.locator(".prose pre")).to_have_text(WIDE)

@@ -25,6 +25,7 @@ def tab_to(control):
 
 def press(control):
     tab_to(control)
+    expect(control).to_be_enabled()
     control.page.keyboard.press("Enter")
 
 

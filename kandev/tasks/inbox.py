@@ -11,8 +11,9 @@ WAITING = (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.FAILED)
 
 
 def waiting_tasks(user: User) -> QuerySet[Task]:
-    """The user's own tasks that cannot go on without them."""
-    return Task.objects.visible_to(user).filter(state__in=WAITING, owner=user, archived_at=None).order_by("created_at")
+    """The user's own tasks that cannot go on without them, in the order in which they came to wait."""
+    waiting = Task.objects.visible_to(user).filter(state__in=WAITING, owner=user, archived_at=None)
+    return waiting.order_by("state_since", "created_at")
 
 
 def requests_of(tasks: list[Task]) -> QuerySet[Message]:

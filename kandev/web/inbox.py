@@ -4,50 +4,50 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from django.db.models import Count, Exists, Subquery
+from django.db.models import Count, Exists, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kandev.accounts.models import User
-from kandev.board.models import Task, TaskState
+from kandev.board.models import Repository, Task, TaskState
 from kandev.preferences.models import UserSettings
 from kandev.tasks.inbox import requests_of, waiting_tasks
 from kandev.web.approval import held
 from kandev.web.http import Request, page
 
 SHOWN = 20
-GROUPS = {
-    TaskState.NEEDS_INPUT: "Agents that are asking you",
-    TaskState.AWAITING_APPROVAL: "Tasks that wait for your approval",
-    TaskState.FAILED: "Tasks that failed or were interrupted",
-}
+# All that can be approved is in one group, oldest first, so that a new request never pushes in above another.
+GROUPS = {"asking": (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL), "failed": (TaskState.FAILED,)}
+HEADINGS = {"asking": "Waiting for your answer", "failed": "Tasks that failed or were interrupted"}
 
 
 def inbox(request: Request) -> HttpResponse:
-    found = _oldest_by_state(request.user)
-    requests = list(requests_of(found[TaskState.NEEDS_INPUT][:SHOWN]))
+    found = _oldest_by_group(request.user)
+    requests = list(requests_of(found["asking"][:SHOWN]))
     groups = [
         {
-            "state": state,
-            "heading": GROUPS[state],
+            "name": name,
+            "heading": HEADINGS[name],
             "items": [
                 (task, held(task), [one for one in requests if one.task_id == task.pk]) for task in tasks[:SHOWN]
             ],
             "more": len(tasks) > SHOWN,
         }
-        for state, tasks in found.items()
+        for name, tasks in found.items()
         if tasks
     ]
     return page(request, "inbox.html", {"groups": groups}, "inbox")
 
 
-def _oldest_by_state(user: User) -> dict[TaskState, list[Task]]:
+def _oldest_by_group(user: User) -> dict[str, list[Task]]:
     """One more than is shown. The ids come first, since the wide query is slow to build even when it finds nothing."""
     waiting = list(waiting_tasks(user).values_list("pk", "state"))
-    ids = {state: [pk for pk, own in waiting if own == state][: SHOWN + 1] for state in GROUPS}
-    related = Task.objects.select_related(
+    ids = {name: [pk for pk, state in waiting if state in states][: SHOWN + 1] for name, states in GROUPS.items()}
+    others = Repository.objects.filter(workspace=OuterRef("workspace")).exclude(pk=OuterRef("repository"))
+    related = Task.objects.annotate(other_repositories=Exists(others)).select_related(
         "workspace",
+        "repository",
         "latest_session",
         "agent_profile",
         "step_profile",
@@ -57,7 +57,7 @@ def _oldest_by_state(user: User) -> dict[TaskState, list[Task]]:
     )
     tasks = related.defer("latest_session__offers").in_bulk([pk for group in ids.values() for pk in group])
     # A task may be deleted between the two queries.
-    return {state: [tasks[pk] for pk in group if pk in tasks] for state, group in ids.items()}
+    return {name: [tasks[pk] for pk in group if pk in tasks] for name, group in ids.items()}
 
 
 def count(request: Request) -> HttpResponse:

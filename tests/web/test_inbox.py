@@ -1,10 +1,29 @@
+import re
+
+import pytest
+
 from kandev.board.models import Task, TaskState
-from kandev.conversations.models import Session
+from kandev.conversations.models import Session, SessionState
+from kandev.conversations.states import end_session, set_state
 from kandev.launch.model_rule import ModelDecision
 from kandev.runner.claims import claim_turns
 from kandev.runner.launches import record_model
 from kandev.tasks.create import create_task
+from kandev.tasks.running import hold
 from kandev.web import inbox
+
+
+@pytest.fixture
+def started(client, owner, workspace, make_profile):
+    """Starts a task, and returns its session."""
+    client.force_login(owner)
+    profile = make_profile()
+
+    def started(title="A", **fields):
+        fields |= {"workspace_id": workspace.pk, "agent_profile_id": profile.pk, "start_agent": True}
+        return create_task(owner, title=title, **fields).sessions.get()
+
+    return started
 
 
 def test_the_inbox_takes_a_fixed_number_of_queries(
@@ -39,3 +58,29 @@ def test_a_model_refusal_is_shown_whole_but_for_its_address(client, owner, works
     record_model(claim, ModelDecision("refused", "gone", ""), "The agent said: no\nsuch model. Change the model.")
     for url in ("/inbox/", task.get_absolute_url()):
         assert "no\nsuch model. Change the model.</p>" in client.get(url).text
+        assert re.search(f"profiles/{task.agent_profile_id}/[^>]+>Edit the profile", client.get(url).text)
+
+
+def test_an_error_is_shown_without_the_agents_output(client, started):
+    error = "The agent exited.\n\nIts last output:\nTraceback"
+    end_session(started(), SessionState.FAILED, error=error, code="agent_exited")
+    page = client.get("/inbox/").text
+    assert "The agent exited.</p>" in page
+    assert "Traceback" not in page
+
+
+def test_what_asks_later_goes_below(client, started):
+    oldest, older, newest = started("Oldest"), started("Older"), started("Newest")
+    set_state(newest, SessionState.NEEDS_INPUT)
+    end_session(older, SessionState.STOPPED)
+    hold(older.task, "It would spend too much.", "budget")
+    set_state(oldest, SessionState.NEEDS_INPUT)
+    set_state(newest, SessionState.NEEDS_INPUT)  # it has waited all along
+    assert re.findall(r"<h3><a [^>]+>(\w+)", client.get("/inbox/").text) == ["Newest", "Older", "Oldest"]
+
+
+def test_the_repository_is_named_where_there_are_several(client, started, repository, request):
+    set_state(started(), SessionState.NEEDS_INPUT)
+    assert "<p>Shop · " in client.get("/inbox/").text
+    request.getfixturevalue("second_repository")
+    assert "<p>Shop / shop · " in client.get("/inbox/").text

@@ -5,6 +5,8 @@ from typing import Any
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
+from kandev.board.models import Task
+from kandev.tasks.standing import LABELS, standing
 from kandev.web.call_detail import CallDetail, call_detail
 
 register = template.Library()
@@ -43,3 +45,14 @@ def readable(detail: dict[str, Any], whole: bool = False) -> CallDetail:
 def without_link(error: str, code: str) -> str:
     """A model refusal ends in a line with its profile's address. That is for the API: a page has a button."""
     return error.rsplit("\n", 1)[0] if code == "model_refused" else error
+
+
+@register.filter
+def without_output(error: str) -> str:
+    """The error's own sentence, less what the agent last printed."""
+    return error.partition("\n\nIts last output:")[0]
+
+
+@register.filter
+def standing_label(task: Task) -> str:
+    return LABELS[standing(task.state, task.latest_session.state if task.latest_session else None)]
