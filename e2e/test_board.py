@@ -75,6 +75,7 @@ def test_cards_are_added_dragged_and_found_on_a_desktop(api, open_page):
     expect(page.get_by_role("searchbox")).not_to_be_focused()
 
 
+@pytest.mark.allow_console_errors("ERR_INTERNET_DISCONNECTED", "htmx:(afterRequest|sendError)")
 def test_a_long_column_and_the_card_menu_on_a_phone(api, open_page):
     board_with(api, *(f"Card {number}" for number in range(27)))
     page = open_page(phone=360, dark=True)
@@ -92,3 +93,19 @@ def test_a_long_column_and_the_card_menu_on_a_phone(api, open_page):
     expect(titles(page, "Backlog").last).to_be_focused()
     page.get_by_role("button", name="Undo").tap()
     expect(titles(page, "Backlog")).to_have_count(27)
+
+    page.context.set_offline(True)
+    page.get_by_role("link", name="New task").tap()
+    expect(page.locator("#toasts")).to_contain_text("Kandev cannot be reached")
+    page.context.set_offline(False)
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator("#toasts")).to_be_empty()
+
+    workflow = api.get(f"/workspaces/{api.get('/workspaces')['workspaces'][0]['id']}/workflows")["workflows"][0]
+    for name in ("Approve", "Build"):
+        api.post(f"/workflows/{workflow['id']}/steps", name=name)
+    tabs = page.get_by_role("navigation", name="Steps").get_by_role("link")
+    expect(tabs).to_have_count(6)
+    expect(tabs.last).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(page.locator(".column").last).to_be_in_viewport(ratio=1)

@@ -4,9 +4,10 @@ import re
 
 from django.db.models import Q, QuerySet
 
-from kandev.board.models import Task, TaskState
+from kandev.board.models import Task
 from kandev.core.records import text_problem
 from kandev.errors import Invalid
+from kandev.tasks.standing import LABELS, with_standing
 
 MAX_QUERY = 200
 
@@ -25,11 +26,11 @@ def matching(
         raise Invalid(problem)
     if len(q) > MAX_QUERY:
         raise Invalid(f"A search has at most {MAX_QUERY} characters. Shorten it.", field="q")
-    if state and state not in TaskState.values:
-        raise Invalid(f"There is no state {state!r}. Choose from {', '.join(TaskState.values)}.", field="state")
+    if state and state not in LABELS:
+        raise Invalid(f"There is no state {state!r}. Choose from {', '.join(LABELS)}.", field="state")
     conditions = [_has_word(word) for word in q.split()]
     if state:
-        conditions.append(Q(state=state))
+        conditions.append(with_standing(state))
     if agent_profile_id:
         conditions.append(Q(step_profile=agent_profile_id) | Q(step_profile=None, agent_profile=agent_profile_id))
     if repository_id:

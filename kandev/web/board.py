@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 
 from kandev.board.models import Task, TaskState, Workflow, WorkflowStep, Workspace
@@ -10,6 +10,7 @@ from kandev.core.records import find
 from kandev.profiles.models import AgentProfile
 from kandev.tasks.sample import sample_workspace
 from kandev.tasks.search import matching
+from kandev.tasks.standing import LABELS
 from kandev.web.columns import Column, columns_of
 from kandev.web.first_run import checklist
 from kandev.web.http import Request, page
@@ -26,17 +27,20 @@ def board(request: Request) -> HttpResponse:
         workflow = next(
             (one for one in workflows if one.pk == request.GET.get("workflow")), next(iter(workflows), None)
         )
-        context |= {"workflows": workflows, "workflow": workflow} | (_contents(request, workflow) if workflow else {})
+        context |= {"workflows": workflows, "workflow": workflow}
+        context |= _contents(request, workflow, workflows) if workflow else {}
         context["only_sample"] = len(workspaces) == 1 and workspace == sample_workspace()
     if not any(column.total for column in context.get("columns", ())) and not (workspace and workspace.tasks.exists()):
         context["first_run"] = checklist(workspace)
     return page(request, "board/page.html", context, "board")
 
 
-def _contents(request: Request, workflow: Workflow) -> dict[str, Any]:
+def _contents(request: Request, workflow: Workflow, workflows: list[Workflow]) -> dict[str, Any]:
     chosen = {name: value for name in FILTERS if (value := request.GET.get(name, "").strip())}
     archived = "archived" in request.GET
-    columns = columns_of(request, workflow, _found(chosen) if chosen else None, archived=archived)
+    found = _found(chosen) if chosen else None
+    columns = columns_of(request, workflow, found, archived=archived)
+    others = [one for one in workflows if one != workflow]
     repositories = list(workflow.workspace.repositories.values_list("pk", "name"))
     return {
         "home": f"/?workspace={workflow.workspace_id}&workflow={workflow.pk}",
@@ -44,13 +48,15 @@ def _contents(request: Request, workflow: Workflow) -> dict[str, Any]:
         "columns": columns,
         "shown_step": _shown_step(request, columns),
         "found": sum(column.found for column in columns),
+        "elsewhere": [] if found is None else _matches_in(others, found.filter(archived_at__isnull=not archived)),
         "chosen": chosen,
         "narrowed": len(chosen.keys() - {"q"}),
         "repositories": repositories,
+        "several_repositories": len(repositories) > 1,
         "filters": [
             (name, label, options, chosen.get(name))
             for name, label, options in (
-                ("state", "State", TaskState.choices),
+                ("state", "State", LABELS.items()),
                 ("profile", "Profile", AgentProfile.objects.live().values_list("pk", "name")),
                 ("repository", "Repository", repositories),
                 ("made_by", "Made by", [("person", "A person"), ("agent", "An agent")]),
@@ -68,6 +74,12 @@ def _found(chosen: dict[str, str]) -> QuerySet[Task]:
         repository_id=chosen.get("repository", ""),
         agent_made={"agent": True, "person": False}.get(chosen.get("made_by", "")),
     )
+
+
+def _matches_in(workflows: list[Workflow], found: QuerySet[Task]) -> list[tuple[Workflow, int]]:
+    there = found.filter(workflow_step__workflow__in=workflows)
+    counts = dict(there.values_list("workflow_step__workflow").annotate(n=Count("*")).order_by())
+    return [(workflow, counts[workflow.pk]) for workflow in workflows if workflow.pk in counts]
 
 
 def _chosen_workspace(request: Request, workspaces: list[Workspace]) -> Workspace | None:

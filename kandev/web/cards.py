@@ -9,8 +9,7 @@ from django.db.models.functions import Coalesce
 from kandev.accounts.models import User
 from kandev.board.models import Task, TaskState
 from kandev.preferences.models import UserSettings
-
-STATE_LABELS = dict(TaskState.choices)
+from kandev.tasks.standing import LABELS, standing
 
 
 class Card(NamedTuple):
@@ -18,6 +17,7 @@ class Card(NamedTuple):
     step_id: str
     title: str
     state: str
+    repository: str | None
     runs: str
     ties: list[str]
     marks: list[tuple[str, str]]  # each a class in the style sheet, and a label
@@ -27,12 +27,13 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
     rows = list(
         tasks.values(
             *("id", "workflow_step", "workspace", "title", "state", "agent_made"),
-            *("parent__title", "parent__workspace", "next_step__name"),
+            *("parent__title", "parent__workspace", "next_step__name", "repository__name", "archived_at"),
             will_run=Coalesce("step_profile__name", "agent_profile__name"),
             will_use=Coalesce("step_profile__model", "agent_profile__model"),
             kind=Coalesce("step_profile__agent__kind", "agent_profile__agent__kind"),
             ran=F("latest_session__profile_name"),
             ran_kind=F("latest_session__agent_profile__agent__kind"),
+            ended=F("latest_session__state"),
             asked=F("latest_session__requested_model"),
             used=F("latest_session__effective_model"),
             paused=Exists(UserSettings.objects.filter(user=OuterRef("owner"), agents_paused=True)),
@@ -46,7 +47,7 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
         blockers[blocked].append(title)
     return [
         Card(
-            *(row["id"], row["workflow_step"], row["title"], row["state"]),
+            *(row["id"], row["workflow_step"], row["title"], row["state"], row["repository__name"]),
             runs=_runs(row),
             ties=_ties(row, blockers[row["id"]]),
             marks=_marks(row, subtasks.get(row["id"], 0)),
@@ -74,8 +75,9 @@ def _ties(row: dict[str, Any], blockers: list[str]) -> list[str]:
 
 
 def _marks(row: dict[str, Any], subtasks: int) -> list[tuple[str, str]]:
+    state = standing(row["state"], None if row["archived_at"] else row["ended"])  # archiving stops every task
     marks = (
-        (row["state"] != TaskState.IDLE, f"state {row['state']}", STATE_LABELS[row["state"]]),
+        (state != TaskState.IDLE, f"state {row['state']}", LABELS[state]),
         (row["state"] == TaskState.QUEUED and row["paused"], "warning", "Agents are paused"),
         (row["next_step__name"], "warning", f"Waits for room in {row['next_step__name']}"),
         (row["fell_back"], "warning", "Fallback model"),

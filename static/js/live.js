@@ -49,6 +49,7 @@ function connect() {
     warning = clearTimeout(warning);
     offline.hidden = true;
     document.body.dataset.connected = "";
+    document.dispatchEvent(new Event("connected"));
   };
   source.onerror = () => {
     delete document.body.dataset.connected;

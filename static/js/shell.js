@@ -1,6 +1,7 @@
 // What every page shares: toasts, the dialog, menus, and what a failed request shows.
 
 const TOAST_MS = 5000;
+const UNREACHABLE = "Kandev cannot be reached. Check the connection and try again.";
 const dialog = document.getElementById("dialog");
 const toasts = document.getElementById("toasts");
 
@@ -8,6 +9,7 @@ export function toast(text, tone = "error", milliseconds = TOAST_MS) {
   const notice = document.getElementById("toast").content.firstElementChild.cloneNode(true);
   notice.classList.add(tone);
   notice.firstElementChild.textContent = text;
+  notice.toggleAttribute("data-unreachable", text === UNREACHABLE);
   // A modal dialog would cover it.
   if (dialog.open) {
     dialog.querySelector(":scope > .notice")?.remove();
@@ -25,7 +27,7 @@ function fade(notice, milliseconds) {
 
 // Why a request failed, in words.
 export function failure(xhr) {
-  if (!xhr.status) return "Kandev cannot be reached. Check the connection and try again.";
+  if (!xhr.status) return UNREACHABLE;
   if (xhr.status === 413) return "That is too large to send. Shorten it and try again.";
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
   return `Kandev answered with error ${xhr.status}. Try again.`;
@@ -38,6 +40,10 @@ function showFailure({ detail: { elt, xhr, requestConfig } }) {
 }
 document.addEventListener("htmx:responseError", showFailure);
 document.addEventListener("htmx:sendError", showFailure);
+// Any answer shows that Kandev is back.
+for (const name of ["connected", "htmx:afterOnLoad"]) {
+  document.addEventListener(name, () => document.querySelectorAll("[data-unreachable]").forEach((one) => one.remove()));
+}
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
   if (target === dialog && !dialog.open) dialog.showModal();

@@ -1,14 +1,18 @@
 import json
 import re
+from html import unescape
 from pathlib import Path
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from kandev.accounts.credentials import issue_token
 from kandev.board.models import Task
+from kandev.conversations.models import Session
 from kandev.core import records
+from kandev.git.command import git
 from kandev.tasks import folders, shelving
 from kandev.tasks.create import create_task
 
@@ -166,3 +170,58 @@ def test_blockers_are_searched_added_and_removed(client, add):
     assert "already waits" in client.post(f"/tasks/{schema.pk}/blockers/", {"blocker": task.pk}, headers=HTMX).text
     client.post(f"{url}remove/", {"blocker": schema.pk})
     assert not task.blockers.exists()
+
+
+def test_cards_name_their_repository_where_there_are_several(client, add, repository, request):
+    add("Cart")
+    assert 'class="repository"' not in client.get("/").text
+    add("Docs", repository=request.getfixturevalue("second_repository")), add("Notes", repository=None)
+    page = client.get("/").text
+    assert re.findall(r'class="repository">([^<]+)', page) == ["No repository", "in website", "in shop"]
+    assert '<label for="quick-repository">' in page
+
+
+def test_stopped_and_interrupted_cards_say_so_and_are_found(client, add, make_profile):
+    profile = make_profile()
+    for state, ended in [("idle", "idle"), ("idle", "stopped"), ("failed", "interrupted"), ("blocked", "stopped")]:
+        task = add(f"{state} {ended}", state=state)
+        records.update(task, latest_session=Session.objects.create(task=task, agent_profile=profile, state=ended))
+    board = client.get("/").text
+    assert re.findall(r"chip state[^>]+>(\w+)", board) == ["Blocked", "Interrupted", "Stopped"]
+    assert '<option value="stopped">Stopped' in board
+    assert titles(client.get("/", {"state": "stopped"})) == ["idle stopped"]
+    for state in ("interrupted", "failed"):
+        assert titles(client.get("/", {"state": state})) == ["failed interrupted"]
+
+
+def test_a_search_points_to_its_matches_in_other_workflows(client, add, workspace, steps):
+    steps["Idea"] = workspace.workflows.create(name="Research").steps.create(name="Idea", position=0)
+    add("Login page", "Idea"), add("Login form", "Idea"), add("Cart")
+    add("Login, archived", "Idea", archived_at=timezone.now())
+    page = client.get("/", {"q": "login"}).text
+    assert "No task in this workflow matches" in page
+    link = re.search(r'href="([^"]+)">2 in Research', page)[1]
+    assert titles(client.get(f"/{unescape(link)}")) == ["Login form", "Login page"]
+    assert "in Research" not in client.get("/", {"q": "cart"}).text
+
+
+def test_edit_changes_the_repository_until_the_task_has_a_folder(client, add, repository, second_repository):
+    task = add("Docs", repository=repository, base_branch="main")
+    url = f"/tasks/{task.pk}/edit/"
+
+    def save(repository, branch=""):
+        page = client.post(url, {"repository_id": repository.pk, "base_branch": branch}).text
+        task.refresh_from_db()
+        return page
+
+    save(second_repository)
+    assert (task.repository, task.base_branch) == (second_repository, "trunk")
+    git(Path(second_repository.local_path), "branch", "next")
+    save(second_repository, "next")
+    assert "has no branch “next”" in save(repository, "next")
+    assert (task.repository, task.base_branch) == (second_repository, "next")
+
+    folders.ensure_folder(task)
+    assert 'name="repository_id"' not in client.get(url).text
+    assert "already has a folder" in save(repository)
+    assert task.repository == second_repository
