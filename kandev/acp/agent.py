@@ -14,7 +14,7 @@ from acp.exceptions import RequestError
 
 from kandev.acp.child import Child
 from kandev.acp.dialects import cursor
-from kandev.acp.errors import AgentDeclined, AgentError
+from kandev.acp.errors import AgentDeclined, AgentError, TurnFailed
 from kandev.acp.events import (
     Event,
     Exited,
@@ -43,6 +43,7 @@ HELLO = {
 }
 OFFER_UPDATES = ("config_option_update", "current_mode_update", "current_model_update")
 SIGNED_OUT = (-32000, 401)  # ACP's code, and the HTTP status that Gemini CLI passes on
+AFTER_AN_ERROR = "Retry. If it happens again, check the profile and the agent's own settings."
 
 # The library would open an OpenTelemetry span for each chunk, which nothing collects.
 telemetry.TRACER = None  # type: ignore[assignment]
@@ -60,6 +61,7 @@ class AgentProcess:
         self.takes_images = False
         self._child, self._on_event, self._on_permission = child, on_event, on_permission
         self._on_question = on_question
+        self._own_name = ""
         self._translator = Translator()
         self._masker = Masker(child.program.secrets)
         self._ready = False
@@ -79,7 +81,8 @@ class AgentProcess:
             cause = f"does not speak version {PROTOCOL_VERSION} of the Agent Client Protocol"
             raise AgentError(self._child.explain(cause, "Update it, or check its command."))
         can = fields(hello.get("agentCapabilities"))
-        self.version = text(fields(hello.get("agentInfo")).get("version"))
+        about = fields(hello.get("agentInfo"))
+        self._own_name, self.version = text(about.get("name")), text(about.get("version"))
         self.takes_mcp = fields(can.get("mcpCapabilities")).get("http") is True
         self.takes_images = fields(can.get("promptCapabilities")).get("image") is True
         params: Json = {"cwd": str(self._child.program.cwd), "mcpServers": mcp_servers if self.takes_mcp else []}
@@ -95,17 +98,21 @@ class AgentProcess:
 
     async def prompt(self, words: str, images: Sequence[tuple[str, bytes]] = ()) -> TurnResult:
         """Run a turn. An image is its media type and its content."""
-        self._translator.calls.begin_turn()
+        self._translator.begin_turn()
         self._prompted = True
         pictures = [{"type": "image", "mimeType": kind, "data": b64encode(data).decode()} for kind, data in images]
         params = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": words}, *pictures]}
         self._cancelling = False
         try:
-            return turn_result(await self._request("session/prompt", params, limited=False))
+            result = turn_result(await self._request("session/prompt", params, limited=False), self._own_name)
         finally:
             self._cancelling = False
             self._report_held_text()
             self._report(self._translator.calls.end_turn())
+        if (said := self._translator.failure.said) is not None:
+            cause = f"reported an error: {self._quoted(said) or 'its turn failed'}"
+            raise TurnFailed(self._child.explain(cause, AFTER_AN_ERROR), result)
+        return result
 
     async def cancel(self) -> None:
         """Ask the agent to end its turn, and withdraw its open requests as the protocol requires."""
@@ -187,14 +194,15 @@ class AgentProcess:
         program = self._child.program
         data = clean(error.data)
         details = text(data) or text(fields(data).get("details")) or (json.dumps(data) if data else "")
-        said = f"{clean(str(error))}: {details}" if details else clean(str(error))
-        said = program.without_secrets(said)[:1000].rstrip(". \n")
+        said = self._quoted(f"{clean(str(error))}: {details}" if details else clean(str(error)))
         if error.code in SIGNED_OUT:
             how = f"Run `{program.sign_in}` in a terminal to sign in" if program.sign_in else "Sign in to it"
             message = self._child.explain(f"is not signed in ({said})", f"{how}, then retry.")
             return AgentError(message, code="agent_signed_out")
-        next_step = "Retry. If it happens again, check the profile and the agent's own settings."
-        return AgentDeclined(self._child.explain(f"reported an error: {said}", next_step), said=said)
+        return AgentDeclined(self._child.explain(f"reported an error: {said}", AFTER_AN_ERROR), said=said)
+
+    def _quoted(self, said: str) -> str:
+        return self._child.program.without_secrets(said)[:1000].rstrip(". \n")
 
     def _exit_message(self) -> str:
         next_step = "Retry. If it happens again, run the command that its profile shows in a terminal to see why."

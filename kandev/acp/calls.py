@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from kandev.acp.content import output_text, updated
-from kandev.acp.dialects import DIALECTS, Dialect, amended, claude, cursor, opencode
+from kandev.acp.dialects import DIALECTS, Dialect, amended, claude, cursor, gemini, opencode
 from kandev.acp.events import Subagent, ToolCall
 from kandev.acp.recent import remember
-from kandev.acp.values import Json, text
+from kandev.acp.values import Json, fields, text
 
 REMEMBERED_CALLS = 200
 HELD_DETAILS = 256
@@ -111,6 +111,7 @@ class Calls:
         if thread and not known.dialect:
             known.call = replace(known.call, thread=thread)
         known.apply(update)
+        known.call = gemini.with_plan(known.call, (one.call for one in reversed(self._plain.values())))
         if is_new and not child:
             self._claim_held(known)
         return self._keep((child, call_id), known)
@@ -123,6 +124,13 @@ class Calls:
             known.add(details)
         if end := self._held_ends.pop(call_id, None):
             known.apply(end)
+
+    def with_known_input(self, request: Json, child: str) -> Json:
+        """OpenCode's request repeats a command without its other arguments, such as the folder that it runs in."""
+        known, given = self._find((child, text(request.get("toolCallId")))), fields(request.get("rawInput"))
+        if known and not known.call.finished and given == {"command": known.call.input.get("command")}:
+            return request | {"rawInput": known.call.input}
+        return request
 
     def owner(self, child: str, call_id: str) -> str:
         """The session of a call that a child asks permission for. Its parent may have announced the call for it."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from subprocess import PIPE
 from typing import Self
 
-from kandev.acp.errors import AgentError
+from kandev.acp.errors import LAST_OUTPUT, AgentError
 from kandev.acp.frames import MAX_FRAME_MB, READ_BYTES, Frames
 from kandev.acp.processes import MARKER, end_processes
 from kandev.acp.values import clean
@@ -111,7 +111,7 @@ class Child:
         lines = self.program.without_secrets(stderr).strip().splitlines()
         last_words = "\n".join(lines[-QUOTED_LINES:])[-QUOTED_CHARACTERS:]
         message = f"{self.program.agent_name} {cause}. {next_step}"
-        return f"{message}\n\nIts last output:\n{last_words}" if last_words else message
+        return f"{message}{LAST_OUTPUT}{last_words}" if last_words else message
 
     async def _wait_for_exit(self) -> None:
         with suppress(TimeoutError):

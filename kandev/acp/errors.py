@@ -1,4 +1,7 @@
+from kandev.acp.events import TurnResult
 from kandev.errors import Conflict
+
+LAST_OUTPUT = "\n\nIts last output:\n"  # parts what an error says from the end of the agent's stderr
 
 
 class AgentError(Conflict):
@@ -13,3 +16,11 @@ class AgentDeclined(AgentError):
     def __init__(self, message: str, *, said: str) -> None:
         super().__init__(message)
         self.said = said
+
+
+class TurnFailed(AgentError):
+    """The agent ended a failed turn like any other, so `result` has what it spent."""
+
+    def __init__(self, message: str, result: TurnResult) -> None:
+        super().__init__(message)
+        self.result = result

@@ -57,6 +57,7 @@ class ToolCall:
     locations: tuple[str, ...] = ()
     subagent: Subagent | None = None
     thread: str = ""  # the key of the subagent's call, if a subagent made this one
+    plan: str | None = None  # Markdown, if the call asks to leave plan mode and build it
 
     @property
     def finished(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kandev.acp.calls import Calls
 from kandev.acp.content import block_text
-from kandev.acp.dialects import cursor
+from kandev.acp.dialects import codex, cursor, opencode
 from kandev.acp.events import Commands, Event, Option, PermissionRequest, Plan, PlanEntry, Text, TurnResult, Usage
 from kandev.acp.offers import Choice
 from kandev.acp.values import Json, amount, count, fields, objects, text
@@ -16,8 +16,15 @@ class Translator:
     def __init__(self) -> None:
         self.calls = Calls()
         self._todos = cursor.Todos()
+        self.failure = codex.Failure()
+
+    def begin_turn(self) -> None:
+        self.calls.begin_turn()
+        self.failure = codex.Failure()
 
     def events(self, update: Json, child: str = "") -> Sequence[Event]:
+        if not child and self.failure.takes(update):
+            return []
         thread, new_parent = self.calls.parent(update, child)
         event = self._event(update, child, thread)
         return [*new_parent, event] if event else new_parent
@@ -37,7 +44,7 @@ class Translator:
         update = fields(params.get("toolCall")) | {"status": "pending"}
         thread, new_parent = self.calls.parent(update, child)
         owner = self.calls.owner(child, text(update.get("toolCallId")))
-        call = self.calls.merge(update, announced=False, child=owner, thread=thread)
+        call = self.calls.merge(self.calls.with_known_input(update, owner), announced=False, child=owner, thread=thread)
         return PermissionRequest(call, options), [*new_parent, call]
 
     def _event(self, update: Json, child: str, thread: str) -> Event | None:
@@ -69,8 +76,9 @@ def commands(update: Json) -> Commands:
     return Commands(tuple(Choice(name, name, text(item.get("description"))) for name, item in named if name))
 
 
-def turn_result(result: Json) -> TurnResult:
-    usage = fields(result.get("usage"))
+def turn_result(result: Json, agent_name: str) -> TurnResult:
+    # OpenCode counts only the last of a turn's requests to the model.
+    usage = {} if agent_name == opencode.NAME else fields(result.get("usage"))
     quota = fields(fields(result.get("_meta")).get("quota"))
     models = (text(item.get("model")) for item in objects(quota.get("model_usage")))
     return TurnResult(

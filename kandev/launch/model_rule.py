@@ -1,7 +1,7 @@
 """No silent model fallback: which model a profile lets an agent run, and the words for it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from kandev.acp.offers import Offers
@@ -33,6 +33,7 @@ class ModelDecision:
     requested: str
     effective: str
     reason: str = ""
+    way_out: str = ""  # where the reason calls for one of its own
 
     @property
     def refused(self) -> bool:
@@ -71,14 +72,25 @@ def decide(policy: ModelPolicy, unavailable: Mapping[str, str], reported_model: 
     return ModelDecision("refused", policy.model, "", reason)
 
 
-def judge_change(policy: ModelPolicy, decision: ModelDecision, reported_model: str) -> ModelDecision:
-    """The decision after the agent reports a model in mid-session. It is the same one if nothing changed."""
+def judge_change(
+    policy: ModelPolicy, decision: ModelDecision, reported_model: str, *, to_plan: bool = False
+) -> ModelDecision:
+    """The decision after the agent reports a model in mid-session. It is the same one if nothing changed.
+
+    `to_plan` says that the agent is in plan mode, and does not plan with the model that it had.
+    """
     if reported_model in ("", decision.effective):
         return decision
     if reported_model == policy.model:
         return decide(policy, {}, reported_model)
-    reason = f"The agent switched to “{reported_model}” on its own."
-    return decide(policy, {model: reason for model in policy.candidates if model != reported_model}, reported_model)
+    reason, way_out = f"The agent switched to “{reported_model}” on its own.", ""
+    if to_plan:
+        reason = f"Plan mode made the agent switch to “{reported_model}”: it never plans with “{decision.effective}”."
+        way_out = (
+            f"Make “{reported_model}” the profile's model or its fallback and then retry, or plan with another profile."
+        )
+    unavailable = {model: reason for model in policy.candidates if model != reported_model}
+    return replace(decide(policy, unavailable, reported_model), way_out=way_out)
 
 
 def describe(decision: ModelDecision, profile_name: str, offers: Offers) -> str:
@@ -103,6 +115,8 @@ def listing(ids: Sequence[str]) -> str:
 
 
 def _fix(decision: ModelDecision, offers: Offers) -> str:
+    if decision.way_out:
+        return decision.way_out
     if not offers.models:
         return "Clear the profile's model, or turn on its automatic fallback, then retry."
     others = [model for model in offers.model_ids if model != decision.requested]

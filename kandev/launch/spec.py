@@ -27,6 +27,7 @@ class LaunchSpec(Program):
     policy: ModelPolicy
     mode: str
     planning: bool = False
+    cannot_plan: tuple[str, ...] = ()
     config_options: Mapping[str, str]
     session_meta: Mapping[str, Any]
     mcp: McpEndpoint | None
@@ -83,6 +84,7 @@ def launch_spec(
         policy=policy,
         mode=mode,
         planning=planning,
+        cannot_plan=entry.cannot_plan if entry else (),
         config_options=dict(profile.config_options),
         session_meta=setup.session_meta,
         mcp=mcp,

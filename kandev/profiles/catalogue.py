@@ -18,6 +18,7 @@ class Entry:
     asks: str
     ask_mode: str
     modes: tuple[str, ...]  # from the least free to the most free
+    cannot_plan: tuple[str, ...] = ()  # models that it swaps for another in plan mode
     scripted: bool = False
     can_be_made_to_ask: bool = True
     setup: Callable[[Wishes], Setup] = setups.plain
@@ -40,6 +41,7 @@ _ENTRIES = (
         "Claude Code settings are off; its CLAUDE.md is read.",
         ask_mode="default",
         modes=("plan", "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions"),
+        cannot_plan=("haiku",),
         setup=setups.claude,
     ),
     Entry(

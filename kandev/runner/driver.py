@@ -12,6 +12,7 @@ from django.db import OperationalError, connection
 from kandev.accounts.credentials import new_secret
 from kandev.acp import events
 from kandev.acp.agent import AgentProcess
+from kandev.acp.errors import TurnFailed
 from kandev.acp.processes import end_processes
 from kandev.errors import Refusal, Unavailable
 from kandev.launch.model_rule import ModelRefused
@@ -36,6 +37,7 @@ CRASH = "Kandev met an error that it did not expect while it ran this agent. Its
 class Driver:
     def __init__(self, claim: Claim, recorder: Recorder, mcp_url: str) -> None:
         self._link = Link(claim, recorder)
+        self._planning = claim.session.planning
         self._mcp_url = mcp_url
         self._marker = new_secret()
         self._transcript = Transcript(claim.session, recorder)
@@ -46,6 +48,7 @@ class Driver:
         self._resting = False
         self._exited = False
         self._heard = False
+        self._planned = False
         self._folder = ""
         self._preparing: asyncio.Future[LaunchSpec] | None = None
         self._agent: AgentProcess | None = None
@@ -97,11 +100,19 @@ class Driver:
             self._transcript.new_turn()
             if turn := await self._link.call(turns.begin_turn, agent.session_id, fresh=fresh):
                 fresh = False
-                result = await agent.prompt(turn.text, turn.images)
-                self._transcript.pause()
-                await self._link.call(turns.finish_turn, turn, result)
+                await self._run_turn(agent, turn)
             if not await self._next_turn():
                 return
+
+    async def _run_turn(self, agent: AgentProcess, turn: turns.Turn) -> None:
+        self._planned = False
+        try:
+            result = await agent.prompt(turn.text, turn.images)
+        except TurnFailed as failed:
+            self._link.write(turns.record_tokens, failed.result)
+            raise
+        self._transcript.pause()
+        await self._link.call(turns.finish_turn, turn, result, planned=self._planned)
 
     async def _launch(self) -> tuple[AgentProcess, Steering]:
         self._preparing = asyncio.ensure_future(asyncio.to_thread(self._prepare))
@@ -160,6 +171,8 @@ class Driver:
         match event:
             case events.Text():
                 self._transcript.text(event)
+            case events.ToolCall(plan=str()) if self._planning:
+                pass  # the plan becomes the answer, when the agent asks
             case events.ToolCall():
                 self._transcript.tool_call(within(self._folder, event))
             case events.Plan():
@@ -181,11 +194,25 @@ class Driver:
         self._transcript.pause()
         if self._ending.is_set():
             return None
+        if self._planning and request.call.plan is not None:
+            await self._end_with_plan(request.call.plan)
+            return None
         return await self._asker.permission(replace(request, call=within(self._folder, request.call)))
 
     async def _ask_question(self, request: events.QuestionRequest | events.PlanRequest) -> events.Reply:
         self._transcript.pause()
+        if self._planning and isinstance(request, events.PlanRequest):
+            await self._end_with_plan("\n\n".join(filter(None, [request.overview, request.plan])))
+            return events.Reply("cancelled")
         return await self._asker.question(request)
+
+    async def _end_with_plan(self, plan: str) -> None:
+        """In a planning step the workflow approves a plan. A yes would have the agent build; a no, argue."""
+        assert self._agent
+        self._planned = True
+        self._transcript.text(events.Text("agent", plan))
+        self._transcript.pause()
+        await self._agent.cancel()
 
     async def _close(self) -> None:
         while self._preparing and not self._preparing.done():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kandev.acp.agent import AgentProcess
 from kandev.acp.offers import Offers
 from kandev.launch.model_rule import ModelDecision, ModelPolicy, describe, judge_change
-from kandev.launch.spec import LaunchSpec
+from kandev.launch.spec import PLAN_MODE, LaunchSpec
 from kandev.launch.start import configure
 from kandev.runner import launches
 from kandev.runner.link import Link
@@ -33,7 +33,8 @@ class Steering:
     def allows(self, offers: Offers) -> bool:
         """Hold what the agent changed by itself against the profile."""
         self._offers = offers
-        self._decision = judge_change(self._spec.policy, self._decision, offers.model)
+        to_plan = offers.mode == PLAN_MODE and self._decision.effective in self._spec.cannot_plan
+        self._decision = judge_change(self._spec.policy, self._decision, offers.model, to_plan=to_plan)
         self._record()
         return not self._decision.refused
 

@@ -1,12 +1,16 @@
 """Turns what an agent reports into messages."""
 
+import json
 import os
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from kandev.acp.events import Plan, Text, ToolCall
 from kandev.acp.recent import remember
+from kandev.acp.values import clean, fields, text
 from kandev.conversations.models import MessageType, Session
 from kandev.runner.recorder import Entry, Recorder
 
@@ -16,6 +20,9 @@ MAX_TITLE = 2000
 MAX_PATH = 4096
 SHOWN_TITLE = 200
 REMEMBERED_CALLS = 2000
+FILE_VERBS = {"read": "Read", "edit": "Edit", "delete": "Delete", "move": "Move"}
+CREATING_TOOL = "create_task_kandev"
+TASK_ID = re.compile(r"[\w-]{1,64}")
 
 
 def within(folder: str, call: ToolCall) -> ToolCall:
@@ -28,12 +35,17 @@ def within(folder: str, call: ToolCall) -> ToolCall:
         return str(real.relative_to(folder) if real.is_relative_to(folder) else real)
 
     diffs = tuple(replace(diff, path=short(diff.path)) for diff in call.diffs)
-    return replace(
-        call, title=call.title.removeprefix(f"{folder}/"), diffs=diffs, locations=tuple(map(short, call.locations))
-    )
+    locations = tuple(map(short, call.locations))
+    title = call.title.removeprefix(f"{folder}/")
+    if call.kind in FILE_VERBS and (path := short(call.title)) in locations:  # OpenCode names only the file
+        title = f"{FILE_VERBS[call.kind]} {path}"
+    given = {key: value for key, value in call.input.items() if (call.kind, key, value) != ("execute", "cwd", folder)}
+    return replace(call, title=title, input=given, diffs=diffs, locations=locations)
 
 
 def call_detail(call: ToolCall) -> dict[str, Any]:
+    if call.plan:
+        return {"plan": call.plan}
     detail = {"input": call.input, "output": call.output, "diffs": [asdict(diff) for diff in call.diffs]}
     # Some agents give a call's arguments only in its title.
     return detail | {"title": call.title} if len(call.title) > SHOWN_TITLE else detail
@@ -41,6 +53,16 @@ def call_detail(call: ToolCall) -> dict[str, Any]:
 
 def call_summary(call: ToolCall) -> dict[str, Any]:
     return {"key": call.key, "tool_call_id": call.id, "kind": call.kind, "locations": list(call.locations[:20])}
+
+
+def _created_task(call: ToolCall) -> dict[str, str] | None:
+    """The task in the result of Kandev's own tool, whose name each agent decorates in its own way."""
+    if call.kind == "other" and CREATING_TOOL in call.title and call.status == "completed":
+        with suppress(ValueError, RecursionError):
+            task = fields(json.loads(call.output))
+            if TASK_ID.fullmatch(text(task.get("id"))) and text(task.get("title")):
+                return {"id": task["id"], "title": clean(task["title"])[:SHOWN_TITLE]}
+    return None
 
 
 @dataclass
@@ -100,6 +122,8 @@ class Transcript:
             known.status = call.status
             self._recorder.put(known.entry, status=call.status)
         title, data = call.title, call_summary(call)
+        if created := _created_task(call):
+            data |= {"created": created}
         if call.subagent:
             payload = {"tool_call_id": call.id, "status": call.status} | asdict(call.subagent)
             data |= {"subagent": payload, "has_result": bool(call.output), "steps": known.card.get("steps", 0)}

@@ -21,6 +21,7 @@ CUT_SHORT = {
     "refusal": "The model declined to go on with this prompt.",
     "cancelled": "The agent cancelled its turn. Send a message to go on.",
 }
+REFUSED = "The agent stopped because {} refused its request. Send a message to say what it should do instead."
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Turn | None
         ).exists()
     )
     prompt.data |= {"model": session.effective_model, "handed_over": handed_over}
+    prompt.place = messages.tick()
     sent = session.messages.filter(pk=prompt.pk)
-    messages.change_messages(session, sent, status=Status.SENT, place=messages.tick(), data=prompt.data)
+    messages.change_messages(session, sent, status=Status.SENT, place=prompt.place, data=prompt.data)
     # The agent's id is kept only now that it has something to load, and a fresh one counts its cost from nothing.
     store(
         session,
@@ -70,15 +72,18 @@ def _images(session: Session, prompt: Message) -> list[tuple[str, bytes]]:
 
 
 @transaction.atomic
-def finish_turn(claim: Claim, turn: Turn, result: TurnResult) -> None:
+def finish_turn(claim: Claim, turn: Turn, result: TurnResult, *, planned: bool = False) -> None:
+    """`planned` says that Kandev ended the turn at the agent's plan, which is all that its step asks for."""
+    record_tokens(claim, result)
     session = claim.current()
-    messages.finish_prompt(turn.prompt, result.stop_reason)
-    ledger.charge_session(session, input_tokens=result.input_tokens, output_tokens=result.output_tokens)
-    if used := [model for model in result.models_used if model not in session.models_used]:
-        store(session, models_used=session.models_used + used)
-    if warning := CUT_SHORT.get(result.stop_reason):
+    session.messages.filter(pk=turn.prompt.pk).update(data=turn.prompt.data | {"finished": result.stop_reason})
+    warning = "" if planned else _why_cut_short(session, turn, result.stop_reason)
+    if warning:
         messages.add_message(session, MessageType.WARNING, warning, data={"code": result.stop_reason})
+    if warning or planned:
         messages.change_messages(session, messages.running_calls(session), status=Status.CANCELLED)
+    if planned:
+        session.task = flow.signal_step_complete(session.task)
     store(session, in_turn=False)
     settle(session)
     step = session.task.workflow_step
@@ -86,6 +91,23 @@ def finish_turn(claim: Claim, turn: Turn, result: TurnResult) -> None:
     if complete and not (messages.queued_prompts(session).exists() or messages.tool_questions(session).exists()):
         flow.complete_turn(session.task)
     outbox.notify_if_at_rest(session.task)
+
+
+def _why_cut_short(session: Session, turn: Turn, stop_reason: str) -> str:
+    if stop_reason == "cancelled":
+        asked = session.messages.filter(type=MessageType.PERMISSION, place__gt=turn.prompt.place)
+        last = asked.filter(status=Status.ANSWERED).defer("detail").order_by("revision").last()
+        if last and not last.data["answer"]["allowed"]:
+            return REFUSED.format(last.data["answer"]["by"])
+    return CUT_SHORT.get(stop_reason, "")
+
+
+@transaction.atomic
+def record_tokens(claim: Claim, result: TurnResult) -> None:
+    session = claim.current()
+    ledger.charge_session(session, input_tokens=result.input_tokens, output_tokens=result.output_tokens)
+    if used := [model for model in result.models_used if model not in session.models_used]:
+        store(session, models_used=session.models_used + used)
 
 
 @transaction.atomic

@@ -3,13 +3,16 @@
 import json
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import unified_diff
 from typing import Any
+
+from kandev.conversations.models import Message
 
 SHOWN_CHARACTERS = 20_000
 SHOWN_OUTPUT, SHOWN_OUTPUT_LINES = 3000, 40
 SHOWN_LINES = 400
+SHOWN_SENTENCE = 1000
 # Comparing lines takes quadratic time at worst, so a larger change is shown as old lines, then new ones.
 COMPARED_LINES = 2000
 IN_THE_DIFF = ("path", "filepath", "content", "diff", "patchtext", "oldstring", "newstring")
@@ -24,29 +27,54 @@ class FileDiff:
 
 @dataclass(frozen=True)
 class CallDetail:
+    purpose: str
     command: str
+    folder: str
     arguments: str
     diffs: list[FileDiff]
+    other_files: list[str]
     output: str
     cut: bool
 
 
-def call_detail(detail: dict[str, Any], *, whole: bool = False) -> CallDetail:
-    given = dict(detail.get("input") or {})
+def call_detail(message: Message, *, whole: bool = False) -> CallDetail:
+    """Each thing once. An argument is left out only if it is shown in another way, or changes nothing."""
+    detail, given = message.detail, dict(message.detail.get("input") or {})
+    purpose = folder = ""
+    if message.data.get("kind") == "execute":
+        purpose, folder = _take(given, "description"), _take(given, "workdir") or _take(given, "cwd")
     command = given.pop("command", "") or detail.get("title", "")
     command = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
     diffs = [FileDiff(diff["path"], _diff_lines(diff["old"] or "", diff["new"])) for diff in detail.get("diffs", [])]
+    other_files = []
     if diffs:
-        given = {key: value for key, value in given.items() if key.lower().replace("_", "") not in IN_THE_DIFF}
-    texts = [
-        command,
-        json.dumps(given, indent=2, ensure_ascii=False) if given else "",
-        detail.get("output", ""),
-    ]
-    short_texts = texts if whole else [*(text[:SHOWN_CHARACTERS] for text in texts[:2]), _end_of(texts[2])]
-    short_diffs = diffs if whole else _first_lines(diffs)
-    command, arguments, output = short_texts
-    return CallDetail(command, arguments, short_diffs, output, cut=(short_texts, short_diffs) != (texts, diffs))
+        given = {key: value for key, value in given.items() if not _in_the_diff(key, value)}
+        other_files = [path for path in message.data.get("locations", []) if all(path != one.path for one in diffs)]
+    arguments = json.dumps(given, indent=2, ensure_ascii=False) if given else ""
+    output = "" if detail.get("output") == purpose else detail.get("output", "")
+    full = CallDetail(purpose, command, folder, arguments, diffs, other_files, output, cut=False)
+    return full if whole else _shortened(full)
+
+
+def _take(given: dict[str, Any], key: str) -> str:
+    value = given.get(key)
+    return str(given.pop(key)) if isinstance(value, str) and len(value) <= SHOWN_SENTENCE else ""
+
+
+def _in_the_diff(key: str, value: object) -> bool:
+    name = key.lower().replace("_", "")
+    return name in IN_THE_DIFF or (name == "replaceall" and value is False)
+
+
+def _shortened(full: CallDetail) -> CallDetail:
+    short = replace(
+        full,
+        command=full.command[:SHOWN_CHARACTERS],
+        arguments=full.arguments[:SHOWN_CHARACTERS],
+        diffs=_first_lines(full.diffs),
+        output=_end_of(full.output),
+    )
+    return replace(short, cut=short != full)
 
 
 def _end_of(output: str) -> str:

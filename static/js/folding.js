@@ -20,8 +20,8 @@ function doubles(list) {
 function runsOf(messages) {
   const runs = [[]];
   for (const message of messages) {
-    // A call that is still going stays in sight.
-    if (message.matches(".is-tool_call, .is-thought") && !message.querySelector("summary .spinner")) runs.at(-1).push(message);
+    // A call that is still going, or that created a task, stays in sight.
+    if (message.matches(".is-tool_call, .is-thought") && !message.querySelector("summary .spinner, .created")) runs.at(-1).push(message);
     else runs.push([]);
   }
   return runs.filter((run) => run.filter((message) => message.matches(".is-tool_call")).length >= RUN);

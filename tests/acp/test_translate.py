@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kandev.acp.calls import REMEMBERED_CALLS
-from kandev.acp.events import Diff, Plan, PlanEntry, Usage
+from kandev.acp.events import Diff, Plan, PlanEntry, TurnResult, Usage
 from kandev.acp.offers import Choice, Offers
 from kandev.acp.translate import Translator, turn_result
 from kandev.acp.values import clean
@@ -112,6 +112,12 @@ def test_whatever_an_agent_sends_gives_values_that_can_be_stored(fields):
     fields = clean(fields)
     kinds = ("agent_message_chunk", "tool_call", "plan", "usage_update")
     results = [e for kind in kinds for e in Translator().events({"sessionUpdate": kind, "toolCallId": "t"} | fields)]
-    results += [Translator().permission(fields)[0], turn_result(fields), Offers().updated(fields)]
+    results += [Translator().permission(fields)[0], turn_result(fields, ""), Offers().updated(fields)]
     stored = json.dumps([asdict(result) for result in results if result], allow_nan=False, ensure_ascii=False)
     assert b"\\u0000" not in stored.encode()
+
+
+def test_opencodes_count_of_its_last_request_is_not_the_turns():
+    result = {"stopReason": "end_turn", "usage": {"inputTokens": 1000, "outputTokens": 100}, "_meta": {}}
+    assert turn_result(result, "OpenCode") == TurnResult("end_turn")
+    assert turn_result(result, "Another") == TurnResult("end_turn", 1000, 100)

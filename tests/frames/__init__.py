@@ -1,6 +1,7 @@
 """Frames for the demo agent's script. The files here are recorded conversations with real agents."""
 
 import json
+from pathlib import Path
 
 DETAILS = {
     "agentId": "a-7",
@@ -10,6 +11,20 @@ DETAILS = {
     "durationMs": 41,
     "subagentType": {"custom": {"unspecified": {}}},
 }
+
+
+def recorded(name):
+    """What a real agent sent until its restart, without the changes of model, which a client asked for."""
+    for line in (Path(__file__).parent / f"{name}.jsonl").read_text().splitlines():
+        sent = json.loads(line)["frame"]
+        if sent.get("method") == "session/load":
+            return
+        if sent.get("method") in ("session/update", "session/request_permission") and "configOptions" not in line:
+            yield sent
+
+
+def replayed(name):
+    return [f"@frame {json.dumps(sent)}".replace(sent["params"]["sessionId"], "$SESSION") for sent in recorded(name)]
 
 
 def frame(method, params, **more):

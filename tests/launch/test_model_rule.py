@@ -71,3 +71,12 @@ def test_a_warning_says_what_was_asked_for_what_runs_and_why():
 def test_a_refusal_shortens_a_long_list_of_models():
     offers = Offers(models=tuple(Choice(f"m{n}", "") for n in range(300)))
     assert "m11 and 288 more." in describe(decide(ModelPolicy("a"), {"a": "Gone."}, ""), "Careful", offers)
+
+
+def test_a_switch_that_plan_mode_forces_is_refused_with_its_cause_and_the_way_out():
+    policy = ModelPolicy("haiku")
+    refused = judge_change(policy, decide(policy, {}, "haiku"), "sonnet", to_plan=True)
+    account = describe(refused, "Quick", Offers())
+    assert refused.refused
+    assert "Plan mode made the agent switch to “sonnet”" in account
+    assert "Make “sonnet” the profile's model or its fallback" in account

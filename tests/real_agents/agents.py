@@ -96,6 +96,9 @@ class Claude(RealAgent):
     def delegate(self, prompt):
         return call("Agent", description="Helper", prompt=prompt, subagent_type="general-purpose")
 
+    def propose(self, plan):
+        return f"{call('Write', file_path='$PLAN_FILE', content=plan)}\n{call('ExitPlanMode')}"
+
 
 class Codex(RealAgent):
     kind = "codex"
@@ -184,6 +187,10 @@ class Gemini(RealAgent):
 
     def delegate(self, prompt):
         return call("invoke_agent", agent_name="generalist", prompt=prompt)
+
+    def propose(self, plan):
+        written = call("write_file", file_path="plan.md", content=plan)
+        return f"{written}\n{call('exit_plan_mode', plan_filename='plan.md')}"
 
 
 AGENTS = {agent.kind: agent for agent in (OpenCode(), Claude(), Codex(), Gemini())}

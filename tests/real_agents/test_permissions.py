@@ -45,6 +45,10 @@ def test_it_asks_before_it_writes_but_not_before_kandevs_tools(api, agent, make_
 
     asks_before_each_write(api, agent, task)
     assert [task["title"] for task in api.tasks(workspace)] == ["A task", "Follow-up"]
+    created = api.messages(task, "tool_call")[0]["data"]["created"]
+    assert created == {"id": api.tasks(workspace)[1]["id"], "title": "Follow-up"}
+    if agent.kind == "codex":
+        assert "refused its request" in api.messages(task, "warning")[-1]["text"]
 
 
 def test_it_asks_although_the_repository_says_not_to(api, agent, make_profile, lax_workspace, model_log):

@@ -1,12 +1,10 @@
 """What four real agents sent, played again by the demo agent."""
 
-import json
-from pathlib import Path
-
 import pytest
 
-from tests import frames
+from tests.frames import replayed
 
+SPENT = "from kandev.spending.models import Spend; print(Spend.objects.get(task={!r}).input_tokens)"
 SUBAGENTS = {
     "claude": {
         "description": "child",
@@ -20,19 +18,9 @@ SUBAGENTS = {
 }
 
 
-def recorded_script(agent):
-    """The agent's frames until its restart, without the changes of model, which a client asked for."""
-    for line in (Path(frames.__file__).parent / f"{agent}.jsonl").read_text().splitlines():
-        frame = json.loads(line)["frame"]
-        if frame.get("method") == "session/load":
-            return
-        if frame.get("method") in ("session/update", "session/request_permission") and "configOptions" not in line:
-            yield "@frame " + json.dumps(frame).replace(frame["params"]["sessionId"], "$SESSION")
-
-
 @pytest.mark.parametrize("agent", SUBAGENTS)
 def test_a_recorded_conversation_gives_a_sensible_transcript(api, agent):
-    task = api.start(api.workspace(), api.profile(f"Replayed {agent}", auto_approve=True), *recorded_script(agent))
+    task = api.start(api.workspace(), api.profile(f"Replayed {agent}", auto_approve=True), *replayed(agent))
     assert api.wait(task)["state"] == "idle"
     said = api.said(task)
     assert said.index("hello") < said.index("written") < said.index("created") < said.index("parent done")
@@ -45,6 +33,8 @@ def test_a_recorded_conversation_gives_a_sensible_transcript(api, agent):
     ]
     assert command["detail"]["input"]["command"] == "touch c.txt"
     assert "task-1" in created["detail"]["output"]
+    if agent != "claude":  # recorded with a server whose structured result, which Claude Code shows, is not the task
+        assert created["data"]["created"] == {"id": "task-1", "title": "Follow-up"}
     assert {call["status"] for call in (written, command, created)} == {"completed"}
 
     asked = [api.get(f"/messages/{request['id']}") for request in api.messages(task, "permission")]
@@ -54,3 +44,13 @@ def test_a_recorded_conversation_gives_a_sensible_transcript(api, agent):
     card = api.messages(task, "subagent")[0]["subagent"]
     assert card == card | SUBAGENTS[agent] | {"status": "completed"}
     assert bool(card["agent_id"]) == (agent != "gemini")
+
+
+def test_a_codex_turn_that_met_an_api_error_fails(api):
+    workspace = api.workspace()
+    task = api.run(workspace, api.profile("Limited"), *replayed("turns/codex-429"))
+
+    assert (task["state"], task["workflow_step_id"]) == ("failed", workspace["steps"]["In Progress"])
+    assert "error: exceeded retry limit, last status: 429 Too Many Requests. Retry" in api.sessions(task)[0]["error"]
+    assert api.said(task) == "before"
+    assert api.server.python(SPENT.format(task["id"])) == "1000\n"

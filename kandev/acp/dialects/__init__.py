@@ -20,4 +20,4 @@ DIALECTS: tuple[Dialect, ...] = (cursor, claude, opencode, codex, gemini)
 
 def amended(call: ToolCall, update: Json) -> ToolCall:
     """The call with what agents report outside the protocol's own fields."""
-    return gemini.with_command(codex.with_output(call, update))
+    return gemini.with_command(codex.with_output(claude.with_plan(call, update), update))

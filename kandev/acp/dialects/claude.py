@@ -1,5 +1,7 @@
 """Claude Code names its tool in `_meta`, and marks all that a subagent does with the id of the call that began it."""
 
+from dataclasses import replace
+
 from kandev.acp.events import Subagent, ToolCall
 from kandev.acp.values import Json, count, fields, text
 
@@ -19,6 +21,11 @@ def details(call: ToolCall, update: Json) -> Subagent:
         duration_ms=count(response.get("totalDurationMs")),
         is_async=response.get("isAsync") is True,
     )
+
+
+def with_plan(call: ToolCall, update: Json) -> ToolCall:
+    leaves_plan_mode = "ExitPlanMode" in (update.get("name"), _meta(update).get("toolName"))
+    return replace(call, plan=text(call.input.get("plan"))) if leaves_plan_mode else call
 
 
 def parent_id(update: Json) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kandev.acp.content import block_text
 from kandev.acp.events import Subagent, ToolCall
 from kandev.acp.values import Json, count, fields, objects, text
 
@@ -39,3 +40,23 @@ def with_output(call: ToolCall, update: Json) -> ToolCall:
         return call
     output = call.output + more
     return replace(call, output=output if len(output) <= KEPT_OUTPUT else LEFT_OUT + output[-KEPT_OUTPUT:])
+
+
+class Failure:
+    """Codex ends a turn that met an API error as if it had gone well, with the error as its last words.
+
+    Only the status of its thread tells. It has typed failures too, but for clients that claim to be JetBrains Air,
+    to which it and Claude Code also report every tool call in another form.
+    """
+
+    def __init__(self) -> None:
+        self.said: str | None = None
+
+    def takes(self, update: Json) -> bool:
+        """Whether the update is the error's text, and so not the agent's answer."""
+        if status := fields(fields(fields(update.get("_meta")).get("codex")).get("threadStatus")):
+            self.said = (self.said or "") if status.get("type") == "systemError" else None
+        if self.said is None or update.get("sessionUpdate") != "agent_message_chunk" or update.get("messageId"):
+            return False
+        self.said += block_text(update.get("content"))
+        return True

@@ -1,12 +1,15 @@
 """Gemini CLI sends no input. A call's id begins with the name of its tool, and its title has the rest."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from kandev.acp.events import Subagent, ToolCall
 from kandev.acp.values import Json
 
 DELEGATING = re.compile(r"Delegating to agent '(.+)'")
+PROPOSING = re.compile(r"Requesting plan approval for: (.+)")
+WORKING_IN = re.compile(r"\[(?:current working directory|in) (.+?)\] ?(.*)", re.DOTALL)
 
 
 def is_subagent(call: ToolCall, update: Json) -> bool:
@@ -19,6 +22,18 @@ def details(call: ToolCall, update: Json) -> Subagent:
 
 
 def with_command(call: ToolCall) -> ToolCall:
-    if call.id.startswith("run_shell_command_") and call.title and not call.input:
-        return replace(call, input={"command": call.title})
+    if not (call.id.startswith("run_shell_command_") and call.title):
+        return call
+    call = replace(call, input=call.input or {"command": call.title})
+    if not call.finished and (where := WORKING_IN.fullmatch(call.output)):
+        return replace(call, input=call.input | {"cwd": where[1]}, output=where[2])
     return call
+
+
+def with_plan(call: ToolCall, latest_first: Iterable[ToolCall]) -> ToolCall:
+    """It names only the plan's file. The call that last wrote the file has all of its text."""
+    if not (call.id.startswith("exit_plan_mode_") and (named := PROPOSING.fullmatch(call.title))):
+        return call
+    diffs = (diff for earlier in latest_first if earlier.status == "completed" for diff in earlier.diffs)
+    plan = next((diff.new for diff in diffs if diff.path == named[1]), f"The plan is in `{named[1]}`.")
+    return replace(call, title="Approve Plan", kind="switch_mode", plan=plan)

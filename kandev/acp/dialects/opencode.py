@@ -5,6 +5,7 @@ import re
 from kandev.acp.events import Subagent, ToolCall
 from kandev.acp.values import Json, fields, text
 
+NAME = "OpenCode"
 WRAPPED_RESULT = re.compile(r"<task [^>]*>\s*<task_result>(.*)</task_result>\s*</task>", re.DOTALL)
 
 

@@ -1,11 +1,14 @@
 """Filters for what agents say and cost."""
 
-from typing import Any
+import re
 
 from django import template
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from kandev.acp.errors import LAST_OUTPUT
 from kandev.board.models import Task
+from kandev.conversations.models import Message
 from kandev.tasks.standing import LABELS, standing
 from kandev.web.call_detail import CallDetail, call_detail
 
@@ -37,20 +40,21 @@ def duration(milliseconds: int) -> str:
 
 
 @register.filter
-def readable(detail: dict[str, Any], whole: bool = False) -> CallDetail:
-    return call_detail(detail, whole=whole)
+def readable(message: Message, whole: bool = False) -> CallDetail:
+    return call_detail(message, whole=whole)
 
 
 @register.filter
-def without_link(error: str, code: str) -> str:
-    """A model refusal ends in a line with its profile's address. That is for the API: a page has a button."""
-    return error.rsplit("\n", 1)[0] if code == "model_refused" else error
+def gist(error: str, code: str = "") -> SafeString:
+    """An error's sentences, with its commands as code and without the agent's last output."""
+    # A model refusal ends in a line with its profile's address. That is for the API: a page has a button.
+    sentences = error.rsplit("\n", 1)[0] if code == "model_refused" else error.partition(LAST_OUTPUT)[0]
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(sentences)))
 
 
 @register.filter
-def without_output(error: str) -> str:
-    """The error's own sentence, less what the agent last printed."""
-    return error.partition("\n\nIts last output:")[0]
+def last_output(error: str) -> str:
+    return error.partition(LAST_OUTPUT)[2]
 
 
 @register.filter

@@ -1,0 +1,41 @@
+"""An agent that asks to leave plan mode."""
+
+import pytest
+
+from tests.frames import frame, replayed
+
+PLAN = "# Plan\n\n1. Add `pool` to **Session**\n2. Test it\n"
+PROPOSALS = {
+    "claude": replayed("turns/claude-plan"),
+    "gemini": replayed("turns/gemini-plan"),
+    "cursor": [frame("cursor/create_plan", {"toolCallId": "t", "plan": PLAN}, id=0)],
+}
+
+
+def plan_in(api, workspace, **fields):
+    events = {"on_enter": [{"type": "enable_plan_mode"}], "on_turn_complete": [{"type": "move_to_next"}]}
+    api.patch(f"/workflow-steps/{workspace['steps']['In Progress']}", events=events, **fields)
+
+
+@pytest.mark.parametrize(("agent", "needs_signal"), [("claude", False), ("gemini", False), ("cursor", True)])
+def test_in_a_planning_step_the_plan_is_the_answer_and_completes_the_turn(api, agent, needs_signal):
+    workspace = api.workspace()
+    plan_in(api, workspace, auto_advance_requires_signal=needs_signal)
+    task = api.run(workspace, api.profile(f"Planning {agent}"), *PROPOSALS[agent], "@say building")
+
+    assert (task["state"], task["workflow_step_id"]) == ("idle", workspace["steps"]["Review"])
+    assert api.messages(task, "agent")[0]["text"] == PLAN  # then the demo agent echoes the answer to its request
+    assert "building" not in api.said(task)
+    assert api.messages(task, "permission", "question") == []
+    assert {call["data"]["kind"] for call in api.messages(task, "tool_call")} <= {"edit"}
+    assert [warning["data"]["code"] for warning in api.messages(task, "warning")] == ["no_plan_mode"]
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini"])
+def test_elsewhere_a_person_is_asked(api, agent):
+    task = api.run(api.workspace(), api.profile(f"Proposing {agent}"), *PROPOSALS[agent])
+
+    (request,) = api.messages(task, "permission")
+    assert (task["state"], request["data"]["scope"]) == ("needs_input", "")
+    assert api.get(f"/messages/{request['id']}")["detail"] == {"plan": PLAN}
+    api.post(f"/tasks/{task['id']}/stop")
