@@ -7,7 +7,7 @@ from kandev.conversations.models import SessionState
 
 AT_REST = (TaskState.IDLE, TaskState.FAILED)
 CUT_SHORT = (SessionState.STOPPED, SessionState.INTERRUPTED)
-LABELS = {state.value: state.label for state in (*TaskState, *CUT_SHORT)}
+LABELS = {state.value: str(state.label) for state in (*TaskState, *CUT_SHORT)}
 
 
 def standing(state: str, session_state: str | None) -> str:
