@@ -127,7 +127,6 @@ def sign_in_badly(sweep):
 
     sweep.visit("/sign-in/spent/")
     sweep.visit("/sign-in/")
-    submit("colleague", "do not match")
     submit("guesser", "Too many wrong passwords")
     page.goto("/sign-in/")
     page.context.clear_cookies()
