@@ -130,7 +130,7 @@ def complete_turn(task: Task) -> None:
 
 
 def _leave_step(task: Task) -> None:
-    step = task.workflow_step
+    step, was_planning = task.workflow_step, task.planning
     if task.planning and "disable_plan_mode" in step.actions("on_turn_complete"):
         store(task, planning=False)
     if destination := step.destination("on_turn_complete"):
@@ -138,6 +138,8 @@ def _leave_step(task: Task) -> None:
             _advance(task, destination)
         else:
             store(task, next_step=destination)
+    if was_planning and not task.planning and task.state == TaskState.IDLE and not task.next_step_id:
+        store(task, plan_ready=Task.objects.unfinished().filter(pk=task.pk).exists())
 
 
 def fill_steps(task: Task) -> None:

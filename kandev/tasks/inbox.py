@@ -1,6 +1,6 @@
 """What waits for a user, across their workspaces."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from kandev.accounts.models import User
 from kandev.board.models import Task, TaskState
@@ -12,7 +12,8 @@ WAITING = (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.FAILED)
 
 def waiting_tasks(user: User) -> QuerySet[Task]:
     """The user's own tasks that cannot go on without them, in the order in which they came to wait."""
-    waiting = Task.objects.visible_to(user).filter(state__in=WAITING, owner=user, archived_at=None)
+    stuck = Q(state__in=WAITING, owner=user) | Q(plan_ready=True, state=TaskState.IDLE, owner=user)
+    waiting = Task.objects.visible_to(user).filter(stuck, archived_at=None)
     return waiting.order_by("state_since", "created_at")
 
 

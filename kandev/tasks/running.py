@@ -221,5 +221,5 @@ def _session_to_queue_on(task: Task) -> Session:
     if session is None or session.state not in BUSY:
         session = session_for(task)
         set_state(session, SessionState.QUEUED, error="", error_code="")
-    store(task, prompt_due=False, next_step=None, report_due=bool(task.parent_id))
+    store(task, prompt_due=False, plan_ready=False, next_step=None, report_due=bool(task.parent_id))
     return session

@@ -70,6 +70,7 @@ def on_entering(task: Task, step: WorkflowStep, *, own_profile: bool = False) ->
     return {
         "workflow_step": step,
         "step_profile": profile,
+        "plan_ready": False,
         "profile_repicked": task.profile_repicked and profile is None,
         **modes_on_entering(step, planning=still_planning),
     }

@@ -18,7 +18,10 @@ from kandev.web.http import Request, page
 
 SHOWN = 20
 # All that can be approved is in one group, oldest first, so that a new request never pushes in above another.
-GROUPS = {"asking": (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL), "failed": (TaskState.FAILED,)}
+GROUPS = {
+    "asking": (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.IDLE),
+    "failed": (TaskState.FAILED,),
+}
 HEADINGS = {"asking": "Waiting for your answer", "failed": "Tasks that failed or were interrupted"}
 
 

@@ -53,7 +53,7 @@ def test_after_a_second_opinion_the_builder_is_named_and_gets_the_message(start,
     assert talking.send_message(task, "Mend it").session.profile_name == "Builder"
 
 
-def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(start, look, owner):
+def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(start, look, owner, client):
     task = start("plan-first")
     assert 'id="onward"' not in look(task)
     finish_turn(task)
@@ -65,5 +65,10 @@ def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(s
     assert "A message sends it to “Plan” instead" in page
     assert "The workflow’s prompt for “Plan”" in page
     assert 'id="switch"' in page
+    board = f"/?workflow={build.workflow_id}"
+    assert ("Read the plan" in client.get("/inbox/").text, "Plan to approve" in client.get(board).text) == (True, True)
     update_profile(owner, task.agent_profile, model="demo-costly")
     assert "To Builder · demo-costly · planning</span>" in look(task)
+    flow.move_task(task, build)
+    finish_turn(task)
+    assert "Nothing needs you" in client.get("/inbox/").text

@@ -74,6 +74,7 @@ class Task(Record):
         help_text="It waits for room there.",
     )
     planning = models.BooleanField(default=False)
+    plan_ready = models.BooleanField(default=False, help_text="Planning has ended, and nobody has acted on the plan.")
     step_mode = models.CharField(max_length=200, blank=True)
     context_from = models.BigIntegerField(default=0, help_text="Its agent is told nothing from before this place.")
     profile_context_from = models.JSONField(default=dict, blank=True, help_text="The same, for single profiles by id.")
@@ -139,6 +140,7 @@ class Task(Record):
     class Meta:
         ordering = ["created_at"]
         indexes = [
+            models.Index(fields=["owner"], condition=Q(plan_ready=True), name="task_with_plan_ready"),
             models.Index(fields=["workflow_step", "archived_at", "position"], name="task_column"),
             models.Index(fields=["state", "owner"], name="task_attention"),
             models.Index(fields=["workspace", "archived_at", "created_at"], name="task_list"),
