@@ -39,3 +39,20 @@ def test_building_a_workflow_on_a_phone_then_without_javascript(api, open_page):
     steps = api.get(f"/workspaces/{workspace['id']}/workflows")["workflows"][1]["steps"]
     assert [step["name"] for step in steps] == ["Backlog", "Build", "QA", "Second opinion", "Review", "Done"]
     assert (steps[2]["wip_limit"], steps[2]["events"]) == (2, {"on_enter": [{"type": "auto_start_agent"}]})
+
+
+def test_a_plan_is_found_in_the_inbox_and_approved(api, open_page):
+    workspace = api.workspace()
+    plan = api.post(f"/workspaces/{workspace['id']}/workflows", template="plan-first")["steps"][1]
+    api.run(workspace, api.profile("Careful"), "@say First the rate", workflow_step_id=plan["id"])
+    page = open_page("/inbox/", phone=360)
+
+    page.get_by_role("link", name="Read the plan").tap()
+    expect(page.get_by_text("First the rate", exact=True)).to_be_visible()
+    assert_accessible(page)
+    assert_touch_targets(page)
+    page.get_by_role("button", name="Approve and move to Build").tap()
+
+    expect(page.get_by_text("The workflow\u2019s prompt for “Build”")).to_be_visible()
+    expect(page.locator(".runs")).to_contain_text("Review")
+    expect(page.locator("#waiting")).to_be_empty()
