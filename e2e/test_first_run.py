@@ -19,12 +19,16 @@ def test_the_sample_project_plays_the_story(open_page, phone, dark):
     page.get_by_role("button", name="Try it on a sample project").click()
     expect(page.get_by_text("because it is this task's profile")).to_be_visible()
     expect(page.get_by_text('+DISCOUNTS = {"WELCOME10": 10}')).to_be_visible()
+    expect(page.locator(".is-user.is-queued")).to_be_attached()
+    expect(page.get_by_text("Permission needed:")).to_be_in_viewport(ratio=1)
     assert_no_overflow(page)
+    page.locator("#scroller").evaluate("scroller => scroller.scrollBy(0, -60)")
     page.get_by_role("button", name="Allow", exact=True).click()
     expect(page.locator("[data-verdict='Allowed by owner']")).to_be_visible()
+    expect(page.get_by_text("shows how its model was chosen.")).to_be_in_viewport()
     if phone:
         page.get_by_role("link", name="Details").click()
-    page.get_by_role("link", name="Review the discount's edge cases").click()
+    page.get_by_role("region", name="Family").get_by_role("link", name="Review the discount's edge cases").click()
     expect(page.get_by_text("I'm running on demo-costly")).to_be_visible()
     if phone:
         page.get_by_role("link", name="Details").click()
@@ -66,11 +70,11 @@ def test_a_refused_model_is_mended_and_retried(open_page, api):
     profile = api.profile("Strict", model="gone")
     task = api.run(api.workspace(), profile, "@say It ran")
     page = open_page(f"/tasks/{task['id']}/")
-    expect(page.get_by_role("link", name="Edit the profile")).to_have_attribute(
-        "href", f"/settings/agents/profiles/{profile['id']}/"
-    )
     board = open_page()
-    api.patch(f"/agent-profiles/{profile['id']}", fallback_model="demo-cheap")
+    page.get_by_role("link", name="Edit the profile").click()
+    page.get_by_role("textbox", name="Fallback model").fill("demo-cheap")
+    page.get_by_role("button", name="Save changes").click()
+    page.locator("#save-bar").get_by_role("link", name="Back to the task").click()
     page.get_by_role("button", name="Retry").click()
     expect(page.get_by_text("It ran", exact=True)).to_be_visible()
     expect(page.get_by_text("The profile's fallback, “demo-cheap”, runs instead.")).to_be_visible()

@@ -1,6 +1,7 @@
 """The sample project: the whole story on a small repository, with a scripted agent and no account."""
 
 import shutil
+from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
@@ -10,7 +11,8 @@ from kandev.accounts.users import require_admin
 from kandev.board import services as board
 from kandev.board.models import Repository, Task, Workspace
 from kandev.core import records
-from kandev.demo.story import SAMPLE_FILES, SAMPLE_PROMPT, SAMPLE_TITLE
+from kandev.demo import shop
+from kandev.git.command import try_git
 from kandev.git.repository import create_repository
 from kandev.profiles import services as profiles
 from kandev.profiles.models import AgentProfile
@@ -34,7 +36,7 @@ def play_sample(user: User) -> Task:
     if workspace is None:
         root = settings.DATA_DIR / "samples" / records.new_id() / "sample-project"
         try:
-            create_repository(root, SAMPLE_FILES)
+            create_repository(root, shop.FILES)
             with transaction.atomic():
                 cheap = _demo_profile(user, "Cheap demo", "demo-cheap")
                 workspace = board.create_workspace(user, name=WORKSPACE, default_agent_profile=cheap)
@@ -45,11 +47,16 @@ def play_sample(user: User) -> Task:
     return create_task(
         user,
         workspace_id=workspace.pk,
-        title=SAMPLE_TITLE,
-        description=SAMPLE_PROMPT,
+        title=shop.TITLE,
+        description=shop.prompt_for(_basket_of(workspace)),
         agent_profile_id=_demo_profile(user, "Costly demo", "demo-costly").pk,
         start_agent=True,
     )
+
+
+def _basket_of(workspace: Workspace) -> str:
+    repository = workspace.repositories.filter(local_path__startswith=f"{settings.DATA_DIR}/samples/")[0]
+    return try_git(Path(repository.local_path), "cat-file", "blob", f"{repository.default_branch}:basket.py").output
 
 
 def _demo_profile(user: User, name: str, model: str) -> AgentProfile:

@@ -10,8 +10,13 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from kandev.acp.events import Plan
-from kandev.demo.story import SAMPLE_FILES, SAMPLE_PROMPT
+from kandev.demo import shop
 from kandev.launch.spec import McpEndpoint
+from kandev.utilities.builtins import BUILTINS
+from kandev.utilities.prompts import fill
+
+SAMPLE_PROMPT = shop.prompt_for(shop.BASKET)
+REPORT = "Your subtasks have come to rest.\n\n“Review the discount's edge cases” (id 1) finished its turn."
 
 
 @pytest.fixture
@@ -43,7 +48,7 @@ def mcp():
 
 def test_the_sample_story(demo, mcp):
     endpoint, calls, credentials = mcp
-    for name, content in SAMPLE_FILES.items():
+    for name, content in shop.FILES.items():
         (demo.folder / name).write_text(content)
     demo.start(model="demo-costly", mcp=endpoint)
     demo.prompt(SAMPLE_PROMPT)
@@ -56,6 +61,13 @@ def test_the_sample_story(demo, mcp):
     check = "import basket, unittest; assert basket.total([250, 750], 'WELCOME10') == 900; unittest.main('test_basket')"
     subprocess.run([sys.executable, "-c", check], cwd=demo.folder, check=True)
 
+    demo.prompt(REPORT)
+    for words in ("The review is back", "**Review changes**", "**Merge**", "**Why this profile?**"):
+        assert words in demo.said
+    demo.prompt("Please address these comments on your changes.\n\nbasket.py:3\n> DISCOUNTS\n\nRename it")
+    assert "Your comments reached me" in demo.said
+    assert "You wrote" not in demo.said
+
     demo.start(model="demo-cheap")
     demo.prompt(call["prompt"])
     assert "I'm running on `demo-cheap`" in demo.said
@@ -66,8 +78,27 @@ def test_the_story_says_so_when_the_card_and_the_edit_are_refused(demo):
     demo.start()
     demo.prompt(SAMPLE_PROMPT)
     assert "did not create the card" in demo.said
-    assert demo.said.endswith("`basket.py` is as it was.")
+    assert "`basket.py` is as it was." in demo.said
     assert not (demo.folder / "basket.py").exists()
+    demo.prompt(REPORT)
+    assert "**Merge**" not in demo.said
+
+    demo.answer = "allow"
+    demo.prompt("Try again")
+    assert "WELCOME10" in (demo.folder / "basket.py").read_text()
+    assert "**Merge**" in demo.said
+
+
+@pytest.mark.parametrize(
+    ("utility", "answer"),
+    [("code-review", "basket.py:7: "), ("commit-message", "Add a discount code"), ("commit-description", "The code")],
+)
+def test_as_a_utility_it_writes_about_the_sample_and_does_not_play_it(demo, utility, answer):
+    task = {"task_title": "Add a discount code to the basket", "task_description": SAMPLE_PROMPT}
+    demo.start()
+    demo.prompt(fill(BUILTINS[f"builtin-{utility}"].prompt, task))
+    assert demo.said.startswith(answer)
+    assert demo.requests == []
 
 
 def test_a_tools_refusal_is_a_failed_call(demo, mcp):

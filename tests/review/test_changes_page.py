@@ -117,6 +117,7 @@ def test_a_review_without_a_utility_profile_links_to_the_setting(client, owner, 
     answer = client.post(f"/tasks/{task.pk}/changes/review/").text
     assert "No default utility profile" in answer
     assert 'href="/settings/utility-agents/"' in answer
+    assert "notice error" not in answer
 
 
 def test_more_context_is_offered_until_the_whole_file_shows(home, begin, look):
