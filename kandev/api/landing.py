@@ -10,6 +10,7 @@ from kandev.board.models import Task
 from kandev.conversations.models import Message
 from kandev.errors import NotFound
 from kandev.review import drafting, landing
+from kandev.review.outlook import Outlook, outlook_of
 from kandev.tasks.shapes import Shape, TaskShape
 
 router = Router(tags=["Review"])
@@ -44,6 +45,20 @@ class Pushed(BaseModel):
     pull_request_url: str | None = Field(
         description="The forge's form, filled in. `null` for a remote that is a folder."
     )
+
+
+class OutlookShape(Shape):
+    lands_on: str = Field(description="The base branch, or that of a parent that is merged and done.")
+    behind: int = Field(description="How many commits of the base branch the task lacks.")
+    conflicts: list[str] = Field(description="The files in which a merge would conflict.")
+    unfinished: str = Field(description="Such as `merge` or `rebase`, under way in the task's folder.")
+    unresolved: list[str] = Field(description="The files that are in conflict there now.")
+
+
+@router.get("/tasks/{task_id}/outlook", response=OutlookShape)
+def read_outlook(request: Request, task_id: str) -> Outlook:
+    """What a merge would meet. `behind` and `conflicts` are worked out once nothing is unfinished or unresolved."""
+    return outlook_of(visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/commit", response=Committed)

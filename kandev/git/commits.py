@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from kandev.git.changes import git_path
-from kandev.git.command import GitError, git, try_git
+from kandev.git.command import GitError, git, git_names, try_git
 from kandev.git.ignored import unstage_copied
 
 OPERATIONS = {
@@ -22,9 +22,20 @@ def unfinished_operation(folder: Path) -> str:
     return next((name for marker, name in OPERATIONS.items() if (own / marker).exists()), "")
 
 
+def unresolved_files(folder: Path) -> list[str]:
+    entries = git_names(folder, "ls-files", "--unmerged")  # one for each side of a conflict
+    return list(dict.fromkeys(entry.partition(b"\t")[2].decode(errors="replace") for entry in entries))
+
+
+def next_parents(folder: Path) -> list[str]:
+    """Those that a commit would get now: an unfinished merge adds what it brings in."""
+    merging = git_path(folder, "MERGE_HEAD")
+    return ["HEAD", *(merging.read_text(encoding="ascii").split() if merging.exists() else [])]
+
+
 def commit_all(folder: Path, message: str) -> str:
     """Commit everything, through the repository's hooks. The commit, or nothing where nothing has changed."""
-    if git(folder, "ls-files", "--unmerged"):
+    if unresolved_files(folder):
         raise GitError("Some files have unresolved conflicts. Ask the agent to resolve them first.", code="unresolved")
     staged = git(folder, "write-tree")
     git(folder, "add", "--all")

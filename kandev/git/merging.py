@@ -35,6 +35,10 @@ def differing_files(folder: Path, claimed: str, tree: str) -> list[str]:
     return try_git(folder, "diff-tree", "-r", "-z", "--name-only", claimed, tree, "--").output.split("\0")[:-1]
 
 
+def contains(folder: Path, commit: str, ancestor: str) -> bool:
+    return try_git(folder, "merge-base", "--is-ancestor", ancestor, commit).code == 0
+
+
 def try_merge(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:
     """The merged tree, and the files in it that hold conflicts."""
     done = try_git(folder, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)

@@ -13,11 +13,12 @@ from kandev.core.records import text_problem
 from kandev.errors import Conflict, Invalid, Refusal
 from kandev.git import forges, merging
 from kandev.git.changes import working_tree
-from kandev.git.command import git, git_names, try_git
+from kandev.git.command import git, git_names
 from kandev.git.commits import commit_all, commit_tree, unfinished_operation
 from kandev.git.ignored import copied
 from kandev.git.repository import current_branch, resolve_branch
 from kandev.git.saving import inner_work
+from kandev.review.outlook import foreseen_conflicts, landing_branch, outlook_of, with_what_landed
 from kandev.tasks import flow, folders, running, talking
 
 
@@ -37,9 +38,9 @@ def update_from_base(task: Task) -> bool:
         _take_in_what_landed(task, folder)
         folders.refresh_base(task)
         head, base = git(folder, "rev-parse", "HEAD", resolve_branch(folder, task.base_branch)).split()
-        if _contains(folder, head, base):
+        if merging.contains(folder, head, base):
             return False
-        if not _contains(folder, base, head):
+        if not merging.contains(folder, base, head):
             tree = merging.merged_tree(folder, head, base)
             base = commit_tree(folder, tree, [head, base], f"Merge {task.base_branch} into {task.branch}")
         merging.advance(folder, task.branch, head, base)
@@ -56,12 +57,14 @@ def merge(task: Task, message: str = "", *, squash: bool = True, seen: str | Non
     with _at_rest(task) as folder:
         if seen is not None:
             _require_seen(task, folder, seen, working_tree(folder))
+        _skip_finished_parents(task)
+        if conflicts := foreseen_conflicts(task, folder, task.base_branch):  # so that a conflict commits nothing
+            raise merging.MergeConflict(conflicts)
         _commit_to_share(task, folder, message)
         if seen is not None:  # again, since a hook can add to the commit
             _require_seen(task, folder, seen, git(folder, "rev-parse", "HEAD^{tree}"))
         _take_in_what_landed(task, folder)
         head = git(folder, "rev-parse", "HEAD")  # before the wait for the lock, in which the branch could move
-        _skip_finished_parents(task)
         with FileLock(folders.repository_lock(task)):
             base = git(folder, "rev-parse", resolve_branch(folder, task.base_branch))
             tree = merging.merged_tree(folder, base, head)
@@ -80,11 +83,21 @@ def merge(task: Task, message: str = "", *, squash: bool = True, seen: str | Non
 def ask_to_resolve(task: Task) -> Message:
     if not task.branch:
         raise Conflict("This task has no branch of its own, so there is no conflict to resolve.", code="no_branch")
-    return talking.send_message(
-        task,
-        f"Your branch conflicts with {task.base_branch}. Commit your work, merge {task.base_branch} into your branch, "
-        "resolve each conflict so that the intent of both sides is kept, check that it works, and commit the merge.",
-    )
+    outlook = outlook_of(task)
+    base = outlook.lands_on
+    resolve = "resolve each conflict so that the intent of both sides is kept, check that it works"
+    if outlook.unfinished:
+        text = f"Finish the {outlook.unfinished} that is under way in your folder: {resolve}, and conclude it."
+    elif outlook.unresolved:
+        text = f"Some files in your folder hold conflicts. Please {resolve}, and commit."
+    else:
+        text = (
+            f"Your branch conflicts with {base}. Commit your work, merge {base} into your branch, {resolve}, "
+            "and commit the merge."
+        )
+    message = talking.send_message(task, text)
+    _skip_finished_parents(task)
+    return message
 
 
 def push(task: Task, title: str = "", body: str = "", branch: str = "") -> str:
@@ -164,28 +177,14 @@ def _commit_to_share(task: Task, folder: Path, message: str) -> None:
 
 def _take_in_what_landed(task: Task, folder: Path) -> None:
     """So that further work is compared with the last merge, and can also undo a part of it."""
-    head, landed = git(folder, "rev-parse", "HEAD"), task.merged_commit
-    if not landed or _contains(folder, head, landed) or not _contains(folder, head, task.merged_head):
-        return
-    message = f"Merge {task.base_branch} into {task.branch}"
-    if not _contains(folder, landed, task.merged_head):  # squashed
-        landed = commit_tree(folder, f"{landed}^{{tree}}", [task.merged_head, landed], message)
-    if not _contains(folder, landed, head):
-        landed = commit_tree(folder, merging.merged_tree(folder, head, landed), [head, landed], message)
-    merging.advance(folder, task.branch, head, landed)
+    head = git(folder, "rev-parse", "HEAD")
+    if (joined := with_what_landed(task, folder, head)) != head:
+        merging.advance(folder, task.branch, head, joined)
 
 
 def _skip_finished_parents(task: Task) -> None:
-    """Work that landed on the branch of a task that is merged and done would go no further."""
-    merged = Task.objects.filter(repository=task.repository).exclude(merged_commit="").exclude(pk=task.pk)
-    done = merged.exclude(pk__in=merged.on_board().unfinished())
-    while parent := done.filter(branch=task.base_branch).first():
-        done = done.exclude(pk=parent.pk)
-        store(task, base_branch=parent.base_branch)
-
-
-def _contains(folder: Path, commit: str, ancestor: str) -> bool:
-    return try_git(folder, "merge-base", "--is-ancestor", ancestor, commit).code == 0
+    if (branch := landing_branch(task)) != task.base_branch:
+        store(task, base_branch=branch)
 
 
 def _message(task: Task, given: str) -> str:

@@ -1,5 +1,6 @@
 """The changes page. It comes with its first lines, and fetches the others as they come into view."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.core import signing
@@ -15,6 +16,7 @@ from kandev.git.changes import Changes, between
 from kandev.review import viewed
 from kandev.review.changes import changes_of, git_folder
 from kandev.review.models import Comment
+from kandev.review.outlook import outlook_of
 from kandev.web.changes_files import FIRST_LINES, File, draw_lines, files_of
 from kandev.web.composer import successor
 from kandev.web.http import Request, done, number, page
@@ -57,6 +59,14 @@ def summary(request: Request, task_id: str) -> HttpResponse:
         return render(request, "changes/summary.html", {"task": task, "problem": refusal.message})
     files = files_of(changes.files[:FILES_IN_SUMMARY] if changes else [])
     return render(request, "changes/summary.html", {"task": task, "changes": changes, "files": files, "read": True})
+
+
+def outlook(request: Request, task_id: str) -> HttpResponse:
+    """Fetched after the page, which must not wait for a trial merge."""
+    task, found = visible_task(request, task_id), None
+    with suppress(Refusal):  # the page shows it, or else merging does
+        found = outlook_of(task)
+    return render(request, "changes/outlook.html", {"task": task, "outlook": found})
 
 
 def lines(request: Request, task_id: str) -> HttpResponse:

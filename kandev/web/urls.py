@@ -34,6 +34,7 @@ urlpatterns = [
     path("tasks/<str:task_id>/", task.task_page, name="task"),
     path("tasks/<str:task_id>/changes/", changes.changes_page),
     path("tasks/<str:task_id>/changes/summary/", changes.summary),
+    path("tasks/<str:task_id>/changes/outlook/", changes.outlook),
     path("tasks/<str:task_id>/changes/lines/", changes.lines),
     path("tasks/<str:task_id>/changes/viewed/", changes.mark_viewed),
     path("tasks/<str:task_id>/changes/review/", changes_comments.review),

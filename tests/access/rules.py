@@ -79,6 +79,7 @@ TABLE = {
         /tasks/{task_id}/
         /tasks/{task_id}/changes/
         /tasks/{task_id}/changes/summary/
+        /tasks/{task_id}/changes/outlook/
         /tasks/{task_id}/changes/lines/
         /tasks/{task_id}/changes/viewed/
         /tasks/{task_id}/changes/review/
@@ -173,6 +174,7 @@ TABLE = {
         /api/v1/tasks/{task_id}/changes
         /api/v1/tasks/{task_id}/changes/patch
         /api/v1/tasks/{task_id}/changes/viewed
+        /api/v1/tasks/{task_id}/outlook
         /api/v1/tasks/{task_id}/comments
         /api/v1/tasks/{task_id}/comments/send
         /api/v1/comments/{comment_id}

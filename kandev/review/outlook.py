@@ -1,0 +1,64 @@
+"""What a merge of a task's work would meet. This runs git, and changes no branch, index or file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kandev.board.models import Task
+from kandev.git import merging
+from kandev.git.changes import working_tree
+from kandev.git.command import git
+from kandev.git.commits import commit_tree, next_parents, unfinished_operation, unresolved_files
+from kandev.git.repository import resolve_branch
+from kandev.tasks import folders
+
+
+@dataclass(frozen=True)
+class Outlook:
+    lands_on: str
+    behind: int = 0  # commits of the base branch that the task lacks
+    conflicts: list[str] = field(default_factory=list)  # what a merge would conflict in
+    unfinished: str = ""  # such as a merge or a rebase, in the task's folder
+    unresolved: list[str] = field(default_factory=list)  # what is in conflict there now
+
+
+def outlook_of(task: Task) -> Outlook:
+    folder, lands_on = Path(task.worktree_path), landing_branch(task)
+    if not (task.branch and task.worktree_path and folders.is_worktree(folder)):
+        return Outlook(lands_on)
+    unfinished, unresolved = unfinished_operation(folder), unresolved_files(folder)
+    if unfinished or unresolved:
+        return Outlook(lands_on, unfinished=unfinished, unresolved=unresolved)
+    behind = int(git(folder, "rev-list", "--count", f"HEAD..{resolve_branch(folder, task.base_branch)}", "--"))
+    return Outlook(lands_on, behind, foreseen_conflicts(task, folder, lands_on))
+
+
+def landing_branch(task: Task) -> str:
+    """Work that landed on the branch of a task that is merged and done would go no further, so it goes to its base."""
+    merged = Task.objects.filter(repository=task.repository).exclude(merged_commit="").exclude(pk=task.pk)
+    done = merged.exclude(pk__in=merged.on_board().unfinished())
+    branch = task.base_branch
+    while parent := done.filter(branch=branch).first():
+        done, branch = done.exclude(pk=parent.pk), parent.base_branch
+    return branch
+
+
+def foreseen_conflicts(task: Task, folder: Path, branch: str) -> list[str]:
+    """Those of merging all the work, committed or not, into `branch`."""
+    base = resolve_branch(folder, branch)
+    if merging.contains(folder, "HEAD", base):
+        return []
+    trial = commit_tree(folder, working_tree(folder), next_parents(folder), "Trial", signed=False)
+    return merging.try_merge(folder, base, with_what_landed(task, folder, trial, signed=False))[1]
+
+
+def with_what_landed(task: Task, folder: Path, head: str, *, signed: bool = True) -> str:
+    """`head`, or a commit that no branch has yet, which joins it with the task's last merge."""
+    landed = task.merged_commit
+    if not landed or merging.contains(folder, head, landed) or not merging.contains(folder, head, task.merged_head):
+        return head
+    message = f"Merge {task.base_branch} into {task.branch}"
+    if not merging.contains(folder, landed, task.merged_head):  # squashed
+        landed = commit_tree(folder, f"{landed}^{{tree}}", [task.merged_head, landed], message, signed=signed)
+    if not merging.contains(folder, landed, head):
+        landed = commit_tree(folder, merging.merged_tree(folder, head, landed), [head, landed], message, signed=signed)
+    return landed
