@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -20,6 +20,8 @@ class Origin:
     door: Door
     user_name: Callable[[], str]  # asked at the write: the API knows its caller only inside the view
     undoes: Entry | None = None
+    # By the workflow's id. The steps that it gets in the same act are part of this entry.
+    new_workflows: dict[str, Entry] = field(default_factory=dict)
 
 
 current: ContextVar[Origin | None] = ContextVar("origin", default=None)

@@ -123,7 +123,12 @@ def _summary(record: Any) -> str:
 def _write(record: Any, action: Action, **values: Any) -> None:
     source = origin.current.get()
     assert source
-    Entry.objects.create(
+    if isinstance(record, WorkflowStep) and (creation := source.new_workflows.get(record.workflow_id)):
+        if action == Action.CREATED:
+            creation.after = f"{_steps(record.workflow)}\n{_summary(record.workflow)}".strip()
+            creation.save(update_fields=["after"])
+        return
+    entry = Entry.objects.create(
         user_name=source.user_name(),
         door=source.door,
         undoes=source.undoes,
@@ -131,6 +136,15 @@ def _write(record: Any, action: Action, **values: Any) -> None:
         kind=KINDS[type(record)],
         record_id=record.pk,
         **{"name": str(record)} | _whereabouts(record) | values,
+    )
+    if isinstance(record, Workflow) and action == Action.CREATED:
+        source.new_workflows[record.pk] = entry
+
+
+def _steps(workflow: Workflow) -> str:
+    steps = workflow.steps.select_related("agent_profile")
+    return "Steps: " + ", ".join(
+        f"{step} ({step.agent_profile})" if step.agent_profile else str(step) for step in steps
     )
 
 

@@ -108,19 +108,34 @@ def test_imports_are_a_door_of_their_own(api, owner, workspace, tmp_path):
     go.load(dry_run=True)
     assert not Entry.objects.exists()
     go.load()
-    assert {"profile", "workspace", "workflow", "step"} <= set(Entry.objects.values_list("kind", flat=True))
+    assert {"profile", "workspace", "workflow"} <= set(Entry.objects.values_list("kind", flat=True))
     other = create_workspace(owner, name="Other")
     other.workflows.update(name="Mine")
     exported = api.http.get(f"/api/v1/workflows/{workspace.workflows.get().pk}/export").content
     assert api.send("POST", f"/api/v1/workspaces/{other.pk}/workflows/import", exported)[0] == 200
-    assert Entry.objects.filter(workspace_id=other.pk, action="created").count() == 5
+    assert Entry.objects.get(workspace_id=other.pk).after == "Steps: Backlog, In Progress, Review, Done"
     assert set(Entry.objects.values_list("door", "user_name")) == {("import", owner.username)}
+
+
+@pytest.mark.parametrize(
+    ("template", "steps"), [("development", "Backlog, In Progress"), ("second-opinion", "Second opinion (Careful)")]
+)
+def test_a_new_workflow_is_one_entry_that_names_its_steps(api, workspace, make_profile, template, steps):
+    reviewer = make_profile(name="Careful")
+    made = api.post(
+        f"/workspaces/{workspace.pk}/workflows", name="New", template=template, review_profile_id=reviewer.pk
+    )
+    entry = Entry.objects.get()
+    assert (entry.kind, entry.action, entry.name) == ("workflow", "created", "New")
+    assert steps in entry.after
+    api.patch(f"/workflow-steps/{made['steps'][0]['id']}", name="Ideas")
+    assert newest() == ("api", "Name", "Backlog", "Ideas")
 
 
 def test_the_page_is_filtered_and_paged_in_a_fixed_number_of_queries(api, client, owner):
     client.force_login(owner)
     counts = []
-    for workspaces in (1, 5):
+    for workspaces in (1, 11):
         for _ in range(workspaces):
             api.post("/workspaces", name="<b>Shop</b>")
         with CaptureQueriesContext(connection) as queries:
@@ -128,7 +143,7 @@ def test_the_page_is_filtered_and_paged_in_a_fixed_number_of_queries(api, client
         counts.append(len(queries))
     assert counts[0] == counts[1]
     assert "Page 1 of 2" in text and "<b>Shop" not in text
-    assert client.get(URL, {"kind": "workflow"}).text.count('id="entry-') == 6
+    assert client.get(URL, {"kind": "workflow"}).text.count('id="entry-') == 12
     assert "No change matches" in client.get(URL, {"door": "admin"}).text
 
 
