@@ -25,6 +25,7 @@ def test_adding_an_agent_and_a_profile_then_editing_it(api, open_page, javascrip
     page.get_by_role("combobox", name="Model", exact=True).select_option("demo-costly")
     page.get_by_role("combobox", name="Fallback model").select_option("demo-cheap")
     page.get_by_role("switch", name="Automatic fallback").check()
+    page.get_by_text("Advanced").click()
     page.get_by_role("button", name="Add secret").click()
     page.get_by_role("textbox", name="Secret").fill("TOKEN")
     page.get_by_label("Value").fill("hunter2")

@@ -5,6 +5,7 @@ from kandev.launch.probe import probe_agent
 from kandev.profiles.env_vars import reveal
 from kandev.profiles.models import AgentProfile, ExecutorProfile
 from kandev.profiles.services import catalogue_agent, update_profile
+from kandev.tasks.create import create_task
 from kandev.web.choices import profile_choices, profile_label
 
 SECRET = {"key": "TOKEN", "value": "hunter2", "secret": True}
@@ -186,3 +187,38 @@ def test_pickers_say_what_would_happen(make_profile, django_assert_num_queries, 
     assert profile_label(profile) == f"Cheap · old ({mark})"
     with django_assert_num_queries(1):
         profile_choices("")
+
+
+@pytest.mark.parametrize(("saved", "offered"), [("", ["", "opus"]), ("default", ["", "default", "opus"])])
+def test_the_agents_default_model_is_offered_once(client, make_profile, saved, offered):
+    profile = make_profile(model=saved)
+    models = [{"id": "default", "name": "Default (recommended)"}, {"id": "opus", "name": "Opus"}]
+    records.update(profile.agent, models=models)
+    fields = client.get(url_of(profile)).context["form"].fields
+    assert [value for value, _ in fields["model"].widget.choices] == offered
+    assert ("default", "Default (recommended)") in fields["fallback_model"].widget.choices
+
+
+@pytest.mark.parametrize(
+    ("fields", "unfolded"),
+    [
+        ({}, False),
+        ({"cli_flags": ["--fast"]}, True),
+        ({"command_prefix": "nice"}, True),
+        ({"env_vars": [SECRET]}, True),
+        ({"config_options": {"effort": "high"}}, True),
+    ],
+)
+def test_what_few_need_is_folded_unless_it_is_in_use(client, make_profile, fields, unfolded):
+    page = client.get(url_of(make_profile(**fields))).text
+    assert f'id="advanced"{" open" if unfolded else ""}>' in page
+
+
+def test_a_profile_opened_from_a_task_leads_back_to_it(client, owner, workspace, make_profile):
+    task, url = create_task(owner, workspace_id=workspace.pk, title="Fix it"), url_of(make_profile())
+    way_back = f'href="/tasks/{task.pk}/"'
+    assert way_back in client.get(f"{url}?task={task.pk}").text
+    saved = client.post(f"{url}?task={task.pk}", {"name": "Mended"}, headers={"HX-Request": "true"})
+    assert way_back in saved.text
+    for unknown in ("gone", "\0"):
+        assert "Back to the task" not in client.get(url, {"task": unknown}).text

@@ -19,6 +19,9 @@ from kandev.profiles.models import Agent, AgentProfile
 from kandev.profiles.services import update_profile
 from kandev.web.settings.saving import DraftForm
 
+# Claude Code lists its own default as a model with this id.
+LISTED_DEFAULT = "default"
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -43,7 +46,9 @@ def model_choices(agent: Agent, empty: str, *keep: str) -> list[tuple[str, str]]
 
 
 def _model_label(model: str, name: str) -> str:
-    return f"{name} ({model})" if name and name != model else model
+    if name in ("", model):
+        return model
+    return name if model == LISTED_DEFAULT else f"{name} ({model})"
 
 
 class FallbackFields(DraftForm):

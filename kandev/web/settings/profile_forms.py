@@ -14,7 +14,7 @@ from kandev.profiles import services
 from kandev.profiles.models import AgentProfile
 from kandev.profiles.validators import validate_command_line
 from kandev.web.rendering import EXACT_TEXT
-from kandev.web.settings.fallback import FallbackFields, model_choices
+from kandev.web.settings.fallback import LISTED_DEFAULT, FallbackFields, model_choices
 from kandev.web.settings.saving import REDRAW
 from kandev.web.settings.variables import VariableFields
 
@@ -83,6 +83,12 @@ class ProfileFields(FallbackFields, VariableFields):
         return [field for field in self if field.name.startswith(OPTION)]
 
     @property
+    def uses_advanced(self) -> bool:
+        """What is in effect, or at fault, is never folded away."""
+        fields = [*self.options, self["cli_flags"], self["command_prefix"]]
+        return bool(self.rows or self["env_vars"].errors) or any(field.value() for field in fields)
+
+    @property
     def preview(self) -> Preview:
         draft = {name: self[name].value() or "" for name in ("model", "mode", "cli_flags", "command_prefix")}
         try:
@@ -124,7 +130,9 @@ class ProfileFields(FallbackFields, VariableFields):
 
     def _offer_models(self, field: forms.Field) -> None:
         if self.agent.models and not self.typing:
-            choices = model_choices(self.agent, DEFAULT_MODEL, *self._kept("model"))
+            kept = self._kept("model")
+            choices = model_choices(self.agent, DEFAULT_MODEL, *kept)
+            choices = [(model, label) for model, label in choices if model != LISTED_DEFAULT or model in kept]
             field.widget = forms.Select({"data-redraw": True}, choices)
         else:
             field.widget = forms.TextInput(EXACT_TEXT | {"placeholder": DEFAULT_MODEL})

@@ -1,5 +1,6 @@
 """Adding, editing, duplicating and deleting a profile."""
 
+from contextlib import suppress
 from functools import partial
 
 from django.contrib import messages
@@ -12,6 +13,7 @@ from django_htmx.http import trigger_client_event
 
 from kandev.accounts.users import require_admin
 from kandev.core import records
+from kandev.errors import NotFound
 from kandev.launch.probe import probe_agent
 from kandev.profiles import services
 from kandev.profiles.models import Agent, AgentProfile
@@ -21,6 +23,7 @@ from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
 from kandev.web.settings.profile_forms import NewProfileForm, ProfileForm
 from kandev.web.settings.saving import REDRAW, Context, saving_page
+from kandev.web.task_links import visible_task
 
 
 def new_profile(request: Request, agent_id: str) -> HttpResponse:
@@ -46,9 +49,14 @@ def new_profile(request: Request, agent_id: str) -> HttpResponse:
 
 
 def edit_profile(request: Request, profile_id: str) -> HttpResponse:
+    came_from = None
+    if task_id := request.GET.get("task"):
+        with suppress(NotFound):
+            came_from = visible_task(request, task_id)
+
     def build(data: QueryDict | None) -> Context:
         profile = _find(profile_id)
-        return {"form": ProfileForm(data, profile), "profile": profile, "agent": profile.agent}
+        return {"form": ProfileForm(data, profile), "profile": profile, "agent": profile.agent, "came_from": came_from}
 
     if request.method == "POST":
         require_admin(request.user)
