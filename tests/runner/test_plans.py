@@ -31,6 +31,17 @@ def test_in_a_planning_step_the_plan_is_the_answer_and_completes_the_turn(api, a
     assert [warning["data"]["code"] for warning in api.messages(task, "warning")] == ["no_plan_mode"]
 
 
+def test_the_profile_that_builds_is_handed_the_plan(api, tmp_path):
+    workspace, log = api.workspace(), tmp_path / "prompts.jsonl"
+    plan_in(api, workspace)
+    builder = {"agent_profile_id": api.profile("Builder of plans", "--log", log)["id"], "prompt": "Build it."}
+    starts = {"on_enter": [{"type": "auto_start_agent"}]}
+    api.patch(f"/workflow-steps/{workspace['steps']['Review']}", events=starts, **builder)
+    api.run(workspace, api.profile("Planner of builds"), *PROPOSALS["claude"])
+
+    assert "The agent:\\n> # Plan\\n> \\n> 1. Add `pool`" in log.read_text()
+
+
 @pytest.mark.parametrize("agent", ["claude", "gemini"])
 def test_elsewhere_a_person_is_asked(api, agent):
     task = api.run(api.workspace(), api.profile(f"Proposing {agent}"), *PROPOSALS[agent])
