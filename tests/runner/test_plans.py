@@ -39,7 +39,7 @@ def test_the_profile_that_builds_is_handed_the_plan(api, tmp_path):
     api.patch(f"/workflow-steps/{workspace['steps']['Review']}", events=starts, **builder)
     api.run(workspace, api.profile("Planner of builds"), *PROPOSALS["claude"])
 
-    assert "The agent:\\n> # Plan\\n> \\n> 1. Add `pool`" in log.read_text()
+    assert "(Planner of builds):\\n> # Plan\\n> \\n> 1. Add `pool`" in log.read_text()
 
 
 @pytest.mark.parametrize("agent", ["claude", "gemini"])
