@@ -10,7 +10,8 @@ PIXEL = base64.b64decode(
 )
 WIDE = "x" * 300
 # Presses Allow, and then the next request's in the instant that it takes this one's place.
-DOUBLE_TAP = """(first) => new Promise((resolve) => {
+DOUBLE_TAP = """(first) => new Promise((resolve, reject) => {
+    setTimeout(reject, 15000, new Error("No other request took its place"));
     const answered = first.form.action;
     new MutationObserver((_, observer) => {
         const next = document.querySelector("[name=allow]");
@@ -19,7 +20,12 @@ DOUBLE_TAP = """(first) => new Promise((resolve) => {
         next.click();
         resolve(next.ariaDisabled);
     }).observe(document.body, {subtree: true, childList: true});
-    first.click();
+    // A press is ignored if the button has only just moved.
+    const press = () => {
+        if (!first.ariaDisabled) first.click();
+        if (first.ariaDisabled) requestAnimationFrame(press);
+    };
+    press();
 })"""
 
 

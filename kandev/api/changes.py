@@ -39,7 +39,7 @@ class ChangeList(BaseModel):
     total: int
     added: int
     removed: int
-    fingerprint: str = Field(description="Of all the task's files. A merge takes it as `seen`.")
+    fingerprint: str = Field(description="Of all these changes. A merge takes it as `seen`.")
 
 
 class PatchPage(Page):
@@ -97,7 +97,7 @@ def list_changes(request: Request, task_id: str, page: Query[Page]) -> Any:
         for file in changes.files[page.offset : page.offset + page.limit]
     ]
     counts = {"total": len(changes.files), "added": changes.added, "removed": changes.removed}
-    return {"files": files, **counts, "fingerprint": changes.tree}
+    return {"files": files, **counts, "fingerprint": changes.fingerprint}
 
 
 @router.get("/tasks/{task_id}/changes/patch", response=listing("lines", PatchLine))

@@ -1,7 +1,7 @@
 """What a checkout has changed since it left its base, committed or not."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -58,6 +58,10 @@ class Changes:
     files: list[FileChange]
 
     @property
+    def fingerprint(self) -> str:
+        return f"{self.since}_{self.tree}"
+
+    @property
     def added(self) -> int:
         return sum(file.added for file in self.files)
 
@@ -92,8 +96,9 @@ def working_tree(folder: Path) -> str:
         return git(folder, "write-tree", env=env)
 
 
-def merge_base(folder: Path, base: str, head: str = "HEAD") -> str:
-    found = try_git(folder, "merge-base", resolve_branch(folder, base), head)
+def merge_base(folder: Path, base: str, head: str = "HEAD", squashed: Sequence[str] = ()) -> str:
+    """`squashed` are commits whose work `base` has, though not the commits themselves."""
+    found = try_git(folder, "merge-base", head, resolve_branch(folder, base), *squashed)
     if found.code:
         raise GitError(f"This work has no history in common with “{base}”, so the two cannot be compared.")
     return found.output.strip()

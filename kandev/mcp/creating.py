@@ -24,7 +24,9 @@ class NewTask(Arguments):
     )
     executor_profile_id: str = Field("", description="Default: the current task's executor and executor profile.")
     start_agent: bool = Field(True, description="False stores the task, with its profile, for a later start.")
-    external_id: str = Field("", description="Your own key. Calling again with it returns the first task.")
+    external_id: str = Field(
+        "", description="A key that is unique in the whole workspace. Any call that repeats it returns the first task."
+    )
     blocked_by: list[str] = Field([], max_length=100, description="Ids of tasks that must be done before it starts.")
 
 

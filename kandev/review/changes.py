@@ -8,6 +8,7 @@ from kandev.git import changes as git_changes
 from kandev.git.changes import Changes, FileChange
 from kandev.git.command import git
 from kandev.git.repository import find_branch
+from kandev.review.outlook import unlanded_since
 from kandev.tasks import folders
 
 
@@ -20,15 +21,13 @@ def git_folder(task: Task) -> Path:
 
 
 def changes_of(task: Task) -> Changes | None:
-    """Everything since the merge base, committed or not, also for an archived task. None before its first start."""
+    """All that a merge would land, committed or not, also for an archived task. None before its first start."""
     folder = git_folder(task)
     if str(folder) == task.worktree_path:
-        return git_changes.between(
-            folder, git_changes.merge_base(folder, task.base_branch), git_changes.working_tree(folder)
-        )
+        return git_changes.between(folder, unlanded_since(task, folder), git_changes.working_tree(folder))
     if tip := task.saved_work or find_branch(folder, task.branch):
         tree = git(folder, "rev-parse", f"{tip}^{{tree}}")
-        return git_changes.between(folder, git_changes.merge_base(folder, task.base_branch, tip), tree)
+        return git_changes.between(folder, unlanded_since(task, folder, tip), tree)
     return None
 
 

@@ -12,13 +12,13 @@ from kandev.conversations.states import store
 from kandev.core.records import text_problem
 from kandev.errors import Conflict, Invalid, Refusal
 from kandev.git import forges, merging
-from kandev.git.changes import working_tree
+from kandev.git.changes import Changes, working_tree
 from kandev.git.command import git, git_names
 from kandev.git.commits import commit_all, commit_tree, unfinished_operation
 from kandev.git.ignored import copied
 from kandev.git.repository import current_branch, resolve_branch
 from kandev.git.saving import inner_work
-from kandev.review.outlook import foreseen_conflicts, landing_branch, outlook_of, with_what_landed
+from kandev.review.outlook import foreseen_conflicts, landing_branch, outlook_of, unlanded_since, with_what_landed
 from kandev.tasks import flow, folders, running, talking
 
 
@@ -51,18 +51,19 @@ def update_from_base(task: Task) -> bool:
 def merge(task: Task, message: str = "", *, squash: bool = True, seen: str | None = None) -> Task:
     """Commit what is uncommitted, land it all on the base branch, and move the card to the last step.
 
-    `seen` is the tree of the changes that the person was shown. With it, no other lands.
+    `seen` is the fingerprint of the changes that the person was shown. With it, no other lands.
     """
     message = _message(task, message)
     with _at_rest(task) as folder:
+        since = unlanded_since(task, folder)
         if seen is not None:
-            _require_seen(task, folder, seen, working_tree(folder))
-        _skip_finished_parents(task)
-        if conflicts := foreseen_conflicts(task, folder, task.base_branch):  # so that a conflict commits nothing
+            _require_seen(task, folder, seen, Changes(since, working_tree(folder), []))
+        if conflicts := foreseen_conflicts(task, folder, landing_branch(task)):  # so that a conflict commits nothing
             raise merging.MergeConflict(conflicts)
         _commit_to_share(task, folder, message)
         if seen is not None:  # again, since a hook can add to the commit
-            _require_seen(task, folder, seen, git(folder, "rev-parse", "HEAD^{tree}"))
+            _require_seen(task, folder, seen, Changes(since, git(folder, "rev-parse", "HEAD^{tree}"), []))
+        _skip_finished_parents(task)
         _take_in_what_landed(task, folder)
         head = git(folder, "rev-parse", "HEAD")  # before the wait for the lock, in which the branch could move
         with FileLock(folders.repository_lock(task)):
@@ -147,11 +148,11 @@ def _require_at_rest(task: Task) -> None:
         raise Conflict("The agent is still working. Wait for it or stop it, then try again.", code="already_running")
 
 
-def _require_seen(task: Task, folder: Path, seen: str, tree: str) -> None:
-    if seen == tree:
+def _require_seen(task: Task, folder: Path, seen: str, now: Changes) -> None:
+    if seen == now.fingerprint:
         return
     task.announce("updated")  # an edit by hand sends no event, so open pages may still show the old files
-    files = merging.differing_files(folder, seen, tree)
+    files = merging.differing_files(folder, seen.rpartition("_")[2], now.tree)
     which = f": {merging.named(files)}" if files else ""
     raise Conflict(
         f"This work has changed since you looked{which}. Nothing was merged. Review it, then merge again.",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kandev.board.models import Task
 from kandev.git import merging
-from kandev.git.changes import working_tree
+from kandev.git.changes import merge_base, working_tree
 from kandev.git.command import git
 from kandev.git.commits import commit_tree, next_parents, unfinished_operation, unresolved_files
 from kandev.git.repository import resolve_branch
@@ -33,13 +33,24 @@ def outlook_of(task: Task) -> Outlook:
 
 
 def landing_branch(task: Task) -> str:
+    return [task, *_finished_parents(task)][-1].base_branch
+
+
+def unlanded_since(task: Task, folder: Path, head: str = "HEAD") -> str:
+    """The commit after which the work is new to the branch that it lands on."""
+    parents = _finished_parents(task)
+    return merge_base(folder, [task, *parents][-1].base_branch, head, [parent.merged_head for parent in parents])
+
+
+def _finished_parents(task: Task) -> list[Task]:
     """Work that landed on the branch of a task that is merged and done would go no further, so it goes to its base."""
     merged = Task.objects.filter(repository=task.repository).exclude(merged_commit="").exclude(pk=task.pk)
     done = merged.exclude(pk__in=merged.on_board().unfinished())
-    branch = task.base_branch
-    while parent := done.filter(branch=branch).first():
-        done, branch = done.exclude(pk=parent.pk), parent.base_branch
-    return branch
+    line = [task]
+    while parent := done.filter(branch=line[-1].base_branch).first():
+        done = done.exclude(pk=parent.pk)
+        line.append(parent)
+    return line[1:]
 
 
 def foreseen_conflicts(task: Task, folder: Path, branch: str) -> list[str]:

@@ -37,7 +37,7 @@ CRASH = "Kandev met an error that it did not expect while it ran this agent. Its
 class Driver:
     def __init__(self, claim: Claim, recorder: Recorder, mcp_url: str) -> None:
         self._link = Link(claim, recorder)
-        self._planning = claim.session.planning
+        self._ends_with_plan = False
         self._mcp_url = mcp_url
         self._marker = new_secret()
         self._transcript = Transcript(claim.session, recorder)
@@ -105,7 +105,7 @@ class Driver:
                 return
 
     async def _run_turn(self, agent: AgentProcess, turn: turns.Turn) -> None:
-        self._planned = False
+        self._ends_with_plan, self._planned = turn.ends_with_plan, False
         try:
             result = await agent.prompt(turn.text, turn.images)
         except TurnFailed as failed:
@@ -171,7 +171,7 @@ class Driver:
         match event:
             case events.Text():
                 self._transcript.text(event)
-            case events.ToolCall(plan=str()) if self._planning:
+            case events.ToolCall(plan=str()) if self._ends_with_plan:
                 pass  # the plan becomes the answer, when the agent asks
             case events.ToolCall():
                 self._transcript.tool_call(within(self._folder, event))
@@ -194,16 +194,13 @@ class Driver:
         self._transcript.pause()
         if self._ending.is_set():
             return None
-        if self._planning and request.call.plan is not None:
+        if self._ends_with_plan and request.call.plan is not None:
             await self._end_with_plan(request.call.plan)
             return None
         return await self._asker.permission(replace(request, call=within(self._folder, request.call)))
 
     async def _ask_question(self, request: events.QuestionRequest | events.PlanRequest) -> events.Reply:
         self._transcript.pause()
-        if self._planning and isinstance(request, events.PlanRequest):
-            await self._end_with_plan("\n\n".join(filter(None, [request.overview, request.plan])))
-            return events.Reply("cancelled")
         return await self._asker.question(request)
 
     async def _end_with_plan(self, plan: str) -> None:

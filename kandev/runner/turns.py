@@ -29,6 +29,7 @@ class Turn:
     prompt: Message
     text: str
     images: list[tuple[str, bytes]]
+    ends_with_plan: bool
 
 
 @transaction.atomic
@@ -59,7 +60,13 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Turn | None
     settle(session)
     ledger.charge_session(session, turns=1)
     text = with_briefing(session.task, prompt) if fresh else prompt.text
-    return Turn(prompt, with_step_rules(session, text), _images(session, prompt))
+    return Turn(prompt, with_step_rules(session, text), _images(session, prompt), _plan_would_wait(session))
+
+
+def _plan_would_wait(session: Session) -> bool:
+    """Whether the workflow has a person approve the plan. Where it goes straight on, the agent's own request does."""
+    following = session.task.workflow_step.destination("on_turn_complete") if session.planning else None
+    return session.planning and not (following and following.starts_agent)
 
 
 def _images(session: Session, prompt: Message) -> list[tuple[str, bytes]]:
@@ -76,7 +83,7 @@ def finish_turn(claim: Claim, turn: Turn, result: TurnResult, *, planned: bool =
     """`planned` says that Kandev ended the turn at the agent's plan, which is all that its step asks for."""
     record_tokens(claim, result)
     session = claim.current()
-    session.messages.filter(pk=turn.prompt.pk).update(data=turn.prompt.data | {"finished": result.stop_reason})
+    messages.finish_prompt(turn.prompt, result.stop_reason)
     warning = "" if planned else _why_cut_short(session, turn, result.stop_reason)
     if warning:
         messages.add_message(session, MessageType.WARNING, warning, data={"code": result.stop_reason})

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from kandev.board.models import Task, TaskState
+from kandev.conversations.messages import change_messages
+from kandev.conversations.models import Status
 from kandev.errors import Conflict
 from kandev.preferences.services import limits_of
 from kandev.tasks import budgets, editing, running
@@ -25,7 +27,7 @@ def proposal_of(task: Task) -> Proposal:
     prompts, profile = running.prompts_on_start(task), task.active_profile
     more_usd = budgets.extension(limits_of(task.owner)) if task.approval_code == "budget" else None
     rights = profile and (profile.pk, profile.model, profile.mode, profile.auto_approve)
-    shown = (task.approval_reason, rights, task.planning, task.step_mode, prompts, more_usd)
+    shown = (task.title, task.approval_reason, rights, task.planning, task.step_mode, prompts, more_usd)
     return Proposal(prompts, more_usd, hashlib.sha256(repr(shown).encode()).hexdigest()[:16])
 
 
@@ -47,6 +49,9 @@ def reject_task(task: Task) -> Task:
     """It stays on the board and does not start. An agent that asks again is held again."""
     task = running.locked(task)
     _require_held(task)
+    if session := task.latest_session:  # or they would go along with the person's next message
+        asked = running.unsent(task).filter(data__has_key="from_task").exclude(data__has_key="step")
+        change_messages(session, asked, status=Status.SET_ASIDE)
     return running.stop_task(task)
 
 

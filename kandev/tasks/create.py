@@ -9,7 +9,6 @@ from kandev.accounts.models import User
 from kandev.board.models import ProfileSource, Task
 from kandev.conversations.states import store
 from kandev.core import records
-from kandev.errors import Conflict
 from kandev.notifications import outbox
 from kandev.profiles.models import AgentProfile, ExecutorProfile
 from kandev.tasks import limits, profile_choice
@@ -62,12 +61,6 @@ def create_task_for_agent(
     with outbox.notifying_of_limit(caller.task), transaction.atomic():
         caller.require_live()
         if external_id and (first := placement.workspace.tasks.filter(external_id=external_id).first()):
-            if parent and first.parent_id != parent.pk:
-                raise Conflict(
-                    f"No task was created: the external_id “{external_id}” belongs to a task under another parent. "
-                    "Keys are shared by the whole workspace, so choose one that is your own.",
-                    code="external_id_taken",
-                )
             return first
         choice = profile_choice.choose_for_agent(caller, placement.step, parent, _agent_profile(agent_profile_id))
         profile_choice.require_for_agent(choice)

@@ -23,9 +23,7 @@ def update_task(caller: Caller, task_id: str, **changes: Any) -> Task:
     if caller.session is None:
         return editing.update_task(task, **changes)
     task = editing.update_task(task, named_by="by an agent", **changes)
-    # A new prompt for a freer agent is as good as starting it, and the title is part of the first.
-    if changes.keys() != {"title"} or not (task.description.strip() and task.latest_session_id):
-        _hold_if_it_gains(caller, task)
+    _hold_if_it_gains(caller, task)  # new words for a freer agent, even a title, are as good as starting it
     return task
 
 

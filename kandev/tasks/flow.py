@@ -45,9 +45,14 @@ def stop_task(task: Task) -> Task:
 
 
 @transaction.atomic
-def move_task(task: Task, step: WorkflowStep) -> Task:
-    """A person moves the task. If the step starts an agent and that cannot be done, the task stays where it was."""
+def move_task(task: Task, step: WorkflowStep, *, seen: str | None = None) -> Task:
+    """A person moves the task. If the step starts an agent and that cannot be done, the task stays where it was.
+
+    A move that approves a plan says at which `moment` of the task the plan was `seen`.
+    """
     task = running.locked(task)
+    if seen not in (task.moment, None):
+        raise Conflict("This task has gone on since you looked. Read it again, then move it.", code="changed")
     store(task, halted=False)
     if move_by_hand(task, step):
         running.attend(task)
@@ -80,17 +85,9 @@ def move_by_hand(task: Task, step: WorkflowStep) -> bool:
     wants_turn = _enter(task, step)
     if not wants_turn and task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL):
         store(task, state=TaskState.IDLE.value)  # moving it away calls off the start that it waited for
-    elif "auto_start_agent" not in step.actions("on_enter") and _waits_with_step_prompt(task):
-        running.stop_task(task)
-        task.refresh_from_db()
+    elif not step.starts_agent and task.state == TaskState.QUEUED:
+        running.withdraw_step_prompt(task)
     return wants_turn
-
-
-def _waits_with_step_prompt(task: Task) -> bool:
-    """It is queued only for the turn that its step asked for, and not for a message."""
-    if task.state != TaskState.QUEUED:
-        return False
-    return not task.messages.filter(status=Status.QUEUED).exclude(data__has_key="step").exists()
 
 
 @transaction.atomic
@@ -138,7 +135,7 @@ def _leave_step(task: Task) -> None:
             _advance(task, destination)
         else:
             store(task, next_step=destination)
-    if was_planning and not task.planning and task.state == TaskState.IDLE and not task.next_step_id:
+    if was_planning and task.state == TaskState.IDLE and not task.next_step_id:
         store(task, plan_ready=Task.objects.unfinished().filter(pk=task.pk).exists())
 
 
@@ -250,6 +247,6 @@ def _enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_co
         reset_context(task)
     running.release_blocked(task)
     already_at_it = task.busy and not step.prompt and before == (task.active_profile, task.planning, task.step_mode)
-    wants_turn = "auto_start_agent" in actions and not already_at_it
+    wants_turn = step.starts_agent and not already_at_it
     store(task, prompt_due=wants_turn or bool(step.prompt) or not task.latest_session_id)
     return wants_turn

@@ -135,7 +135,7 @@ def _add_worktree(task: Task, folder: Path, check: Check) -> None:
 def _follow_parent(task: Task, check: Check) -> None:
     """A subtask that was made before its parent had a branch starts from that branch after all."""
     parent = Task.objects.filter(pk=task.parent_id).first() if task.base_follows_parent else None
-    if parent is None or (parent.repository_id, parent.base_branch) != (task.repository_id, task.base_branch):
+    if parent is None or parent.repository_id != task.repository_id:
         return
     if parent.busy and parent.executor_id != ExecutorType.LOCAL:  # the two may be starting side by side
         ensure_folder(parent, check)

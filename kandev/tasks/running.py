@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from kandev.board.models import Task, TaskState
@@ -131,23 +132,33 @@ def queue_prompt(task: Task, text: str, **data: Any) -> Message:
     return message
 
 
+def unsent(task: Task) -> QuerySet[Message]:
+    return task.messages.filter(type=MessageType.USER, status=Status.UNSENT)
+
+
 def make_way_for_message(task: Task) -> None:
-    """A person's new message replaces their unsent ones. What agents and subtasks had to say goes before it."""
-    if session := task.latest_session:
-        unsent = task.messages.filter(type=MessageType.USER, status=Status.UNSENT)
-        replaced = unsent.exclude(data__has_any_keys=["from_task", "subtasks"]) | unsent.filter(data__has_key="step")
-        messages.change_messages(session, replaced, status=Status.SET_ASIDE)
-        _queue_unsent(task)
+    """What is unsent goes before a person's new message. After a stop, that replaces their own and the step's."""
+    session = task.latest_session
+    if session and session.state == SessionState.STOPPED:
+        replaced = ~Q(data__has_any_keys=["from_task", "subtasks"]) | Q(data__has_key="step")
+        messages.change_messages(session, unsent(task).filter(replaced), status=Status.SET_ASIDE)
+    _queue_unsent(task)
 
 
 @transaction.atomic
-def stop_task(task: Task) -> Task:
-    """End the agent's turn and its process, call off a start that waits, or dismiss a failure."""
+def stop_task(task: Task, *, keep_idle: bool = False) -> Task:
+    """End the agent's turn and its process, call off a start that waits, or dismiss a failure or a plan.
+
+    With `keep_idle`, a session that had finished its turn is not marked as stopped.
+    """
     task = locked(task)
     session = task.latest_session
+    if task.plan_ready:
+        store(task, plan_ready=False)
     if session and session.state in (*BUSY, SessionState.IDLE):
         session.task = task
-        end_session(session, SessionState.STOPPED)
+        stays_idle = keep_idle and session.state == SessionState.IDLE
+        end_session(session, SessionState.IDLE if stays_idle else SessionState.STOPPED)
     elif task.state in (TaskState.BLOCKED, TaskState.AWAITING_APPROVAL, TaskState.FAILED):
         store(task, state=TaskState.IDLE.value)
     return task
@@ -174,27 +185,35 @@ def _queue_step_prompt(task: Task) -> None:
     queue_prompt(task, text, step=task.workflow_step.name, by_workflow=text != _own_prompt(task), **origin)
 
 
+def withdraw_step_prompt(task: Task) -> None:
+    """The task has left the step before its turn began. Messages that wait still go."""
+    if session := task.latest_session:
+        session.task = task
+        asked = messages.queued_prompts(session).filter(data__has_key="step")
+        if messages.change_messages(session, asked, status=Status.CANCELLED):
+            settle(session)
+            store(task, prompt_due=task.prompt_due or not task.messages.filter(status=Status.SENT).exists())
+
+
 def prompts_on_start(task: Task) -> list[str]:
     """What the agent would get if the task were started now."""
     opening = _opening(task)
-    unsent = task.messages.filter(type=MessageType.USER, status=Status.UNSENT)
+    texts = unsent(task).values_list("text", flat=True)
     if opening == TASK_PROMPT:
-        return [step_prompt(task), *unsent.exclude(data__has_key="step").values_list("text", flat=True)]
+        return [step_prompt(task), *texts.exclude(data__has_key="step")]
     first = opening.text if isinstance(opening, Message) else opening
-    return [*filter(None, [first]), *unsent.values_list("text", flat=True)]
+    return [*filter(None, [first]), *texts]
 
 
 def _opening(task: Task) -> Message | str:
     """What goes before the unsent messages: the step's prompt, the one whose turn failed, a nudge, or nothing."""
-    prompts = task.messages.filter(type=MessageType.USER)
-    last_sent = prompts.filter(status=Status.SENT).last()
-    unsent = prompts.filter(status=Status.UNSENT)
+    last_sent = task.messages.filter(type=MessageType.USER, status=Status.SENT).last()
     failed = task.latest_session and task.latest_session.state == SessionState.FAILED
-    if task.prompt_due or not (last_sent or unsent.exists()):
+    if task.prompt_due or not (last_sent or unsent(task).exists()):
         return TASK_PROMPT
     if last_sent and failed and not last_sent.data.get("finished"):
         return last_sent
-    return "" if unsent.exists() else CONTINUE
+    return "" if unsent(task).exists() else CONTINUE
 
 
 def _go_on(task: Task) -> None:
@@ -210,7 +229,7 @@ def _go_on(task: Task) -> None:
 
 
 def _queue_unsent(task: Task) -> None:
-    for message in task.messages.filter(type=MessageType.USER, status=Status.UNSENT):
+    for message in unsent(task):
         session = _session_to_queue_on(task)
         moved = {"session_id": session.pk, "status": Status.QUEUED, "place": messages.tick()}
         messages.change_messages(session, task.messages.filter(pk=message.pk), **moved)

@@ -28,7 +28,7 @@ AGENT_EXIT_SECONDS = 10
 def archive_task(task: Task) -> Task:
     """Stop the agent, take the card off the board and free its worktree. Safe to repeat."""
     with transaction.atomic():
-        task = running.stop_task(task)
+        task = running.stop_task(task, keep_idle=True)
         store(task, archived_at=task.archived_at or timezone.now(), next_step=None)
         running.release_blocked(task)
         flow.fill_steps(task)

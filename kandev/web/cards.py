@@ -27,7 +27,7 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
     rows = list(
         tasks.values(
             *("id", "workflow_step", "workspace", "title", "state", "agent_made", "plan_ready"),
-            *("parent__title", "parent__workspace", "next_step__name", "repository__name", "archived_at"),
+            *("parent__title", "parent__workspace", "next_step__name", "repository__name"),
             will_run=Coalesce("step_profile__name", "agent_profile__name"),
             will_use=Coalesce("step_profile__model", "agent_profile__model"),
             kind=Coalesce("step_profile__agent__kind", "agent_profile__agent__kind"),
@@ -75,11 +75,11 @@ def _ties(row: dict[str, Any], blockers: list[str]) -> list[str]:
 
 
 def _marks(row: dict[str, Any], subtasks: int) -> list[tuple[str, str]]:
-    state = standing(row["state"], None if row["archived_at"] else row["ended"])  # archiving stops every task
+    state = standing(row["state"], row["ended"])
     marks = (
         (state != TaskState.IDLE, f"state {row['state']}", LABELS[state]),
         (row["state"] == TaskState.QUEUED and row["paused"], "warning", "Agents are paused"),
-        (row["plan_ready"] and not row["archived_at"], "state needs_input", "Plan to approve"),
+        (row["plan_ready"], "state needs_input", "Plan to approve"),
         (row["next_step__name"], "warning", f"Waits for room in {row['next_step__name']}"),
         (row["fell_back"], "warning", "Fallback model"),
         (subtasks, "", "1 subtask" if subtasks == 1 else f"{subtasks} subtasks"),

@@ -76,7 +76,7 @@ def merge(request: Request, task_id: str) -> HttpResponse:
         changes = None
         with suppress(Refusal):  # merging is then refused too, and says why
             changes = changes_of(task)
-        return {"changes": changes, "seen": seen(request, form, changes.tree if changes else "")}
+        return {"changes": changes, "seen": seen(request, form, changes.fingerprint if changes else "")}
 
     return _dialog(request, task_id, MergeForm, partial(drafting.draft_commit, whole_branch=True), act, what_lands)
 

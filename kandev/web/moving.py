@@ -37,7 +37,7 @@ def onward(task: Task, places: list[Destination]) -> Destination | None:
     ahead = next((one for one in places if one.step.position > task.workflow_step.position), None)
     waits = task.latest_session and task.latest_session.state == SessionState.IDLE and not start_label(task)
     # A step that starts the agent itself has its own way on.
-    if waits and ahead and not ahead.barred and _starts_agent(ahead.step) and not _starts_agent(task.workflow_step):
+    if waits and ahead and not ahead.barred and ahead.step.starts_agent and not task.workflow_step.starts_agent:
         return ahead
     return None
 
@@ -76,12 +76,8 @@ def _destination(task: Task, step: WorkflowStep, count: int) -> Destination:
         return Destination(step, "closed", "Closed: only the workflow moves tasks here")
     if 0 < step.wip_limit <= count:
         return Destination(step, "full", f"Full: {count} / {step.wip_limit}")
-    if _starts_agent(step) and not task.busy:
+    if step.starts_agent and not task.busy:
         profile = step.agent_profile or task.agent_profile
         runs = f": {profile.label}" if profile else ""
         return Destination(step, note=f"Starts the agent{runs}")
     return Destination(step)
-
-
-def _starts_agent(step: WorkflowStep) -> bool:
-    return "auto_start_agent" in step.actions("on_enter")

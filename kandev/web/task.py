@@ -83,7 +83,8 @@ def act(request: Request, task_id: str, action: str) -> HttpResponse:
 @require_POST
 def move(request: Request, task_id: str) -> HttpResponse:
     step = find(WorkflowStep.objects.visible_to(request.user), request.POST.get("step"))
-    return done(request, flow.move_task(visible_task(request, task_id), step).get_absolute_url())
+    task = flow.move_task(visible_task(request, task_id), step, seen=request.POST.get("seen"))
+    return done(request, task.get_absolute_url())
 
 
 class EditForm(DraftMixin, CardForm):

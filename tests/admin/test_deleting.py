@@ -36,7 +36,7 @@ def test_a_task_at_rest_is_deleted_and_announced(admin, task, bulk, published, d
     with django_capture_on_commit_callbacks(execute=True):
         page.submit()
     assert not Task.objects.exists()
-    assert [event.name for event in published] == ["task.deleted"]
+    assert [event.name for event in published] == ["task.updated", "task.deleted"]
 
 
 @pytest.mark.parametrize(

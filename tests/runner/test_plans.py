@@ -17,7 +17,7 @@ def plan_in(api, workspace, **fields):
     api.patch(f"/workflow-steps/{workspace['steps']['In Progress']}", events=events, **fields)
 
 
-@pytest.mark.parametrize(("agent", "needs_signal"), [("claude", False), ("gemini", False), ("cursor", True)])
+@pytest.mark.parametrize(("agent", "needs_signal"), [("claude", False), ("gemini", True)])
 def test_in_a_planning_step_the_plan_is_the_answer_and_completes_the_turn(api, agent, needs_signal):
     workspace = api.workspace()
     plan_in(api, workspace, auto_advance_requires_signal=needs_signal)
@@ -36,10 +36,23 @@ def test_the_profile_that_builds_is_handed_the_plan(api, tmp_path):
     plan_in(api, workspace)
     builder = {"agent_profile_id": api.profile("Builder of plans", "--log", log)["id"], "prompt": "Build it."}
     starts = {"on_enter": [{"type": "auto_start_agent"}]}
-    api.patch(f"/workflow-steps/{workspace['steps']['Review']}", events=starts, **builder)
-    api.run(workspace, api.profile("Planner of builds"), *PROPOSALS["claude"])
+    api.patch(f"/workflow-steps/{workspace['steps']['Done']}", events=starts, **builder)
+    task = api.run(workspace, api.profile("Planner of builds"), *PROPOSALS["claude"])
+    api.wait(api.post(f"/tasks/{task['id']}/move", workflow_step_id=workspace["steps"]["Done"]))
 
     assert "(Planner of builds):\\n> # Plan\\n> \\n> 1. Add `pool`" in log.read_text()
+
+
+@pytest.mark.parametrize(("agent", "goes_straight_on"), [("claude", True), ("cursor", False)])
+def test_a_person_is_asked_by_cursor_and_where_no_step_waits_for_them(api, agent, goes_straight_on):
+    workspace = api.workspace()
+    plan_in(api, workspace)
+    starts = {"on_enter": [{"type": "auto_start_agent"}] * goes_straight_on}
+    api.patch(f"/workflow-steps/{workspace['steps']['Review']}", events=starts)
+    task = api.run(workspace, api.profile(f"Asking {agent}"), *PROPOSALS[agent])
+
+    assert (task["state"], len(api.messages(task, "permission", "question"))) == ("needs_input", 1)
+    api.post(f"/tasks/{task['id']}/stop")
 
 
 @pytest.mark.parametrize("agent", ["claude", "gemini"])

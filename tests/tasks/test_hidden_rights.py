@@ -6,7 +6,7 @@ from kandev.importers.workflow_yaml import shipped
 from kandev.profiles.services import catalogue_agent, create_agent, create_profile
 from kandev.tasks import approvals, delegating, talking
 from kandev.tasks.create import create_task_for_agent
-from tests.tasks.turns import begin, claim, finish
+from tests.tasks.turns import begin, claim, finish, prompts, run_turn
 
 
 @pytest.fixture
@@ -32,8 +32,10 @@ def test_an_answer_to_a_question_approves_no_new_profile(caller, owner, freer):
     assert (caller.task.state, caller.task.approval_code) == ("awaiting_approval", "rights")
 
 
-def test_a_new_title_for_an_approved_task_that_has_not_run_is_approved_again(caller, freer):
-    task = create_task_for_agent(caller, title="Fix a typo", agent_profile_id=freer.pk, blocked_by=["self"])
+def test_a_new_title_for_a_freer_agent_is_approved_again(caller, freer):
+    task = create_task_for_agent(caller, title="Typo", prompt="Fix it", agent_profile_id=freer.pk)
+    seen = approvals.proposal_of(task).fingerprint
+    assert approvals.proposal_of(delegating.update_task(caller, task.pk, title="Other")).fingerprint != seen
     assert approvals.approve_task(task).approval_code == ""
     assert delegating.update_task(caller, task.pk, title="Anything else").approval_code == "rights"
 
@@ -46,3 +48,12 @@ def test_an_agent_that_cannot_be_made_to_ask_is_freer(caller, owner):
     assert state(catalogue_agent("cursor")) == "awaiting_approval"
     assert state(create_agent(owner, name="Mine", command=["mine"])) == "awaiting_approval"
     assert state(catalogue_agent("cursor"), mode="ask") == state(catalogue_agent("codex")) == "queued"
+
+
+def test_a_message_that_was_rejected_does_not_go_with_the_persons_own(caller, freer):
+    begin(caller.task)
+    child = create_task_for_agent(caller, title="Part", parent_id="self", agent_profile_id=freer.pk)
+    run_turn(approvals.approve_task(child))
+    approvals.reject_task(delegating.message_task(caller, child.pk, "Drop the tables"))
+    talking.send_message(child, "Only mend the README")
+    assert prompts(child) == ["Only mend the README"]

@@ -4,7 +4,7 @@ import pytest
 
 from kandev.conversations.states import store
 from kandev.core.records import update
-from kandev.errors import Conflict, Refusal
+from kandev.errors import Refusal
 from kandev.profiles.services import update_profile
 from kandev.runner import turns
 from kandev.runner.claims import claim_turns
@@ -81,7 +81,7 @@ def test_a_switch_after_a_refusal_is_what_retry_runs(switchable, owner):
 
 def test_moving_a_queued_card_away_calls_off_its_start_but_not_a_message(task, steps):
     assert flow.move_task(task, steps["Backlog"]).state == "idle"
-    assert claim(task) is None
+    assert (claim(task), prompts(task, "unsent"), task.prompt_due) == (None, [], True)
     talking.send_message(task, "Look at this")
     assert flow.move_task(task, steps["Done"]).state == "queued"
 
@@ -89,23 +89,18 @@ def test_moving_a_queued_card_away_calls_off_its_start_but_not_a_message(task, s
 def test_a_subtask_of_a_parent_that_is_only_starting_branches_from_it_until_that_is_deleted(repository, caller):
     parent = create_task_for_agent(caller, title="Epic")
     child = create_task_for_agent(caller, title="Part", parent_id=parent.pk)
+    grandchild = create_task_for_agent(caller, title="Detail", parent_id=child.pk)
     named = create_task_for_agent(caller, title="Aside", parent_id=parent.pk, base_branch="main")
 
     folders.ensure_folder(child)
     folders.ensure_folder(named)
+    folders.ensure_folder(grandchild)
 
     parent.refresh_from_db()
-    assert (child.base_branch, named.base_branch) == (parent.branch, "main")
+    assert (child.base_branch, grandchild.base_branch, named.base_branch) == (parent.branch, child.branch, "main")
     shelving.delete_task(parent, force=True)
     child.refresh_from_db()
     assert child.base_branch == "main"
-
-
-def test_a_key_that_another_parent_has_used_is_refused(caller):
-    first = create_task_for_agent(caller, title="Part", parent_id="self", external_id="1")
-    assert create_task_for_agent(caller, title="Again", parent_id="self", external_id="1") == first
-    with pytest.raises(Conflict, match="under another parent"):
-        create_task_for_agent(caller, title="Other", parent_id=first.pk, external_id="1")
 
 
 def test_deleting_a_blocker_in_the_admin_starts_what_waited(make_task, cheap, owner, client):
@@ -116,3 +111,23 @@ def test_deleting_a_blocker_in_the_admin_starts_what_waited(make_task, cheap, ow
     client.post(f"/admin/board/task/{blocker.pk}/delete/", {"post": "yes"})
     task.refresh_from_db()
     assert task.state == "queued"
+
+
+def test_a_message_after_a_refusal_follows_the_one_that_was_refused(switchable, cheap):
+    talking.send_message(switchable, "My comments")
+    refuse_model(switchable, "demo-costly")
+    assert prompts(talking.continue_with(switchable, cheap.pk, "Go on")) == ["My comments", "Go on"]
+
+
+def test_a_fresh_context_lasts_where_the_step_names_the_tasks_own_profile(make_task, steps, cheap):
+    events = steps["In Progress"].events | {"on_enter": [{"type": "reset_agent_context"}, {"type": "auto_start_agent"}]}
+    update(steps["In Progress"], agent_profile=cheap, events=events)
+    update(steps["Review"], events={})
+    task = make_task(agent_profile_id=cheap.pk, workflow_step_id=steps["Backlog"].pk)
+    run_turn(flow.move_task(task, steps["In Progress"]))
+    talking.send_message(task, "More")
+    assert task.sessions.count() == 1
+
+
+def test_archiving_does_not_make_a_finished_turn_a_stopped_one(switchable):
+    assert shelving.unarchive_task(shelving.archive_task(switchable)).latest_session.state == "idle"

@@ -69,6 +69,12 @@ def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(s
     assert ("Read the plan" in client.get("/inbox/").text, "Plan to approve" in client.get(board).text) == (True, True)
     update_profile(owner, task.agent_profile, model="demo-costly")
     assert "To Builder · demo-costly · planning</span>" in look(task)
-    flow.move_task(task, build)
+    seen = task.moment
+    talking.send_message(task, "Shorter, please")
+    finish_turn(task)
+    with pytest.raises(Conflict, match="since you looked"):
+        flow.move_task(task, build, seen=seen)
+    assert f'name="seen" value="{task.moment}"' in look(task)
+    flow.move_task(task, build, seen=task.moment)
     finish_turn(task)
     assert "Nothing needs you" in client.get("/inbox/").text

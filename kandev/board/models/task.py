@@ -175,7 +175,14 @@ class Task(Record):
     @property
     def context_start(self) -> int:
         """The place from which the next turn's profile knows the conversation."""
-        return int(max(self.context_from, self.profile_context_from.get(self.step_profile_id, 0)))
+        return int(
+            max(self.context_from, self.profile_context_from.get(self.step_profile_id or self.agent_profile_id, 0))
+        )
+
+    @property
+    def moment(self) -> str:
+        """Differs after any turn or move."""
+        return f"{self.workflow_step_id}-{self.state_since.timestamp()}"
 
     @property
     def archived(self) -> bool:

@@ -138,6 +138,10 @@ class WorkflowStep(Record):
         """The colour's name in the style sheet."""
         return self.color.split("-")[1]
 
+    @property
+    def starts_agent(self) -> bool:
+        return "auto_start_agent" in self.actions("on_enter")
+
     def actions(self, event: str) -> dict[str, dict[str, Any]]:
         """The configuration of each action that this event sets off, by type."""
         return {action["type"]: action.get("config") or {} for action in self.events.get(event, [])}

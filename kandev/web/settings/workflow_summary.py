@@ -12,7 +12,7 @@ def summarise(step: WorkflowStep, steps: Sequence[WorkflowStep]) -> str:
     hours = step.auto_archive_after_hours
     parts = [
         step == steps[-1] and "tasks here are done",
-        "auto_start_agent" in entering and "starts the agent",
+        step.starts_agent and "starts the agent",
         step.agent_profile and f"runs on {step.agent_profile.name}",
         "reset_agent_context" in entering and "fresh context",
         "enable_plan_mode" in entering and "plan mode",
