@@ -8,6 +8,7 @@ import time
 from collections.abc import Awaitable, Callable, MutableMapping
 from contextlib import AsyncExitStack
 from importlib import import_module
+from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 from typing import Any
 
@@ -117,6 +118,9 @@ def _import_slow_modules() -> list[ModuleType]:
 
     # The ACP and MCP libraries define hundreds of models that Kandev never uses. Their validators would take 30 MB.
     BaseModel.model_config["defer_build"] = True
+    # Of the ACP library only the connection is used. Its `__init__` would load 10 MB of typed messages too.
+    if acp := find_spec("acp"):
+        sys.modules.setdefault("acp", module_from_spec(acp))
     return [import_module(name) for name in SLOW_MODULES]
 
 

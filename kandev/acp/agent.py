@@ -96,6 +96,10 @@ class AgentProcess:
         """The launch is over: from now on, report what the agent does on its own."""
         self._ready = True
 
+    def pace_by(self, is_watched: Callable[[], bool]) -> None:
+        """While nobody watches, what it streams may be read less often."""
+        self._child.frames.is_watched = is_watched
+
     async def prompt(self, words: str, images: Sequence[tuple[str, bytes]] = ()) -> TurnResult:
         """Run a turn. An image is its media type and its content."""
         self._translator.begin_turn()

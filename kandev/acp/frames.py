@@ -4,16 +4,17 @@ import asyncio
 import json
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from kandev.acp.beat import Beat
 from kandev.acp.chunks import is_chunk, joined
 from kandev.acp.values import Json, fields
 
 MAX_FRAME_MB = 64
 READ_BYTES = 2**18
-# Agents that stream are all read on this beat, so that many chunks cost one event and one write.
-BEAT_SECONDS = 0.05
+
+_beat = Beat()
 
 
 class Frames:
@@ -23,6 +24,7 @@ class Frames:
         self._ready: deque[Json] = deque()
         self._streaming = False
         self.overflowed = False
+        self.is_watched: Callable[[], bool] = lambda: True
 
     async def send(self, message: Json) -> None:
         # The reader sees the end too, and fails what waits for an answer.
@@ -46,7 +48,7 @@ class Frames:
     async def _lines(self) -> list[bytearray]:
         """All that have arrived whole, and none at the end."""
         if self._streaming:
-            await asyncio.sleep(-time.monotonic() % BEAT_SECONDS)
+            await asyncio.sleep(_beat.pause(time.monotonic(), watched=self.is_watched()))
         while True:
             data = await self._reader.read(READ_BYTES)
             head, newline, _ = data.partition(b"\n")

@@ -60,7 +60,7 @@ class EventStreams:
                 pass
             queue.put_nowait(None)
 
-        with hub.listening(hear):
+        with hub.listening(hear), hub.watching(followed):
             # A page says when it was drawn, and hears at once if it has missed anything.
             if "since" in query and query["since"] != [str(hub.position())]:
                 hear(hub.Event("stale", {}))

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -22,6 +22,7 @@ class Event:
 Listener = Callable[[Event], None]
 
 _listeners: dict[Listener, asyncio.AbstractEventLoop] = {}
+_watched: list[Container[str] | None] = []
 _positions = count(time.time_ns())
 _position = next(_positions)
 
@@ -39,6 +40,20 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         del _listeners[listener]
+
+
+@contextmanager
+def watching(task_ids: Container[str] | None) -> Iterator[None]:
+    """Someone follows what the agents of these tasks say, or with none, of all."""
+    _watched.append(task_ids)
+    try:
+        yield
+    finally:
+        _watched.remove(task_ids)
+
+
+def is_watched(task_id: str) -> bool:
+    return any(task_ids is None or task_id in task_ids for task_ids in _watched)
 
 
 def deliver(*events: Event) -> None:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from django.conf import settings
 from django.db import OperationalError, connection
@@ -18,6 +19,7 @@ from kandev.errors import Refusal, Unavailable
 from kandev.launch.model_rule import ModelRefused
 from kandev.launch.spec import LaunchSpec
 from kandev.launch.start import launch
+from kandev.live import between_processes, hub
 from kandev.runner import launches, turns
 from kandev.runner.asking import Asker
 from kandev.runner.claims import Claim, Lost
@@ -126,6 +128,8 @@ class Driver:
             on_spawn=lambda group: self._link.recorder.call(launches.record_process, self._marker, group),
         )
         agent = self._agent = launched.agent
+        if not between_processes.shared():  # else those who watch are known only to other processes
+            agent.pace_by(partial(hub.is_watched, self._link.claim.session.task_id))
         self._link.write(launches.record_start, agent.offers, agent.version)
         self._steering = Steering(self._link, agent, spec, launched.decision)
         no_tools = spec.no_tools if agent.takes_mcp else NO_MCP.format(spec.agent_name)
