@@ -19,7 +19,8 @@ logger = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 
-BATCH_SECONDS = 0.02
+GATHER_SECONDS = 0.003  # the agents of one beat are not all read in the same instant
+BATCH_SECONDS = 0.015  # other writers get their turn
 RETRY_SECONDS = 1.0
 
 
@@ -58,6 +59,7 @@ class Recorder:
 
     async def run(self) -> None:
         while await self._dirty.wait():
+            await asyncio.sleep(GATHER_SECONDS)
             if batch := self._flush():
                 await asyncio.wait([batch])
             await asyncio.sleep(BATCH_SECONDS)
