@@ -2,9 +2,12 @@
 
 from datetime import datetime, timedelta
 from functools import cache
+from html import escape
+from typing import Any
 
 from django import template
 from django.conf import settings
+from django.forms.utils import flatatt
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -19,6 +22,19 @@ register = template.Library()
 @register.simple_tag
 def css(*names: str) -> SafeString:
     return mark_safe("".join(f"<style>{sheets()[name]}</style>" for name in names))
+
+
+@register.simple_tag
+def select_options(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> SafeString:
+    parts = []
+    for group, options, _ in groups:
+        tags = "".join(
+            f'\n  <option value="{escape(str(one["value"]))}"{flatatt(one["attrs"]) if one["attrs"] else ""}>'
+            f"{escape(str(one['label']))}</option>"
+            for one in options
+        )
+        parts.append(f'<optgroup label="{escape(str(group))}">{tags}</optgroup>' if group else tags)
+    return mark_safe("".join(parts))
 
 
 @register.simple_tag
