@@ -58,7 +58,7 @@ def one_of_everything(admin, checkout, receiver="localhost"):
         "executor_id": "local",
         "executor_profile_id": set_up.pk,
         "invitation_id": invite(admin, name=MARKER, workspaces=[workspace])[0].pk,
-        "message_id": task.messages.get().pk,
+        "message_id": task.messages.first().pk,
         "profile_id": profile.pk,
         "purpose": "commit",
         "repository_id": repository.pk,
