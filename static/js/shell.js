@@ -9,7 +9,7 @@ export function toast(text, tone = "error", milliseconds = TOAST_MS) {
   const notice = document.getElementById("toast").content.firstElementChild.cloneNode(true);
   notice.classList.add(tone);
   notice.firstElementChild.textContent = text;
-  notice.toggleAttribute("data-unreachable", text === UNREACHABLE);
+  if (text === UNREACHABLE) notice.dataset.unreachable = performance.now();
   // A modal dialog would cover it.
   if (dialog.open) {
     dialog.querySelector(":scope > .notice")?.remove();
@@ -40,10 +40,14 @@ function showFailure({ detail: { elt, xhr, requestConfig } }) {
 }
 document.addEventListener("htmx:responseError", showFailure);
 document.addEventListener("htmx:sendError", showFailure);
-// Any answer shows that Kandev is back.
-for (const name of ["connected", "htmx:afterOnLoad"]) {
-  document.addEventListener(name, () => document.querySelectorAll("[data-unreachable]").forEach((one) => one.remove()));
+// Any answer shows that Kandev is back. What was pressed has still failed, so the notice stays long enough to be read.
+function reached() {
+  for (const notice of document.querySelectorAll("[data-unreachable]")) {
+    setTimeout(() => notice.remove(), Number(notice.dataset.unreachable) + TOAST_MS - performance.now());
+  }
 }
+document.addEventListener("connected", reached);
+document.addEventListener("htmx:afterOnLoad", reached);
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
   if (target === dialog && !dialog.open) dialog.showModal();
