@@ -15,11 +15,11 @@ from kandev.accounts.browsers import browsers_of
 from kandev.accounts.credentials import issue_link, issue_token
 from kandev.accounts.models import FailedSignIn
 from kandev.accounts.users import ensure_owner
-from kandev.board.models import Task
+from kandev.tasks.models import Task
 from kandev.history.models import Entry
 from kandev.notifications.targets import add_target
-from kandev.profiles.models import Executor
-from kandev.profiles.services import create_executor_profile
+from kandev.agents.models import Executor
+from kandev.agents.services import create_executor_profile
 from kandev.tasks.team import invite
 from tests.access.routes import addresses
 

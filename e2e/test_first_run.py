@@ -66,7 +66,7 @@ def test_from_an_empty_board_to_a_running_card(open_page, api, tmp_path, javascr
     assert api.get("/workspaces")["workspaces"][0]["default_agent_profile_id"] == task["agent_profile_id"]
 
 
-def test_a_refused_model_is_mended_and_retried(open_page, api):
+def test_a_refused_model_is_fixed_and_retried(open_page, api):
     profile = api.profile("Strict", model="gone")
     task = api.run(api.workspace(), profile, "@say It ran")
     page = open_page(f"/tasks/{task['id']}/")

@@ -31,7 +31,7 @@ STATES = [
     "/?archived",
     "/nowhere/",
 ]
-ADMIN = ["/admin/", "/admin/board/task/", "/admin/board/task/{task_id}/change/"]
+ADMIN = ["/admin/", "/admin/tasks/task/", "/admin/tasks/task/{task_id}/change/"]
 
 
 def pages_among(addresses, page, ids):
@@ -159,7 +159,7 @@ def test_every_page_fits_and_is_accessible(api, open_page):
     expect(page.get_by_text("number 1 in line")).to_be_visible()
 
     sweep.visit(
-        f"/admin/board/workspace/{ids['workspace_id']}/change/", but=["aria-prohibited-attr"]
+        f"/admin/projects/workspace/{ids['workspace_id']}/change/", but=["aria-prohibited-attr"]
     )  # Django's picker
     read_the_api_docs(sweep, api)
 

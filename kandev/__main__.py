@@ -1,3 +1,3 @@
-from kandev.cli import main
+from kandev.cli.main import main
 
 main()

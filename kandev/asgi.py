@@ -18,9 +18,9 @@ from django.core.wsgi import get_wsgi_application
 
 from kandev.api.events import EventStreams
 from kandev.core.http import Receive, Scope, Send, header, send_error
+from kandev.core.live import between_processes
 from kandev.core.rates import RateLimit
 from kandev.core.threads import in_thread
-from kandev.live import between_processes
 from kandev.utilities.calls import recover_calls
 
 App = Callable[[Scope, Receive, Send], Awaitable[None]]

@@ -49,12 +49,12 @@ INSTALLED_APPS = [
     "django_htmx",
     "template_partials",
     "kandev.accounts",
-    "kandev.profiles",
+    "kandev.agents",
     "kandev.preferences",
-    "kandev.board",
+    "kandev.projects",
     "kandev.notifications",
-    "kandev.conversations",
-    "kandev.spending",
+    "kandev.sessions",
+    "kandev.tasks",
     "kandev.utilities",
     "kandev.review",
     "kandev.history",
@@ -89,7 +89,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "kandev.web.inbox.attention",
+                "kandev.web.inbox.page.attention",
             ],
             "builtins": [
                 "template_partials.templatetags.partials",
@@ -122,7 +122,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
-AXES_LOCKOUT_CALLABLE = "kandev.web.sign_in.paused"
+AXES_LOCKOUT_CALLABLE = "kandev.web.accounts.sign_in.paused"
 AXES_DISABLE_ACCESS_LOG = True
 LOGIN_URL = "/sign-in/"
 LOGIN_REDIRECT_URL = "/"

@@ -3,11 +3,11 @@ from hypothesis import settings
 
 from kandev.accounts.models import User
 from kandev.accounts.users import ensure_owner
-from kandev.board.services import add_repository, create_workspace
+from kandev.agents.services import catalogue_agent, create_profile
+from kandev.core.live import hub
 from kandev.git.command import git
 from kandev.git.repository import create_repository
-from kandev.live import hub
-from kandev.profiles.services import catalogue_agent, create_profile
+from kandev.projects.services import add_repository, create_workspace
 from tests.harness import Kandev
 
 collect_ignore = ["faults", "real_agents"]  # scripts/test-faults and scripts/test-real-agents run these

@@ -4,17 +4,17 @@ from django.test import Client
 
 from kandev.accounts.browsers import browsers_of
 from kandev.accounts.credentials import issue_token
+from kandev.agents import services as profiles
+from kandev.agents.models import Executor
 from kandev.api.urls import api
-from kandev.board.services import add_repository, create_workspace
 from kandev.core import records
-from kandev.history.models import Door, Entry
+from kandev.history.models import Entry, Source
 from kandev.history.origin import Origin, acting
 from kandev.notifications.targets import add_target
-from kandev.profiles import services as profiles
-from kandev.profiles.models import Executor
-from kandev.spending.ledger import charge_session
+from kandev.projects.services import add_repository, create_workspace
 from kandev.tasks.create import create_task
 from kandev.tasks.team import invite
+from kandev.usage.ledger import charge_session
 from kandev.utilities.models import UtilityCall
 
 MARKER = "zanzibar"  # in every text that only the user, their workspace or an admin may read
@@ -24,7 +24,7 @@ SCHEMA = api.get_openapi_schema(path_prefix="/api/v1/")
 def one_of_everything(admin, checkout, receiver="localhost"):
     """A real id for each parameter of a path."""
     variables = [{"key": "PLAIN", "value": MARKER}]
-    with acting(Origin(Door.PAGE, lambda: admin.username)):
+    with acting(Origin(Source.PAGE, lambda: admin.username)):
         agent = profiles.catalogue_agent("demo")
         profile = profiles.create_profile(admin, agent, name="Shared", model="demo-cheap", env_vars=variables)
         set_up = profiles.create_executor_profile(

@@ -37,7 +37,7 @@ def test_a_backup_of_a_running_server_restores_whole_on_either_database(tmp_path
         assert restored.run(workspace, profile, "@say It launches, so its secret is readable")["state"] == "idle"
         assert middle.run("backup", "../second.tar").stderr == ""
     assert new.run("restore", "../second.tar").stderr == ""
-    assert new.python("from kandev.board.models import Task; print(Task.objects.count())") == "2\n"
+    assert new.python("from kandev.tasks.models import Task; print(Task.objects.count())") == "2\n"
 
 
 @pytest.mark.parametrize("content", [b"", b"Not a backup" * 100])

@@ -1,5 +1,5 @@
-from kandev import doctor
 from kandev.accounts.models import User
+from kandev.cli import doctor
 from kandev.preferences.services import update_settings
 from tests.harness import DEMO, Kandev
 

@@ -8,12 +8,12 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from kandev.board.models import Task
-from kandev.conversations.models import Message, Session
+from kandev.agents.models import AgentProfile
 from kandev.core.records import new_id
 from kandev.history.models import Entry
-from kandev.profiles.models import AgentProfile
-from kandev.spending.models import Spend
+from kandev.sessions.models import Message, Session
+from kandev.sessions.spend import Spend
+from kandev.tasks.models import Task
 
 WORDS = "fix add move login cache search export billing retry upload schema docs report flaky test page größe".split()  # noqa: SIM905
 pick = random.Random(0)
@@ -41,7 +41,7 @@ def fill(task_id: str, size: int) -> None:
     tasks = _tasks(first, profiles, size)
     said = list(first.messages.all())
     Message.objects.bulk_create(
-        like(said[number % len(said)], pk=None, place=number - size, text=f"{words(3, 40)} `{words(1, 1)}`.")
+        like(said[number % len(said)], pk=None, sequence=number - size, text=f"{words(3, 40)} `{words(1, 1)}`.")
         for number in range(size)
     )
     entry = Entry.objects.first()
@@ -80,7 +80,7 @@ def _spend(task: Task, days_ago: int) -> Spend:
         source_id=task.latest_session_id,
         task=task,
         title=task.title,
-        family_id=task.family_id,
+        tree_id=task.tree_id,
         profile_name=task.agent_profile.name,
         model=task.agent_profile.model,
         turns=pick.randint(1, 9),

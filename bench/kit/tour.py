@@ -15,7 +15,7 @@ PAGES = """
 /settings/team/ /settings/agents/ /settings/agents/new/ /settings/agents/{agent}/ /settings/agents/profiles/{profile}/
 /settings/executors/ /settings/executors/worktree/new/ /settings/utility-agents/ /settings/utility-agents/new/
 /settings/workflows/{workflow}/ /settings/workspaces/ /settings/workspaces/{workspace}/
-/settings/workspaces/{workspace}/workflows/new/ /admin/ /admin/board/task/
+/settings/workspaces/{workspace}/workflows/new/ /admin/ /admin/tasks/task/
 """
 READS = """
 /user/settings /user/tokens /user/notification-targets /agents /agent-profiles /executors /workspaces /history /inbox

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from kandev.accounts.models import ApiToken, Browser, SignInLink, User
 from kandev.core import records
-from kandev.live.events import publish
+from kandev.core.live.events import publish
 
 LINK_LIFETIME = timedelta(minutes=30)
 # Begins a link that a signed-in user made for another device. It proves no more than their session did.

@@ -12,13 +12,14 @@ from acp import telemetry
 from acp.connection import Connection
 from acp.exceptions import RequestError
 
+from kandev.acp.capabilities import Capabilities
 from kandev.acp.child import Child
 from kandev.acp.dialects import cursor
 from kandev.acp.errors import AgentDeclined, AgentError, TurnFailed
 from kandev.acp.events import (
+    CapabilitiesChanged,
     Event,
     Exited,
-    OffersChanged,
     PermissionRequest,
     PlanRequest,
     QuestionRequest,
@@ -26,7 +27,6 @@ from kandev.acp.events import (
     TurnResult,
 )
 from kandev.acp.masking import Masker
-from kandev.acp.offers import Offers
 from kandev.acp.translate import Translator, commands, turn_result
 from kandev.acp.values import Json, clean, fields, text
 
@@ -41,7 +41,7 @@ HELLO = {
     "clientCapabilities": {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False},
     "clientInfo": {"name": "kandev", "title": "Kandev", "version": version("kandev")},
 }
-OFFER_UPDATES = ("config_option_update", "current_mode_update", "current_model_update")
+CAPABILITY_UPDATES = ("config_option_update", "current_mode_update", "current_model_update")
 SIGNED_OUT = (-32000, 401)  # ACP's code, and the HTTP status that Gemini CLI passes on
 AFTER_AN_ERROR = "Retry. If it happens again, check the profile and the agent's own settings."
 
@@ -53,7 +53,7 @@ class AgentProcess:
     def __init__(
         self, child: Child, *, on_event: OnEvent, on_permission: OnPermission, on_question: OnQuestion | None = None
     ) -> None:
-        self.offers = Offers()
+        self.capabilities = Capabilities()
         self.session_id = ""
         self.resumed = False
         self.version = ""
@@ -129,19 +129,19 @@ class AgentProcess:
             question.cancel()
 
     async def set_model(self, model: str) -> None:
-        if self.offers.model_option:
-            await self.set_option(self.offers.model_option, model)
+        if self.capabilities.model_option:
+            await self.set_option(self.capabilities.model_option, model)
         else:
-            await self._choose("session/set_model", {"modelId": model}, replace(self.offers, model=model))
+            await self._choose("session/set_model", {"modelId": model}, replace(self.capabilities, model=model))
 
     async def set_mode(self, mode: str) -> None:
-        if self.offers.mode_option:
-            await self.set_option(self.offers.mode_option, mode)
+        if self.capabilities.mode_option:
+            await self.set_option(self.capabilities.mode_option, mode)
         else:
-            await self._choose("session/set_mode", {"modeId": mode}, replace(self.offers, mode=mode))
+            await self._choose("session/set_mode", {"modeId": mode}, replace(self.capabilities, mode=mode))
 
     async def set_option(self, option_id: str, value: str) -> None:
-        await self._choose("session/set_config_option", {"configId": option_id, "value": value}, self.offers)
+        await self._choose("session/set_config_option", {"configId": option_id, "value": value}, self.capabilities)
 
     async def close(self) -> None:
         """End the agent and all that it started."""
@@ -157,24 +157,24 @@ class AgentProcess:
             result = await self._request("session/load", params)
         except AgentDeclined:
             return False
-        self.session_id, self.offers = params["sessionId"], self.offers.updated(result)
+        self.session_id, self.capabilities = params["sessionId"], self.capabilities.updated(result)
         return True
 
     async def _begin(self, params: Json) -> None:
         result = await self._request("session/new", params)
-        self.session_id, self.offers = text(result.get("sessionId")), Offers().updated(result)
+        self.session_id, self.capabilities = text(result.get("sessionId")), Capabilities().updated(result)
         if not self.session_id:
             raise AgentError(self._child.explain("opened no session", "Update it, or check its command."))
 
-    async def _choose(self, method: str, params: Json, assumed: Offers) -> None:
+    async def _choose(self, method: str, params: Json, assumed: Capabilities) -> None:
         """`set_model` and `set_mode` answer with nothing, so `assumed` holds unless the agent reports otherwise."""
-        before, self.offers, self._choosing = self.offers, assumed, True
+        before, self.capabilities, self._choosing = self.capabilities, assumed, True
         try:
             result = await self._request(method, {"sessionId": self.session_id} | params)
-            self.offers = self.offers.updated(result)
+            self.capabilities = self.capabilities.updated(result)
         except AgentError:
-            if self.offers is assumed:
-                self.offers = before
+            if self.capabilities is assumed:
+                self.capabilities = before
             raise
         finally:
             self._choosing = False
@@ -254,10 +254,10 @@ class AgentProcess:
         return named if self.session_id and named != self.session_id else ""
 
     def _hear(self, update: Json, child: str) -> None:
-        if not child and update.get("sessionUpdate") in OFFER_UPDATES:
-            before, self.offers = self.offers, self.offers.updated(update)
-            if self._ready and not self._choosing and self.offers != before:
-                self._on_event(OffersChanged(self.offers))
+        if not child and update.get("sessionUpdate") in CAPABILITY_UPDATES:
+            before, self.capabilities = self.capabilities, self.capabilities.updated(update)
+            if self._ready and not self._choosing and self.capabilities != before:
+                self._on_event(CapabilitiesChanged(self.capabilities))
         elif not child and update.get("sessionUpdate") == "available_commands_update":
             self._on_event(commands(update))
         # What comes before the first prompt is replayed history, which can outlast `session/load`, or chatter.

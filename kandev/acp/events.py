@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from kandev.acp.offers import Choice, Offers
+from kandev.acp.capabilities import Capabilities, Choice
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,10 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class OffersChanged:
+class CapabilitiesChanged:
     """The agent changed its model, mode or options on its own."""
 
-    offers: Offers
+    capabilities: Capabilities
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Commands:
     commands: tuple[Choice, ...]
 
 
-Event = Text | ToolCall | Plan | Usage | OffersChanged | Commands | Exited
+Event = Text | ToolCall | Plan | Usage | CapabilitiesChanged | Commands | Exited
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from kandev.acp.beat import Beat
 from kandev.acp.chunks import is_chunk, joined
+from kandev.acp.polling import Poller
 from kandev.acp.values import Json, fields
 
 MAX_FRAME_MB = 64
 READ_BYTES = 2**18
 
-_beat = Beat()
+_poller = Poller()
 
 
 class Frames:
@@ -48,7 +48,7 @@ class Frames:
     async def _lines(self) -> list[bytearray]:
         """All that have arrived whole, and none at the end."""
         if self._streaming:
-            await asyncio.sleep(_beat.pause(time.monotonic(), watched=self.is_watched()))
+            await asyncio.sleep(_poller.pause(time.monotonic(), watched=self.is_watched()))
         while True:
             data = await self._reader.read(READ_BYTES)
             head, newline, _ = data.partition(b"\n")

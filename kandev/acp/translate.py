@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from kandev.acp.calls import Calls
+from kandev.acp.capabilities import Choice
 from kandev.acp.content import block_text
 from kandev.acp.dialects import codex, cursor, opencode
 from kandev.acp.events import Commands, Event, Option, PermissionRequest, Plan, PlanEntry, Text, TurnResult, Usage
-from kandev.acp.offers import Choice
 from kandev.acp.values import Json, amount, count, fields, objects, text
 
 

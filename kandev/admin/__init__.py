@@ -2,34 +2,34 @@
 
 from kandev.admin import (
     accounts,
-    board,
-    conversations,
+    agents,
     executors,
     history,
     importers,
     notifications,
     preferences,
-    profiles,
+    projects,
     review,
-    spending,
+    sessions,
     tasks,
+    usage,
     utilities,
 )
 from kandev.admin.site import site
 
 __all__ = [
     "accounts",
-    "board",
-    "conversations",
+    "agents",
     "executors",
     "history",
     "importers",
     "notifications",
     "preferences",
-    "profiles",
+    "projects",
     "review",
+    "sessions",
     "site",
-    "spending",
     "tasks",
+    "usage",
     "utilities",
 ]

@@ -9,7 +9,7 @@ from kandev.accounts.models import ApiToken, Browser, FailedSignIn, SignInLink, 
 from kandev.admin.base import NotEditable, RecordAdmin
 from kandev.admin.forms import RecordForm
 from kandev.admin.site import site
-from kandev.board.models import Invitation
+from kandev.projects.models import Invitation
 from kandev.tasks import team
 
 

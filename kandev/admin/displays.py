@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from django.contrib import admin
 from django.utils.html import format_html, format_html_join
 
-from kandev.profiles import env_vars
-from kandev.profiles.models import AgentProfile, ExecutorProfile
+from kandev.agents import env_vars
+from kandev.agents.models import AgentProfile, ExecutorProfile
 
 
 def lines(texts: Iterable[str]) -> str:

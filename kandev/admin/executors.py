@@ -6,8 +6,8 @@ from kandev.accounts.models import User
 from kandev.admin.base import ReadOnly, RecordAdmin
 from kandev.admin.displays import variables
 from kandev.admin.site import site
-from kandev.profiles import services
-from kandev.profiles.models import Executor, ExecutorProfile
+from kandev.agents import services
+from kandev.agents.models import Executor, ExecutorProfile
 
 
 @admin.register(Executor, site=site)

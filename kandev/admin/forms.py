@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
+from kandev.agents.models import AgentProfile
 from kandev.core.drafts import DraftMixin
 from kandev.errors import Refusal
-from kandev.profiles.models import AgentProfile
 
 
 class RecordForm(DraftMixin, forms.ModelForm):

@@ -7,6 +7,6 @@ from kandev.history.models import Entry
 
 @admin.register(Entry, site=site)
 class EntryAdmin(ReadOnly):
-    list_display = ["created_at", "user_name", "door", "action", "kind", "name", "label"]
-    list_filter = ["kind", "door", "action"]
+    list_display = ["created_at", "user_name", "source", "action", "kind", "name", "label"]
+    list_filter = ["kind", "source", "action"]
     search_fields = ["name", "user_name", "label"]

@@ -11,10 +11,10 @@ from kandev.accounts.models import User
 from kandev.admin.base import ExplainedDeletion, RecordAdmin, link_to_list
 from kandev.admin.displays import lines
 from kandev.admin.site import site
-from kandev.board.models import ProfileSource, Task, TaskState
-from kandev.conversations.models import Message, Session
 from kandev.errors import Refusal
-from kandev.tasks import approvals, editing, flow, shelving
+from kandev.sessions.models import Message, Session
+from kandev.tasks import approvals, archiving, editing, flow
+from kandev.tasks.models import ProfileSource, Task, TaskState
 
 EDITABLE: dict[str | None, Any] = {None: ["title", "description"]}
 RECORD: dict[str | None, Any] = {
@@ -89,8 +89,8 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
         action(flow.start_task, "Start", "Started"),
         action(flow.stop_task, "Stop", "Stopped"),
         approve,
-        action(shelving.archive_task, "Archive", "Archived"),
-        action(shelving.unarchive_task, "Unarchive", "Unarchived"),
+        action(archiving.archive_task, "Archive", "Archived"),
+        action(archiving.unarchive_task, "Unarchive", "Unarchived"),
     ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -112,7 +112,7 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
         return editing.update_task(record, **changes)
 
     def delete_model(self, request: HttpRequest, obj: Task) -> None:
-        shelving.delete_task(obj, force=True)
+        archiving.delete_task(obj, force=True)
 
     def obstacle(self, record: Task) -> str:
         if record.busy:

@@ -6,15 +6,15 @@ from ninja import Query, Router
 from pydantic import Field, model_validator
 
 from kandev.accounts.users import require_admin
+from kandev.agents import services
+from kandev.agents.launch.health import State, agent_status
+from kandev.agents.launch.probe import probe_agent
+from kandev.agents.models import Agent, AgentProfile
 from kandev.api.auth import Request
-from kandev.api.profiles import ProfileShape
+from kandev.api.profiles import ProfileSchema
 from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
 from kandev.core.records import find
-from kandev.launch.health import State, agent_status
-from kandev.launch.probe import probe_agent
-from kandev.profiles import services
-from kandev.profiles.models import Agent, AgentProfile
-from kandev.tasks.shapes import Shape
+from kandev.tasks.schemas import Schema
 
 router = Router(tags=["Agents"])
 
@@ -29,20 +29,20 @@ class AgentChanges(Body):
     command: list[str] = Field(OMITTED, description="Empty gives an agent from the catalogue its usual command.")
 
 
-class StatusShape(Shape):
+class StatusSchema(Schema):
     state: State
     label: str
     advice: str
-    command: AdminOnly[str] = Field(description="The command that mends it, if there is one.")
+    command: AdminOnly[str] = Field(description="The command that fixes it, if there is one.")
 
 
-class AgentShape(Shape):
+class AgentSchema(Schema):
     id: str
     name: str
     kind: str = Field(description="Its key in the catalogue. Empty for an agent that was added by hand.")
     command: AdminOnly[list[str]] = Field(validation_alias="argv")
     installed: bool
-    status: StatusShape
+    status: StatusSchema
     scripted: bool
     version: str
     models: list[dict[str, Any]] = Field(description="What the last probe saw. The live session decides.")
@@ -51,7 +51,7 @@ class AgentShape(Shape):
     probed_at: datetime | None
     probe_code: str = Field(description="Why the last probe failed, in a word. Empty if it did not.")
     probe_error: AdminOnly[str]
-    profiles: list[ProfileShape] = Field(validation_alias="live_profiles")
+    profiles: list[ProfileSchema] = Field(validation_alias="live_profiles")
     created_at: datetime
 
     @model_validator(mode="before")
@@ -61,22 +61,22 @@ class AgentShape(Shape):
         return agent
 
 
-@router.get("/agents", response=listing("agents", AgentShape))
+@router.get("/agents", response=listing("agents", AgentSchema))
 def list_agents(request: Request, page: Query[Page]) -> Any:
     return page.of("agents", _agents())
 
 
-@router.post("/agents", response=AgentShape)
+@router.post("/agents", response=AgentSchema)
 def create_agent(request: Request, body: NewAgent) -> Agent:
     return find(_agents(), services.create_agent(request.auth, **body.named()).pk)
 
 
-@router.get("/agents/{agent_id}", response=AgentShape)
+@router.get("/agents/{agent_id}", response=AgentSchema)
 def get_agent(request: Request, agent_id: str) -> Agent:
     return find(_agents(), agent_id)
 
 
-@router.patch("/agents/{agent_id}", response=AgentShape)
+@router.patch("/agents/{agent_id}", response=AgentSchema)
 def update_agent(request: Request, agent_id: str, body: AgentChanges) -> Agent:
     return services.update_agent(request.auth, find(_agents(), agent_id), **body.named())
 
@@ -88,7 +88,7 @@ def delete_agent(request: Request, agent_id: str, force: bool = False) -> Delete
     return Deleted()
 
 
-@router.post("/agents/{agent_id}/probe", response=AgentShape)
+@router.post("/agents/{agent_id}/probe", response=AgentSchema)
 def probe(request: Request, agent_id: str) -> Agent:
     """For admins. Launches the agent to list its models, and sends no prompt. A failure is in `probe_error`."""
     require_admin(request.auth)

@@ -6,16 +6,16 @@ from ninja import Query, Router, Schema
 from pydantic import BaseModel, Field
 
 from kandev.api.auth import Request, visible
-from kandev.api.messages import MessageShape
+from kandev.api.messages import MessageSchema
 from kandev.api.schemas import Body, Deleted, Page, listing
-from kandev.board.models import Task
-from kandev.conversations.models import Message
 from kandev.git.changes import Changes
 from kandev.git.patches import read_patches
 from kandev.review import comments, viewed
 from kandev.review.agent_review import review_with_agent
 from kandev.review.changes import changed_file, changes_of, git_folder
 from kandev.review.models import Comment
+from kandev.sessions.models import Message
+from kandev.tasks.models import Task
 from kandev.utilities.calls import answer_of
 
 router = Router(tags=["Review"])
@@ -69,7 +69,7 @@ class NewComment(CommentText):
     line: int | None = Field(default=None, ge=1)
 
 
-class CommentShape(Schema):
+class CommentSchema(Schema):
     id: str
     task_id: str
     author: str = Field(alias="author.username")
@@ -83,7 +83,7 @@ class CommentShape(Schema):
     sent_at: datetime | None
 
 
-CommentList = listing("comments", CommentShape)
+CommentList = listing("comments", CommentSchema)
 
 
 @router.get("/tasks/{task_id}/changes", response=ChangeList)
@@ -118,18 +118,18 @@ def list_comments(request: Request, task_id: str, page: Query[Page]) -> Any:
     return page.of("comments", visible(request, Task, task_id).comments.select_related("author"))
 
 
-@router.post("/tasks/{task_id}/comments", response=CommentShape)
+@router.post("/tasks/{task_id}/comments", response=CommentSchema)
 def add_comment(request: Request, task_id: str, body: NewComment) -> Comment:
     return comments.add_comment(request.auth, visible(request, Task, task_id), **body.named())
 
 
-@router.post("/tasks/{task_id}/comments/send", response=MessageShape)
+@router.post("/tasks/{task_id}/comments/send", response=MessageSchema)
 def send_comments(request: Request, task_id: str) -> Message:
     """Sends all unsent comments to the agent, as one message."""
     return comments.send_comments(visible(request, Task, task_id))
 
 
-@router.patch("/comments/{comment_id}", response=CommentShape)
+@router.patch("/comments/{comment_id}", response=CommentSchema)
 def edit_comment(request: Request, comment_id: str, body: CommentText) -> Comment:
     return comments.edit_comment(visible(request, Comment, comment_id), body.text)
 

@@ -12,10 +12,10 @@ from django.http import HttpRequest, parse_cookie
 from kandev.accounts.browsers import SessionStore
 from kandev.accounts.credentials import bearer_token, user_for_token
 from kandev.accounts.models import User
-from kandev.board.models import Workspace
 from kandev.core.http import Receive, Scope, Send, header, send_error, send_unauthorized
+from kandev.core.live import hub
 from kandev.core.threads import in_thread
-from kandev.live import hub
+from kandev.projects.models import Workspace
 
 RECHECK_SECONDS = 15
 MAX_STREAMS = 1000

@@ -7,12 +7,12 @@ from pydantic import Base64Bytes, Field, Strict
 
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import Body, Deleted, Page, listing
-from kandev.board.models import Task
-from kandev.conversations.answers import answer_permission
-from kandev.conversations.models import Attachment, Message, MessageType, Session
 from kandev.errors import Invalid
-from kandev.tasks import inbox, talking
-from kandev.tasks.shapes import Shape, TaskShape, with_shape
+from kandev.sessions.answers import answer_permission
+from kandev.sessions.models import Attachment, Message, MessageType, Session
+from kandev.tasks import inbox, messaging
+from kandev.tasks.models import Task
+from kandev.tasks.schemas import Schema, TaskSchema, with_related
 
 router = Router(tags=["Messages"])
 
@@ -29,7 +29,7 @@ class Answer(Body):
     text: str = Field("", description="Words of your own, for a question whose `data.takes_text` is true.")
 
 
-class SubagentShape(Shape):
+class SubagentSchema(Schema):
     tool_call_id: str
     status: str
     description: str
@@ -41,7 +41,7 @@ class SubagentShape(Shape):
     is_async: bool
 
 
-class MessageShape(Shape):
+class MessageSchema(Schema):
     id: str = Field(coerce_numbers_to_str=True)
     task_id: str
     session_id: str
@@ -50,37 +50,39 @@ class MessageShape(Shape):
     status: str = Field(description="A permission request that waits for an answer is `open`.")
     data: dict[str, Any]
     thread: str = Field(description="For what a subagent said or did, the `data.key` of the subagent's message.")
-    subagent: SubagentShape | None
+    subagent: SubagentSchema | None
     created_at: datetime
 
 
-class DetailedMessageShape(MessageShape):
+class DetailedMessageSchema(MessageSchema):
     detail: dict[str, Any] = Field(description="What may be large, such as a tool call's input and output.")
 
 
-@router.get("/task-sessions/{session_id}/messages", response=listing("messages", MessageShape))
+@router.get("/task-sessions/{session_id}/messages", response=listing("messages", MessageSchema))
 def list_messages(request: Request, session_id: str, page: Query[Page]) -> Any:
     """Oldest first."""
     return page.of("messages", visible(request, Session, session_id).messages.defer("detail"))
 
 
-@router.post("/tasks/{task_id}/messages", response=MessageShape)
+@router.post("/tasks/{task_id}/messages", response=MessageSchema)
 def send_message(request: Request, task_id: str, body: NewMessage) -> Message:
     """Starts a turn, or waits for the one that is running to end."""
-    return talking.send_message(visible(request, Task, task_id), body.text, body.images)
+    return messaging.send_message(visible(request, Task, task_id), body.text, body.images)
 
 
-@router.get("/messages/{message_id}", response=DetailedMessageShape)
+@router.get("/messages/{message_id}", response=DetailedMessageSchema)
 def get_message(request: Request, message_id: str) -> Message:
     return visible(request, Message, message_id)
 
 
-@router.post("/messages/{message_id}/answer", response=MessageShape)
+@router.post("/messages/{message_id}/answer", response=MessageSchema)
 def answer_request(request: Request, message_id: str, body: Answer) -> Message:
     """Answers a permission request, a question or a plan. The first answer wins; a later one is a 409."""
     message = visible(request, Message, message_id)
     if message.type == MessageType.QUESTION:
-        return talking.answer_question(request.auth, message, accept=body.allow, selected=body.selected, text=body.text)
+        return messaging.answer_question(
+            request.auth, message, accept=body.allow, selected=body.selected, text=body.text
+        )
     if "allow" not in body.named():
         raise Invalid("Say whether to allow it, with true or false.", field="allow")
     return answer_permission(request.auth, message, allow=body.allow, for_session=body.for_session)
@@ -89,7 +91,7 @@ def answer_request(request: Request, message_id: str, body: Answer) -> Message:
 @router.delete("/messages/{message_id}", response=Deleted)
 def remove_queued(request: Request, message_id: str) -> Deleted:
     """Takes back a message that is still `queued`. It stays in the list as `cancelled`."""
-    talking.remove_queued(visible(request, Message, message_id))
+    messaging.remove_queued(visible(request, Message, message_id))
     return Deleted()
 
 
@@ -100,14 +102,14 @@ def get_attachment(request: Request, attachment_id: str) -> HttpResponse:
     return HttpResponse(image.content, content_type=image.media_type)
 
 
-class Inbox(Shape):
-    tasks: list[TaskShape]
+class Inbox(Schema):
+    tasks: list[TaskSchema]
     total: int
-    requests: list[MessageShape] = Field(description="The open permission requests and questions of these tasks.")
+    requests: list[MessageSchema] = Field(description="The open permission requests and questions of these tasks.")
 
 
 @router.get("/inbox", response=Inbox)
 def get_inbox(request: Request, page: Query[Page]) -> Any:
     """Your tasks that need input or approval, or have failed."""
-    listed = page.of("tasks", with_shape(inbox.waiting_tasks(request.auth)))
+    listed = page.of("tasks", with_related(inbox.waiting_tasks(request.auth)))
     return listed | {"requests": list(inbox.requests_of(listed["tasks"]).defer("detail"))}

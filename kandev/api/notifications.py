@@ -8,7 +8,7 @@ from kandev.api.auth import Request
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, listing
 from kandev.core import records
 from kandev.notifications import outbox, targets
-from kandev.tasks.shapes import Shape
+from kandev.tasks.schemas import Schema
 
 router = Router(tags=["Notifications"])
 
@@ -25,7 +25,7 @@ class NewTarget(TargetChanges):
     url: str = Field(description="An Apprise URL. It is never shown again. Each event is on unless you send `false`.")
 
 
-class TargetShape(Shape):
+class TargetSchema(Schema):
     id: str
     name: str
     masked_url: str
@@ -40,27 +40,27 @@ class TargetShape(Shape):
     created_at: datetime
 
 
-@router.get("/user/notification-targets", response=listing("targets", TargetShape))
+@router.get("/user/notification-targets", response=listing("targets", TargetSchema))
 def list_targets(request: Request, page: Query[Page]) -> Any:
     return page.of("targets", request.auth.notification_targets.all())
 
 
-@router.post("/user/notification-targets", response=TargetShape)
+@router.post("/user/notification-targets", response=TargetSchema)
 def add_target(request: Request, body: NewTarget) -> Any:
     return targets.add_target(request.auth, **body.named())
 
 
-@router.get("/user/notification-targets/{target_id}", response=TargetShape)
+@router.get("/user/notification-targets/{target_id}", response=TargetSchema)
 def get_target(request: Request, target_id: str) -> Any:
     return targets.find_target(request.auth, target_id)
 
 
-@router.patch("/user/notification-targets/{target_id}", response=TargetShape)
+@router.patch("/user/notification-targets/{target_id}", response=TargetSchema)
 def update_target(request: Request, target_id: str, body: TargetChanges) -> Any:
     return records.update(targets.find_target(request.auth, target_id), **body.named())
 
 
-@router.post("/user/notification-targets/{target_id}/test", response=TargetShape)
+@router.post("/user/notification-targets/{target_id}/test", response=TargetSchema)
 def test_target(request: Request, target_id: str) -> Any:
     outbox.queue_test(targets.find_target(request.auth, target_id))
     return targets.find_target(request.auth, target_id)

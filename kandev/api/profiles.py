@@ -5,14 +5,14 @@ from ninja import Query, Router
 from pydantic import Field
 
 from kandev.accounts.users import require_admin
+from kandev.agents import services
+from kandev.agents.launch.preview import Preview, preview
+from kandev.agents.models import Agent, AgentProfile
 from kandev.api.auth import Request
 from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
 from kandev.api.variables import NewVariable, Variables
 from kandev.core.records import find
-from kandev.launch.preview import Preview, preview
-from kandev.profiles import services
-from kandev.profiles.models import Agent, AgentProfile
-from kandev.tasks.shapes import Shape
+from kandev.tasks.schemas import Schema
 
 router = Router(tags=["Profiles"])
 
@@ -35,7 +35,7 @@ class NewProfile(ProfileChanges):
     name: str
 
 
-class ProfileShape(Shape):
+class ProfileSchema(Schema):
     id: str
     agent_id: str
     name: str
@@ -52,22 +52,22 @@ class ProfileShape(Shape):
     created_at: datetime
 
 
-@router.get("/agent-profiles", response=listing("profiles", ProfileShape))
+@router.get("/agent-profiles", response=listing("profiles", ProfileSchema))
 def list_profiles(request: Request, page: Query[Page]) -> Any:
     return page.of("profiles", AgentProfile.objects.live())
 
 
-@router.post("/agents/{agent_id}/profiles", response=ProfileShape)
+@router.post("/agents/{agent_id}/profiles", response=ProfileSchema)
 def create_profile(request: Request, agent_id: str, body: NewProfile) -> AgentProfile:
     return services.create_profile(request.auth, find(Agent.objects.live(), agent_id), **body.named())
 
 
-@router.get("/agent-profiles/{profile_id}", response=ProfileShape)
+@router.get("/agent-profiles/{profile_id}", response=ProfileSchema)
 def get_profile(request: Request, profile_id: str) -> AgentProfile:
     return _profile(profile_id)
 
 
-@router.patch("/agent-profiles/{profile_id}", response=ProfileShape)
+@router.patch("/agent-profiles/{profile_id}", response=ProfileSchema)
 def update_profile(request: Request, profile_id: str, body: ProfileChanges, force: bool = False) -> AgentProfile:
     """Disabling a profile that is in use is a 409 that lists its `dependents`, unless `force` is true."""
     return services.update_profile(request.auth, _profile(profile_id), force=force, **body.named())
@@ -80,7 +80,7 @@ def delete_profile(request: Request, profile_id: str, force: bool = False) -> De
     return Deleted()
 
 
-@router.post("/agent-profiles/{profile_id}/duplicate", response=ProfileShape)
+@router.post("/agent-profiles/{profile_id}/duplicate", response=ProfileSchema)
 def duplicate_profile(request: Request, profile_id: str) -> AgentProfile:
     """The copy has the same secrets."""
     return services.duplicate_profile(request.auth, _profile(profile_id))

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
-from kandev.board import repositories, services
-from kandev.board.models import Repository, Workspace
 from kandev.git.repository import branch_names
-from kandev.tasks.shapes import Shape
+from kandev.projects import repositories, services
+from kandev.projects.models import Repository, Workspace
+from kandev.tasks.schemas import Schema
 
 router = Router(tags=["Repositories"])
 
@@ -29,12 +29,12 @@ class NewRepository(RepositoryChanges):
     url: str = Field(OMITTED, description="Instead of `local_path`: an address to clone, which takes an admin.")
 
 
-class FolderShape(Shape):
+class FolderSchema(Schema):
     path: str
     is_repository: bool
 
 
-class RepositoryShape(Shape):
+class RepositorySchema(Schema):
     id: str
     workspace_id: str
     name: str
@@ -46,23 +46,23 @@ class RepositoryShape(Shape):
     created_at: datetime
 
 
-@router.get("/workspaces/{workspace_id}/repositories", response=listing("repositories", RepositoryShape))
+@router.get("/workspaces/{workspace_id}/repositories", response=listing("repositories", RepositorySchema))
 def list_repositories(request: Request, workspace_id: str, page: Query[Page]) -> Any:
     return page.of("repositories", visible(request, Workspace, workspace_id).repositories.all())
 
 
-@router.post("/workspaces/{workspace_id}/repositories", response=RepositoryShape)
+@router.post("/workspaces/{workspace_id}/repositories", response=RepositorySchema)
 def add_repository(request: Request, workspace_id: str, body: NewRepository) -> Repository:
     """With `url`, the answer comes once the clone is complete."""
     return repositories.add(request.auth, visible(request, Workspace, workspace_id), **body.named())
 
 
-@router.get("/repositories/{repository_id}", response=RepositoryShape)
+@router.get("/repositories/{repository_id}", response=RepositorySchema)
 def get_repository(request: Request, repository_id: str) -> Repository:
     return visible(request, Repository, repository_id)
 
 
-@router.patch("/repositories/{repository_id}", response=RepositoryShape)
+@router.patch("/repositories/{repository_id}", response=RepositorySchema)
 def update_repository(request: Request, repository_id: str, body: RepositoryChanges) -> Repository:
     return repositories.change(request.auth, visible(request, Repository, repository_id), **body.named())
 
@@ -74,7 +74,7 @@ def list_branches(request: Request, repository_id: str) -> Any:
     return {"branches": names, "total": len(names)}
 
 
-@router.get("/folders", response=listing("folders", FolderShape))
+@router.get("/folders", response=listing("folders", FolderSchema))
 def suggest_folders(request: Request, path: str) -> Any:
     """For admins: the first folders on Kandev's machine whose path starts with `path`."""
     folders = repositories.suggest_folders(request.auth, path)

@@ -6,16 +6,16 @@ from pydantic import Field
 
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import Body, Deleted, Page, listing
-from kandev.board.models import Task
-from kandev.conversations.answers import revoke_allowances
-from kandev.conversations.models import ModelOutcome, Session, SessionState
-from kandev.tasks import talking
-from kandev.tasks.shapes import EmptyAsNull, Shape, TaskShape
+from kandev.sessions.answers import revoke_allowances
+from kandev.sessions.models import ModelOutcome, Session, SessionState
+from kandev.tasks import messaging
+from kandev.tasks.models import Task
+from kandev.tasks.schemas import EmptyAsNull, Schema, TaskSchema
 
 router = Router(tags=["Sessions"])
 
 
-class SessionShape(Shape):
+class SessionSchema(Schema):
     """What ran. The names, the mode and `auto_approve` are the profile's at the time; later edits leave them alone."""
 
     id: str
@@ -35,7 +35,9 @@ class SessionShape(Shape):
     chosen_model: str = Field(description="What a person switched to, if they did.")
     chosen_mode: str
     allowed_scopes: list[str] = Field(description="What a person allowed for this session.")
-    offers: dict[str, Any] = Field(description="The agent's `models`, `modes` and `commands`, and `images`.")
+    offers: dict[str, Any] = Field(
+        validation_alias="capabilities", description="The agent's `models`, `modes` and `commands`, and `images`."
+    )
     error: str
     error_code: str
     cost_usd: float | None = Field(description="`null` when the agent reports none.")
@@ -44,13 +46,13 @@ class SessionShape(Shape):
     created_at: datetime
 
 
-@router.get("/tasks/{task_id}/sessions", response=listing("sessions", SessionShape))
+@router.get("/tasks/{task_id}/sessions", response=listing("sessions", SessionSchema))
 def list_sessions(request: Request, task_id: str, page: Query[Page]) -> Any:
     """Oldest first."""
     return page.of("sessions", visible(request, Task, task_id).sessions.all())
 
 
-@router.get("/task-sessions/{session_id}", response=SessionShape)
+@router.get("/task-sessions/{session_id}", response=SessionSchema)
 def get_session(request: Request, session_id: str) -> Session:
     return visible(request, Session, session_id)
 
@@ -65,16 +67,16 @@ class Continuation(Body):
     text: str = ""
 
 
-@router.post("/tasks/{task_id}/switch", response=SessionShape)
+@router.post("/tasks/{task_id}/switch", response=SessionSchema)
 def switch(request: Request, task_id: str, body: Switch) -> Session:
     """Switches the latest session's model or mode from its next turn, and records that in the conversation."""
-    return talking.steer(request.auth, visible(request, Task, task_id), **body.named())
+    return messaging.steer(request.auth, visible(request, Task, task_id), **body.named())
 
 
-@router.post("/tasks/{task_id}/continue", response=TaskShape)
+@router.post("/tasks/{task_id}/continue", response=TaskSchema)
 def continue_with(request: Request, task_id: str, body: Continuation) -> Task:
     """Stops the agent and goes on with another profile, in a new session that is handed the conversation."""
-    return talking.continue_with(visible(request, Task, task_id), body.agent_profile_id, body.text)
+    return messaging.continue_with(visible(request, Task, task_id), body.agent_profile_id, body.text)
 
 
 @router.delete("/task-sessions/{session_id}/allowed-scopes", response=Deleted)

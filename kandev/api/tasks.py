@@ -7,10 +7,11 @@ from pydantic import BaseModel, Field
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
 from kandev.api.utilities import Execution
-from kandev.board.models import Task, WorkflowStep, Workspace
-from kandev.tasks import approvals, assist, create, dependencies, editing, family, flow, inbox, sample, shelving
+from kandev.projects.models import WorkflowStep, Workspace
+from kandev.tasks import approvals, archiving, assist, create, dependencies, editing, flow, inbox, sample, tree
+from kandev.tasks.models import Task
+from kandev.tasks.schemas import TaskSchema, with_related
 from kandev.tasks.search import matching
-from kandev.tasks.shapes import TaskShape, with_shape
 from kandev.utilities.models import UtilityCall
 
 router = Router(tags=["Tasks"])
@@ -33,7 +34,7 @@ class NewTask(TaskChanges):
     start_agent: bool = False
 
 
-class TaskDetail(TaskShape):
+class TaskDetail(TaskSchema):
     place_in_queue: int | None = Field(description="1 for the task that starts next; `null` unless it is queued.")
 
 
@@ -56,7 +57,7 @@ class Approval(Body):
 
 
 class Proposal(BaseModel):
-    task: TaskShape
+    task: TaskSchema
     prompts: list[str] = Field(description="What would be sent to the agent.")
     more_usd: float | None = Field(description="What its family could then spend, if a budget holds it.")
     fingerprint: str = Field(description="Of the reason, the profile and these. Approving takes it as `seen`.")
@@ -66,7 +67,7 @@ class Blocker(Body):
     blocker_id: str
 
 
-@router.get("/workspaces/{workspace_id}/tasks", response=listing("tasks", TaskShape))
+@router.get("/workspaces/{workspace_id}/tasks", response=listing("tasks", TaskSchema))
 def list_tasks(
     request: Request,
     workspace_id: str,
@@ -75,17 +76,17 @@ def list_tasks(
     archived: Literal["false", "true", "all"] = "false",
 ) -> Any:
     """Oldest first."""
-    tasks = with_shape(matching(visible(request, Workspace, workspace_id).tasks.all(), **filters.model_dump()))
+    tasks = with_related(matching(visible(request, Workspace, workspace_id).tasks.all(), **filters.model_dump()))
     return page.of("tasks", tasks if archived == "all" else tasks.filter(archived_at__isnull=archived == "false"))
 
 
-@router.post("/tasks", response=TaskShape)
+@router.post("/tasks", response=TaskSchema)
 def create_task(request: Request, body: NewTask) -> Task:
     """With no profile named, it takes its step's, its workflow's or its workspace's. Task Actions has no say here."""
     return create.create_task(request.auth, **body.named())
 
 
-@router.post("/sample", response=TaskShape)
+@router.post("/sample", response=TaskSchema)
 def play_sample(request: Request) -> Task:
     """For admins. Makes the sample project, and starts a card whose scripted agent creates another."""
     return sample.play_sample(request.auth)
@@ -94,10 +95,12 @@ def play_sample(request: Request) -> Task:
 @router.get("/tasks/{task_id}", response=TaskDetail)
 def get_task(request: Request, task_id: str) -> TaskDetail:
     task = visible(request, Task, task_id)
-    return TaskDetail.model_construct(**dict(TaskShape.model_validate(task)), place_in_queue=inbox.place_in_queue(task))
+    return TaskDetail.model_construct(
+        **dict(TaskSchema.model_validate(task)), place_in_queue=inbox.place_in_queue(task)
+    )
 
 
-@router.patch("/tasks/{task_id}", response=TaskShape)
+@router.patch("/tasks/{task_id}", response=TaskSchema)
 def update_task(request: Request, task_id: str, body: TaskChanges) -> Task:
     """A new profile applies from the next turn. Clearing it goes back to the step's, workflow's or workspace's.
 
@@ -109,17 +112,17 @@ def update_task(request: Request, task_id: str, body: TaskChanges) -> Task:
 @router.delete("/tasks/{task_id}", response=Deleted)
 def delete_task(request: Request, task_id: str, force: bool = False) -> Deleted:
     """With its worktree and its branch. Work that is nowhere else makes it a 409 that lists it, unless forced."""
-    shelving.delete_task(visible(request, Task, task_id), force=force)
+    archiving.delete_task(visible(request, Task, task_id), force=force)
     return Deleted()
 
 
-@router.post("/tasks/{task_id}/start", response=TaskShape)
+@router.post("/tasks/{task_id}/start", response=TaskSchema)
 def start_task(request: Request, task_id: str) -> Task:
     """Starts the agent. It also retries a task that failed, and resumes one that was stopped."""
     return flow.start_task(visible(request, Task, task_id))
 
 
-@router.post("/tasks/{task_id}/stop", response=TaskShape)
+@router.post("/tasks/{task_id}/stop", response=TaskSchema)
 def stop_task(request: Request, task_id: str) -> Task:
     return flow.stop_task(visible(request, Task, task_id))
 
@@ -131,39 +134,39 @@ def read_proposal(request: Request, task_id: str) -> Any:
     return {"task": task} | asdict(approvals.proposal_of(task))
 
 
-@router.post("/tasks/{task_id}/approve", response=TaskShape)
+@router.post("/tasks/{task_id}/approve", response=TaskSchema)
 def approve_task(request: Request, task_id: str, body: Approval | None = None) -> Task:
     """Starts a task that is `awaiting_approval`, on another profile if one is given."""
     return approvals.approve_task(visible(request, Task, task_id), **(body or Approval()).named())
 
 
-@router.post("/tasks/{task_id}/reject", response=TaskShape)
+@router.post("/tasks/{task_id}/reject", response=TaskSchema)
 def reject_task(request: Request, task_id: str) -> Task:
     return approvals.reject_task(visible(request, Task, task_id))
 
 
-@router.get("/tasks/{task_id}/descendants", response=listing("tasks", TaskShape))
+@router.get("/tasks/{task_id}/descendants", response=listing("tasks", TaskSchema))
 def list_descendants(request: Request, task_id: str, page: Query[Page]) -> Any:
     """Its subtasks and the tasks that its agent created, and theirs."""
-    below = Task.objects.visible_to(request.auth) & family.descendants(visible(request, Task, task_id))
-    return page.of("tasks", with_shape(below))
+    below = Task.objects.visible_to(request.auth) & tree.descendants(visible(request, Task, task_id))
+    return page.of("tasks", with_related(below))
 
 
-@router.post("/tasks/{task_id}/stop-all", response=TaskShape)
-def stop_family(request: Request, task_id: str) -> Task:
+@router.post("/tasks/{task_id}/stop-all", response=TaskSchema)
+def stop_tree(request: Request, task_id: str) -> Task:
     """Stops the task and all that descend from it, and calls off their starts."""
-    return family.stop_family(visible(request, Task, task_id))
+    return tree.stop_tree(visible(request, Task, task_id))
 
 
-@router.post("/tasks/{task_id}/archive", response=TaskShape)
+@router.post("/tasks/{task_id}/archive", response=TaskSchema)
 def archive_task(request: Request, task_id: str) -> Task:
     """Stops the agent and takes the card off the board. Its work is saved under a git ref, and its worktree freed."""
-    return shelving.archive_task(visible(request, Task, task_id))
+    return archiving.archive_task(visible(request, Task, task_id))
 
 
-@router.post("/tasks/{task_id}/unarchive", response=TaskShape)
+@router.post("/tasks/{task_id}/unarchive", response=TaskSchema)
 def unarchive_task(request: Request, task_id: str) -> Task:
-    return shelving.unarchive_task(visible(request, Task, task_id))
+    return archiving.unarchive_task(visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/summarise", response=Execution)
@@ -172,7 +175,7 @@ def summarise_task(request: Request, task_id: str) -> UtilityCall:
     return assist.summarise(request.auth, visible(request, Task, task_id))
 
 
-@router.post("/tasks/{task_id}/move", response=TaskShape)
+@router.post("/tasks/{task_id}/move", response=TaskSchema)
 def move_task(request: Request, task_id: str, body: Move) -> Task:
     """The step's events apply, so this may start the agent."""
     task, step = visible(request, Task, task_id), visible(request, WorkflowStep, body.workflow_step_id)
@@ -181,17 +184,17 @@ def move_task(request: Request, task_id: str, body: Move) -> Task:
     return flow.drop_task(task, step, visible(request, Task, body.after_task_id) if body.after_task_id else None)
 
 
-@router.post("/tasks/{task_id}/duplicate", response=TaskShape)
+@router.post("/tasks/{task_id}/duplicate", response=TaskSchema)
 def duplicate_task(request: Request, task_id: str) -> Task:
     return create.duplicate_task(request.auth, visible(request, Task, task_id))
 
 
-@router.post("/tasks/{task_id}/blockers", response=TaskShape)
+@router.post("/tasks/{task_id}/blockers", response=TaskSchema)
 def add_blocker(request: Request, task_id: str, body: Blocker) -> Task:
     """A start of the task then waits until that one is done. A cycle is refused."""
     return dependencies.add_blocker(visible(request, Task, task_id), visible(request, Task, body.blocker_id))
 
 
-@router.delete("/tasks/{task_id}/blockers/{blocker_id}", response=TaskShape)
+@router.delete("/tasks/{task_id}/blockers/{blocker_id}", response=TaskSchema)
 def remove_blocker(request: Request, task_id: str, blocker_id: str) -> Task:
     return dependencies.remove_blocker(visible(request, Task, task_id), visible(request, Task, blocker_id))

@@ -10,7 +10,7 @@ from kandev.api.auth import Request
 from kandev.api.schemas import Body, Deleted, Page, listing
 from kandev.core.address import url_for_others
 from kandev.core.records import find
-from kandev.tasks.shapes import Shape
+from kandev.tasks.schemas import Schema
 
 router = Router(tags=["Tokens"])
 
@@ -19,26 +19,26 @@ class NewToken(Body):
     name: str
 
 
-class TokenShape(Shape):
+class TokenSchema(Schema):
     id: str
     name: str
     last_used_at: datetime | None
     created_at: datetime
 
 
-class IssuedTokenShape(TokenShape):
+class IssuedTokenSchema(TokenSchema):
     token: str = Field(description="The secret. It is shown only this once.")
 
 
-@router.get("/user/tokens", response=listing("tokens", TokenShape))
+@router.get("/user/tokens", response=listing("tokens", TokenSchema))
 def list_tokens(request: Request, page: Query[Page]) -> Any:
     return page.of("tokens", request.auth.api_tokens.all())
 
 
-@router.post("/user/tokens", response=IssuedTokenShape)
+@router.post("/user/tokens", response=IssuedTokenSchema)
 def create_token(request: Request, body: NewToken) -> Any:
     record, secret = issue_token(request.auth, body.name)
-    return TokenShape.model_validate(record).model_dump() | {"token": secret}
+    return TokenSchema.model_validate(record).model_dump() | {"token": secret}
 
 
 @router.delete("/user/tokens/{token_id}", response=Deleted)
@@ -47,17 +47,17 @@ def revoke_token(request: Request, token_id: str) -> Deleted:
     return Deleted()
 
 
-class BrowserShape(Shape):
+class BrowserSchema(Schema):
     id: str = Field(validation_alias="pk")
     name: str
     signed_in_at: datetime | None
 
 
-class Link(Shape):
+class Link(Schema):
     url: str
 
 
-@router.get("/user/browsers", response=listing("browsers", BrowserShape))
+@router.get("/user/browsers", response=listing("browsers", BrowserSchema))
 def list_browsers(request: Request, page: Query[Page]) -> Any:
     return page.of("browsers", browsers_of(request.auth))
 

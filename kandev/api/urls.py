@@ -9,7 +9,7 @@ from kandev.api import (
     errors,
     executors,
     history,
-    landing,
+    merging,
     messages,
     notifications,
     profiles,
@@ -36,7 +36,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, changes, history, landing, notifications, utilities, usage, team, tokens):
+for resource in (*RESOURCES, changes, history, merging, notifications, utilities, usage, team, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

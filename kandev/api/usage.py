@@ -6,15 +6,15 @@ from ninja import Router
 from pydantic import Field
 
 from kandev.api.auth import Request
-from kandev.spending import report_csv
-from kandev.spending.report import DEFAULT_PERIOD, report, scope_for
-from kandev.tasks.shapes import Shape
-from kandev.tasks.usage import deviations, today
+from kandev.tasks.schemas import Schema
+from kandev.usage import report_csv
+from kandev.usage.deviations import deviations, today
+from kandev.usage.report import DEFAULT_PERIOD, report, scope_for
 
 router = Router(tags=["Usage"])
 
 
-class UsageFigures(Shape):
+class UsageFigures(Schema):
     turns: int
     cost_usd: float | None = Field(description="Null when no turn reported it, as are the tokens.")
     agent_made_cost_usd: float | None
@@ -37,13 +37,13 @@ class UsageTask(UsageGroup):
     task_id: str | None
 
 
-class UsageToday(Shape):
+class UsageToday(Schema):
     user: str
     cost_usd: float | None
     daily_budget_usd: float | None
 
 
-class Deviation(Shape):
+class Deviation(Schema):
     id: str = Field(description="Of the session or the utility call.")
     title: str
     task_id: str | None
@@ -55,13 +55,13 @@ class Deviation(Shape):
     at: datetime
 
 
-class Deviations(Shape):
+class Deviations(Schema):
     fallbacks: int
     refusals: int
     latest: list[Deviation]
 
 
-class Usage(Shape):
+class Usage(Schema):
     since: date | None
     until: date
     total: UsageFigures

@@ -6,9 +6,9 @@ from pydantic import Field, create_model
 
 from kandev.api.auth import Request
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
-from kandev.conversations.models import ModelOutcome
 from kandev.core.records import find
-from kandev.tasks.shapes import EmptyAsNull, Shape
+from kandev.sessions.models import ModelOutcome
+from kandev.tasks.schemas import EmptyAsNull, Schema
 from kandev.utilities import services
 from kandev.utilities.calls import call_utility
 from kandev.utilities.models import BindingState, Utility
@@ -30,7 +30,7 @@ class NewUtility(UtilityChanges):
     prompt: str
 
 
-class UtilityShape(Shape):
+class UtilitySchema(Schema):
     id: str
     name: str
     description: str
@@ -41,7 +41,7 @@ class UtilityShape(Shape):
     profile_binding_state: BindingState
 
 
-class CallShape(Shape):
+class CallSchema(Schema):
     id: str
     success: bool
     agent_profile_id: str | None
@@ -59,7 +59,7 @@ class CallShape(Shape):
     created_at: datetime
 
 
-class Execution(CallShape):
+class Execution(CallSchema):
     call_id: str = Field(validation_alias="id")
 
 
@@ -67,29 +67,29 @@ _values: dict[str, Any] = {name: (str, Field("", description=about)) for name, a
 Execute = create_model("Execute", __base__=Body, utility_agent_id=str, **_values)
 
 
-@router.get("/utility/agents", response=listing("agents", UtilityShape, title="Utility"))
+@router.get("/utility/agents", response=listing("agents", UtilitySchema, title="Utility"))
 def list_utilities(request: Request, page: Query[Page]) -> Any:
     return page.of("agents", Utility.objects.all())
 
 
-@router.post("/utility/agents", response=UtilityShape)
+@router.post("/utility/agents", response=UtilitySchema)
 def create_utility(request: Request, body: NewUtility) -> Utility:
     """For admins. A custom utility needs `agent_profile_id`."""
     return services.create_utility(request.auth, **body.named())
 
 
-@router.get("/utility/agents/{utility_id}", response=UtilityShape)
+@router.get("/utility/agents/{utility_id}", response=UtilitySchema)
 def get_utility(request: Request, utility_id: str) -> Utility:
     return _utility(utility_id)
 
 
-@router.patch("/utility/agents/{utility_id}", response=UtilityShape)
+@router.patch("/utility/agents/{utility_id}", response=UtilitySchema)
 def update_utility(request: Request, utility_id: str, body: UtilityChanges) -> Utility:
     """For admins. Setting a profile makes the binding `explicit`; clearing it on a built-in, `inherit`."""
     return services.update_utility(request.auth, _utility(utility_id), **body.named())
 
 
-@router.post("/utility/agents/{utility_id}/reset", response=UtilityShape)
+@router.post("/utility/agents/{utility_id}/reset", response=UtilitySchema)
 def reset_prompt(request: Request, utility_id: str) -> Utility:
     """For admins. Gives a built-in its own prompt back."""
     return services.reset_prompt(request.auth, _utility(utility_id))
@@ -101,7 +101,7 @@ def delete_utility(request: Request, utility_id: str) -> Deleted:
     return Deleted()
 
 
-@router.get("/utility/agents/{utility_id}/calls", response=listing("calls", CallShape))
+@router.get("/utility/agents/{utility_id}/calls", response=listing("calls", CallSchema))
 def list_calls(request: Request, utility_id: str, page: Query[Page]) -> Any:
     """Newest first. A member sees only their own."""
     return page.of("calls", _utility(utility_id).calls.visible_to(request.auth))

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field
 
+from kandev.agents import env_vars
 from kandev.api.schemas import Body
-from kandev.profiles import env_vars
 
 
 class NewVariable(Body):

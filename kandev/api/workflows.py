@@ -6,12 +6,12 @@ from pydantic import BeforeValidator, Field
 
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
-from kandev.board import workflows
-from kandev.board.models import StepColor, Workflow, WorkflowStep, Workspace
 from kandev.core import records
 from kandev.importers.workflow_yaml import exporting, importing, shipped
+from kandev.projects import workflows
+from kandev.projects.models import StepColor, Workflow, WorkflowStep, Workspace
 from kandev.tasks import flow
-from kandev.tasks.shapes import Shape
+from kandev.tasks.schemas import Schema
 
 router = Router(tags=["Workflows"])
 
@@ -54,7 +54,7 @@ class StepOrder(Body):
     step_ids: list[str]
 
 
-class StepShape(Shape):
+class StepSchema(Schema):
     id: str
     workflow_id: str
     name: str
@@ -72,22 +72,22 @@ class StepShape(Shape):
     agent_profile_id: str | None
 
 
-class WorkflowShape(Shape):
+class WorkflowSchema(Schema):
     id: str
     workspace_id: str
     name: str
     description: str
     prompt: str
     agent_profile_id: str | None
-    steps: Annotated[list[StepShape], BeforeValidator(lambda steps: list(steps.all()))]
+    steps: Annotated[list[StepSchema], BeforeValidator(lambda steps: list(steps.all()))]
 
 
-@router.get("/workspaces/{workspace_id}/workflows", response=listing("workflows", WorkflowShape))
+@router.get("/workspaces/{workspace_id}/workflows", response=listing("workflows", WorkflowSchema))
 def list_workflows(request: Request, workspace_id: str, page: Query[Page]) -> Any:
     return page.of("workflows", visible(request, Workspace, workspace_id).workflows.prefetch_related("steps"))
 
 
-@router.post("/workspaces/{workspace_id}/workflows", response=WorkflowShape)
+@router.post("/workspaces/{workspace_id}/workflows", response=WorkflowSchema)
 def create_workflow(request: Request, workspace_id: str, body: NewWorkflow) -> Workflow:
     """`second-opinion` needs the profile that reviews."""
     return shipped.create_workflow(visible(request, Workspace, workspace_id), **body.named())
@@ -108,12 +108,12 @@ def export_workflow(request: Request, workflow_id: str) -> HttpResponse:
     return HttpResponse(text, content_type=f"{exporting.CONTENT_TYPE}; charset=utf-8")
 
 
-@router.get("/workflows/{workflow_id}", response=WorkflowShape)
+@router.get("/workflows/{workflow_id}", response=WorkflowSchema)
 def get_workflow(request: Request, workflow_id: str) -> Workflow:
     return visible(request, Workflow, workflow_id)
 
 
-@router.patch("/workflows/{workflow_id}", response=WorkflowShape)
+@router.patch("/workflows/{workflow_id}", response=WorkflowSchema)
 def update_workflow(request: Request, workflow_id: str, body: WorkflowChanges) -> Workflow:
     return records.update(visible(request, Workflow, workflow_id), **body.named())
 
@@ -124,23 +124,23 @@ def delete_workflow(request: Request, workflow_id: str) -> Deleted:
     return Deleted()
 
 
-@router.post("/workflows/{workflow_id}/steps", response=StepShape)
+@router.post("/workflows/{workflow_id}/steps", response=StepSchema)
 def add_step(request: Request, workflow_id: str, body: NewStep) -> WorkflowStep:
     """It goes in before the last step, so that the tasks that are done stay done."""
     return workflows.add_step(visible(request, Workflow, workflow_id), **body.named())
 
 
-@router.post("/workflows/{workflow_id}/reorder", response=WorkflowShape)
+@router.post("/workflows/{workflow_id}/reorder", response=WorkflowSchema)
 def reorder_steps(request: Request, workflow_id: str, body: StepOrder) -> Workflow:
     return workflows.reorder_steps(visible(request, Workflow, workflow_id), body.step_ids)
 
 
-@router.get("/workflow-steps/{step_id}", response=StepShape)
+@router.get("/workflow-steps/{step_id}", response=StepSchema)
 def get_step(request: Request, step_id: str) -> WorkflowStep:
     return visible(request, WorkflowStep, step_id)
 
 
-@router.patch("/workflow-steps/{step_id}", response=StepShape)
+@router.patch("/workflow-steps/{step_id}", response=StepSchema)
 def update_step(request: Request, step_id: str, body: StepChanges) -> WorkflowStep:
     return flow.change_step(visible(request, WorkflowStep, step_id), **body.named())
 

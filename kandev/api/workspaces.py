@@ -5,10 +5,10 @@ from ninja import Query, Router
 
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
-from kandev.board import services
-from kandev.board.models import Workspace
 from kandev.core import records
-from kandev.tasks.shapes import Shape
+from kandev.projects import services
+from kandev.projects.models import Workspace
+from kandev.tasks.schemas import Schema
 
 router = Router(tags=["Workspaces"])
 
@@ -23,7 +23,7 @@ class NewWorkspace(WorkspaceChanges):
     name: str
 
 
-class WorkspaceShape(Shape):
+class WorkspaceSchema(Schema):
     id: str
     name: str
     default_agent_profile_id: str | None
@@ -31,23 +31,23 @@ class WorkspaceShape(Shape):
     created_at: datetime
 
 
-@router.get("/workspaces", response=listing("workspaces", WorkspaceShape))
+@router.get("/workspaces", response=listing("workspaces", WorkspaceSchema))
 def list_workspaces(request: Request, page: Query[Page]) -> Any:
     return page.of("workspaces", Workspace.objects.visible_to(request.auth))
 
 
-@router.post("/workspaces", response=WorkspaceShape)
+@router.post("/workspaces", response=WorkspaceSchema)
 def create_workspace(request: Request, body: NewWorkspace) -> Workspace:
     """It starts with the default workflow: Backlog, In Progress, Review, Done."""
     return services.create_workspace(request.auth, **body.named())
 
 
-@router.get("/workspaces/{workspace_id}", response=WorkspaceShape)
+@router.get("/workspaces/{workspace_id}", response=WorkspaceSchema)
 def get_workspace(request: Request, workspace_id: str) -> Workspace:
     return visible(request, Workspace, workspace_id)
 
 
-@router.patch("/workspaces/{workspace_id}", response=WorkspaceShape)
+@router.patch("/workspaces/{workspace_id}", response=WorkspaceSchema)
 def update_workspace(request: Request, workspace_id: str, body: WorkspaceChanges) -> Workspace:
     return records.update(visible(request, Workspace, workspace_id), **body.named())
 

@@ -15,7 +15,7 @@ def configured_url() -> str:
     url = os.environ.get("KANDEV_URL", "").strip().rstrip("/").lower()
     if url and not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?", url):
         raise Invalid(
-            "KANDEV_URL must be an address with no path, such as https://kandev.example.com. Mend or unset it."
+            "KANDEV_URL must be an address with no path, such as https://kandev.example.com. Fix or unset it."
         )
     return url
 

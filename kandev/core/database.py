@@ -31,7 +31,7 @@ def sqlite(path: Path) -> dict[str, Any]:
 
 def postgres(url: str) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
-        raise Invalid("KANDEV_DATABASE_URL must begin with postgresql://. Mend it, or unset it to use SQLite.")
+        raise Invalid("KANDEV_DATABASE_URL must begin with postgresql://. Fix it, or unset it to use SQLite.")
     if not all(map(find_spec, ("psycopg", "psycopg_pool", "dj_database_url"))):
         raise Invalid("PostgreSQL needs Kandev's extra. In its clone, run: pip install '.[postgres]'")
     import dj_database_url

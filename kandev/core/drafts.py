@@ -36,16 +36,16 @@ SHOWN, WARNED = "shown", "warned"
 
 
 @dataclass(frozen=True)
-class Standing:
+class FieldStatus:
     changed: bool = False
     conflict: str = ""  # SHOWN, or WARNED once a save was refused for it
 
 
-def compare(*, baseline: str, saved: str, submitted: str, conflict: str = "") -> Standing:
+def compare(*, baseline: str, saved: str, submitted: str, conflict: str = "") -> FieldStatus:
     """Where one field stands. `conflict` is what the page already said of it."""
     if submitted in (baseline, saved):
-        return Standing()
-    return Standing(changed=True, conflict=conflict if baseline == saved else SHOWN)
+        return FieldStatus()
+    return FieldStatus(changed=True, conflict=conflict if baseline == saved else SHOWN)
 
 
 class DraftField(forms.BoundField):
@@ -60,13 +60,13 @@ class DraftField(forms.BoundField):
             return ""
         hidden = '<input type="hidden" name="{}" value="{}">'
         html = format_html(hidden, BASELINE + self.html_name, _text(self.saved_data))
-        if self.standing.conflict:
-            html += format_html(hidden, CONFLICT + self.html_name, self.standing.conflict)
+        if self.status.conflict:
+            html += format_html(hidden, CONFLICT + self.html_name, self.status.conflict)
         return html
 
     @property
-    def standing(self) -> Standing:
-        return self.form.standings.get(self.name, Standing())
+    def status(self) -> FieldStatus:
+        return self.form.statuses.get(self.name, FieldStatus())
 
     @property
     def saved_label(self) -> str:
@@ -90,17 +90,17 @@ class DraftField(forms.BoundField):
         # The admin wraps the widgets of related fields.
         return cast(forms.Widget, getattr(self.field.widget, "widget", self.field.widget))
 
-    def judge(self, data: QueryDict) -> Standing:
+    def judge(self, data: QueryDict) -> FieldStatus:
         name, saved = self.html_name, _text(self.saved_data)
         baseline = data.get(BASELINE + name)
         sent = {key: data.getlist(key) for key in self.saved_data}
         # A cleared checkbox sends nothing, and neither does a control that is disabled or was never drawn.
         cleared = baseline is not None and not self._widget.value_omitted_from_data(data, self.form.files, name)
         if self.field.disabled or not (any(sent.values()) or cleared) or data.get(USE_SAVED) == name:
-            return Standing()
+            return FieldStatus()
         if isinstance(self._widget, forms.CheckboxInput):
             sent = {name: [CHECKED] if self._widget.value_from_datadict(data, self.form.files, name) else []}
-        standing = compare(
+        status = compare(
             baseline=saved if baseline is None else _lines(baseline),
             saved=saved,
             submitted=_text(sent),
@@ -108,8 +108,8 @@ class DraftField(forms.BoundField):
         )
         # The choice was made against the value on the page, and does not cover one saved since.
         if data.get(KEEP_MINE) == name and _lines(baseline or "") == saved:
-            return replace(standing, conflict="")
-        return standing
+            return replace(status, conflict="")
+        return status
 
 
 class DraftMixin(forms.BaseForm):
@@ -120,34 +120,34 @@ class DraftMixin(forms.BaseForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.submitted = _as_query(self.data)
-        self.standings: dict[str, Standing] = {}
+        self.statuses: dict[str, FieldStatus] = {}
 
     @property
     def changes(self) -> dict[str, Any]:
         """The cleaned values that the user changed. The form must be valid."""
-        return {name: self.cleaned_data[name] for name, standing in self.standings.items() if standing.changed}
+        return {name: self.cleaned_data[name] for name, status in self.statuses.items() if status.changed}
 
     @property
     def has_draft(self) -> bool:
-        return any(standing.changed for standing in self.standings.values())
+        return any(status.changed for status in self.statuses.values())
 
     @property
     def has_conflict(self) -> bool:
-        return any(standing.conflict for standing in self.standings.values())
+        return any(status.conflict for status in self.statuses.values())
 
     def full_clean(self) -> None:
         drafted = [field for field in self if isinstance(field, DraftField)] if self.is_bound else []
         self.data = data = self.submitted.copy()
         for field in drafted:
-            self.standings[field.name] = field.judge(self.submitted)
+            self.statuses[field.name] = field.judge(self.submitted)
             for key, saved in field.saved_data.items():
                 sent = data.pop(key, None) or []
-                if values := sent if field.standing.changed else saved:
+                if values := sent if field.status.changed else saved:
                     data.setlist(key, [_lines(value) for value in values])
         super().full_clean()
         for field in drafted:
-            if self.saving and field.standing.conflict == SHOWN:
-                self.standings[field.name] = replace(field.standing, conflict=WARNED)
+            if self.saving and field.status.conflict == SHOWN:
+                self.statuses[field.name] = replace(field.status, conflict=WARNED)
                 message = f"“{field.label}” was changed elsewhere to “{field.saved_label}”. Save again to replace that."
                 self.add_error(None, forms.ValidationError(message, code="conflict"))
 

@@ -26,7 +26,9 @@ def pending_migrations() -> bool:
 
 def require_known(alias: str = DEFAULT_DB_ALIAS) -> MigrationExecutor:
     executor = MigrationExecutor(connections[alias])
-    if unknown := executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
+    on_disk = executor.loader.disk_migrations
+    known = on_disk.keys() | {key for migration in on_disk.values() for key in migration.replaces}
+    if unknown := executor.loader.applied_migrations.keys() - known:
         raise Conflict(
             f"This data was written by a newer version of Kandev (it has the migration {'.'.join(max(unknown))}). "
             "Nothing was changed. Update Kandev, or restore an older backup into an empty data folder."
@@ -79,5 +81,5 @@ def _dump(path: Path) -> None:
         cause = done.errors.strip() if done else "pg_dump is not installed"
         raise Conflict(
             f"The database needs an update, but no backup could be made first: {cause}. "
-            "Mend that, or back it up yourself and run “django-admin migrate --settings kandev.settings”."
+            "Fix that, or back it up yourself and run “django-admin migrate --settings kandev.settings”."
         )

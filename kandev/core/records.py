@@ -1,4 +1,4 @@
-"""The base of every record, and the two writes that validate one. All doors go through them."""
+"""The base of every record, and the two writes that validate one. All interfaces go through them."""
 
 import secrets
 from collections.abc import Iterable

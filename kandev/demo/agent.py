@@ -83,17 +83,17 @@ class DemoAgent:
 
     def _new(self, params: Json) -> Json:
         session = self._open(uuid4().hex, params)
-        return {"sessionId": session.id} | session.offers()
+        return {"sessionId": session.id} | session.capabilities()
 
     def _load(self, params: Json) -> Json:
         session = self._open(params["sessionId"], params)
         session.load()
-        return session.offers()
+        return session.capabilities()
 
     def _set_option(self, params: Json) -> Json:
         session = self._sessions[params["sessionId"]]
         session.choose(params["configId"], params["value"])
-        return session.offers()
+        return session.capabilities()
 
     def _set_model(self, params: Json) -> Json:
         session = self._sessions[params["sessionId"]]

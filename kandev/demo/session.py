@@ -36,7 +36,7 @@ class Session:
             self.history.append(update)
         self._notify(update)
 
-    def offers(self) -> Json:
+    def capabilities(self) -> Json:
         models = [{"name": id, "description": MODEL_DESCRIPTIONS.get(id, "")} for id in self.flags.models]
         modes = [{"name": id, "description": description} for id, description in MODES.items()]
         if self.flags.legacy_models:
@@ -65,7 +65,7 @@ class Session:
         if self.flags.legacy_models:
             self.update("current_model_update", currentModelId=self.model)
         else:
-            self.update("config_option_update", **self.offers())
+            self.update("config_option_update", **self.capabilities())
 
     def save(self) -> None:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

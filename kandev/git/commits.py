@@ -48,7 +48,7 @@ def commit_all(folder: Path, message: str) -> str:
     if done.code:
         git(folder, "read-tree", staged)
         said = f"{done.output}\n{done.errors}".strip()[-2000:]
-        raise GitError(f"Git refused the commit, perhaps through a hook. Mend what it names, then try again.\n{said}")
+        raise GitError(f"Git refused the commit, perhaps through a hook. Fix what it names, then try again.\n{said}")
     return git(folder, "rev-parse", "HEAD")
 
 

@@ -1,1 +1,1 @@
-"""Who changed which setting, from what to what, and through which door."""
+"""Who changed which setting, from what to what, and through which interface."""

@@ -4,11 +4,11 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
 from kandev.accounts.models import User
-from kandev.board.models import Workspace
 from kandev.core.records import Record
+from kandev.projects.models import Workspace
 
 
-class Door(models.TextChoices):
+class Source(models.TextChoices):
     PAGE = "page"
     API = "api", "API"
     ADMIN = "admin"
@@ -40,9 +40,9 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         workspaces = Workspace.objects.visible_to(user).values("pk")
         return self.filter(Q(owner=user) | Q(workspace_id__in=workspaces), admins_only=False)
 
-    def listed(self, user: User, *, kind: str = "", door: str = "") -> Self:
+    def listed(self, user: User, *, kind: str = "", source: str = "") -> Self:
         """Each says whether it was `undone`."""
-        filters = {name: value for name, value in {"kind": kind, "door": door}.items() if value}
+        filters = {name: value for name, value in {"kind": kind, "source": source}.items() if value}
         undone = Exists(Entry.objects.filter(undoes=OuterRef("pk")))
         return self.visible_to(user).filter(**filters).annotate(undone=undone)
 
@@ -51,7 +51,7 @@ class Entry(Record):
     """One changed value, creation or deletion. It keeps the names of that moment, and outlives what it is about."""
 
     user_name = models.CharField("who", max_length=150)
-    door = models.CharField(max_length=16, choices=Door)
+    source = models.CharField(max_length=16, choices=Source)
     action = models.CharField(max_length=16, choices=Action)
     undoes = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
 

@@ -1,4 +1,4 @@
-"""Who is writing, and through which door. What Kandev sets up by itself has no origin, and is not recorded."""
+"""Who is writing, and through which source. What Kandev sets up by itself has no origin, and is not recorded."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,16 +8,16 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from kandev.history.models import Door, Entry
+from kandev.history.models import Entry, Source
 
 View = Callable[[HttpRequest], HttpResponse]
 
-DOORS = {"api": Door.API, "admin": Door.ADMIN}
+SOURCES = {"api": Source.API, "admin": Source.ADMIN}
 
 
 @dataclass(frozen=True)
 class Origin:
-    door: Door
+    source: Source
     user_name: Callable[[], str]  # asked at the write: the API knows its caller only inside the view
     undoes: Entry | None = None
     # By the workflow's id. The steps that it gets in the same act are part of this entry.
@@ -38,7 +38,7 @@ def acting(origin: Origin | None) -> Iterator[None]:
 
 @contextmanager
 def amended(**changes: Any) -> Iterator[None]:
-    """The same person goes on, with another `door` or with what their write `undoes`."""
+    """The same person goes on, with another `source` or with what their write `undoes`."""
     origin = current.get()
     with acting(origin and replace(origin, **changes)):
         yield
@@ -46,8 +46,8 @@ def amended(**changes: Any) -> Iterator[None]:
 
 def note_origin(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
-        door = DOORS.get(request.path.split("/")[1], Door.PAGE)
-        with acting(Origin(door, lambda: str(getattr(request, "auth", request.user)))):
+        source = SOURCES.get(request.path.split("/")[1], Source.PAGE)
+        with acting(Origin(source, lambda: str(getattr(request, "auth", request.user)))):
             return get_response(request)
 
     return middleware

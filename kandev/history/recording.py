@@ -1,4 +1,4 @@
-"""Writes the entries from the models' signals: in the transaction of the change, whichever door it came through."""
+"""Writes the entries from the models' signals: in the transaction of the change, whichever source it came through."""
 
 from collections.abc import Callable, Iterable
 from copy import copy
@@ -8,13 +8,13 @@ from typing import Any
 from django.db.models.signals import m2m_changed, post_save, pre_delete, pre_save
 
 from kandev.accounts.models import User
-from kandev.board.models import Repository, Workflow, WorkflowStep, Workspace
-from kandev.board.workflows import steps_reordered
 from kandev.history import origin
 from kandev.history.models import Action, Entry
 from kandev.history.subjects import KINDS, ORDER, SUBJECTS, value_of
 from kandev.history.wording import label, variable_changes, words
 from kandev.preferences.models import UserSettings
+from kandev.projects.models import Repository, Workflow, WorkflowStep, Workspace
+from kandev.projects.workflows import steps_reordered
 
 # Of what a workspace holds, only this is hidden from its members.
 ADMINS_ONLY = "setup_script"
@@ -121,24 +121,24 @@ def _summary(record: Any) -> str:
 
 
 def _write(record: Any, action: Action, **values: Any) -> None:
-    source = origin.current.get()
-    assert source
-    if isinstance(record, WorkflowStep) and (creation := source.new_workflows.get(record.workflow_id)):
+    by = origin.current.get()
+    assert by
+    if isinstance(record, WorkflowStep) and (creation := by.new_workflows.get(record.workflow_id)):
         if action == Action.CREATED:
             creation.after = f"{_steps(record.workflow)}\n{_summary(record.workflow)}".strip()
             creation.save(update_fields=["after"])
         return
     entry = Entry.objects.create(
-        user_name=source.user_name(),
-        door=source.door,
-        undoes=source.undoes,
+        user_name=by.user_name(),
+        source=by.source,
+        undoes=by.undoes,
         action=action,
         kind=KINDS[type(record)],
         record_id=record.pk,
         **{"name": str(record)} | _whereabouts(record) | values,
     )
     if isinstance(record, Workflow) and action == Action.CREATED:
-        source.new_workflows[record.pk] = entry
+        by.new_workflows[record.pk] = entry
 
 
 def _steps(workflow: Workflow) -> str:

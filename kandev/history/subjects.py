@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from kandev.accounts.models import User
-from kandev.board import workflows
-from kandev.board.models import Repository, Workflow, WorkflowStep, Workspace
+from kandev.agents import services as profiles
+from kandev.agents.models import Agent, AgentProfile, ExecutorProfile
 from kandev.core import records
 from kandev.errors import Conflict
 from kandev.history.models import Kind
 from kandev.preferences.models import SETTING_NAMES, UserSettings
 from kandev.preferences.services import update_settings
-from kandev.profiles import services as profiles
-from kandev.profiles.models import Agent, AgentProfile, ExecutorProfile
+from kandev.projects import workflows
+from kandev.projects.models import Repository, Workflow, WorkflowStep, Workspace
 from kandev.utilities.models import BindingState, Utility
 from kandev.utilities.services import update_utility
 

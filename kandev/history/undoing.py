@@ -5,13 +5,13 @@ from typing import Any
 from django.db import transaction
 
 from kandev.accounts.models import User
-from kandev.board import repositories
-from kandev.board.models import Repository
 from kandev.core.records import find
 from kandev.errors import Conflict
 from kandev.history import origin
 from kandev.history.models import Entry, Kind
 from kandev.history.subjects import SUBJECTS, value_of
+from kandev.projects import repositories
+from kandev.projects.models import Repository
 
 
 def undo(user: User, entry_id: str) -> Entry:

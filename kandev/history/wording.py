@@ -6,10 +6,10 @@ from typing import Any
 
 from django.utils.text import capfirst
 
-from kandev.board.models import WorkflowStep
+from kandev.agents.env_vars import Stored
+from kandev.agents.models import AgentProfile
 from kandev.history.subjects import BINDING, ORDER
-from kandev.profiles.env_vars import Stored
-from kandev.profiles.models import AgentProfile
+from kandev.projects.models import WorkflowStep
 from kandev.utilities.models import BindingState
 
 LABELS = {

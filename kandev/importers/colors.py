@@ -1,7 +1,7 @@
 """The Go Kandev colours a step with any Tailwind class. We have eight colours."""
 
-from kandev.board.models import StepColor
 from kandev.importers.report import Subject
+from kandev.projects.models import StepColor
 
 HUES = {
     StepColor.NEUTRAL: ("neutral", "slate", "gray", "zinc", "stone"),

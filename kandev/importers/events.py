@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from kandev.board.step_events import ACTIONS
 from kandev.core.records import text_problem
 from kandev.importers.report import Subject
+from kandev.projects.step_events import ACTIONS
 
 Action = dict[str, Any]
 # The id of the step that the `config` of a move names, if the workflow has it.

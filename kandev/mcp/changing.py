@@ -2,13 +2,14 @@
 
 from pydantic import Field
 
-from kandev.board.models import Task, WorkflowStep
 from kandev.core.records import find
 from kandev.errors import Invalid
 from kandev.mcp.tool import Arguments, Json, tool
-from kandev.tasks import delegating, dependencies, flow, running, shelving
+from kandev.projects.models import WorkflowStep
+from kandev.tasks import archiving, delegating, dependencies, flow, running
 from kandev.tasks.caller import Caller
-from kandev.tasks.shapes import TaskShape
+from kandev.tasks.models import Task
+from kandev.tasks.schemas import TaskSchema
 
 # The rest of a task is long, and the caller has seen it.
 LEFT_OUT = {"description", "profile_trace"}
@@ -38,7 +39,7 @@ class Dependency(OnTask):
 
 
 def shown(task: Task) -> Json:
-    return TaskShape.model_validate(task).model_dump(mode="json", exclude=LEFT_OUT)
+    return TaskSchema.model_validate(task).model_dump(mode="json", exclude=LEFT_OUT)
 
 
 def update_task(caller: Caller, arguments: Changes) -> Json:
@@ -76,7 +77,7 @@ def stop_task(caller: Caller, arguments: OnTask) -> Json:
 
 def archive_task(caller: Caller, arguments: OnTask) -> Json:
     """Stop a task's agent and take its card off the board. Its work is saved, and the user can bring it back."""
-    return shown(shelving.archive_task(caller.find_own_task(arguments.task_id)))
+    return shown(archiving.archive_task(caller.find_own_task(arguments.task_id)))
 
 
 def add_task_dependency(caller: Caller, arguments: Dependency) -> Json:

@@ -5,7 +5,7 @@ from pydantic import Field
 from kandev.mcp.tool import Arguments, Json, tool
 from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task_for_agent
-from kandev.tasks.shapes import TaskShape
+from kandev.tasks.schemas import TaskSchema
 
 
 class NewTask(Arguments):
@@ -45,7 +45,7 @@ def create_task(caller: Caller, arguments: NewTask) -> Json:
     When all your subtasks have come to rest you get one message with how each ended: end your turn, and never poll.
     The user limits how many tasks agents create and start. A task in the state awaiting_approval waits for them.
     """
-    return TaskShape.model_validate(create_task_for_agent(caller, **arguments.model_dump())).model_dump(mode="json")
+    return TaskSchema.model_validate(create_task_for_agent(caller, **arguments.model_dump())).model_dump(mode="json")
 
 
 TOOLS = [tool(create_task)]

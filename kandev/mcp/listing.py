@@ -5,10 +5,10 @@ from typing import Any
 from django.db.models import F, QuerySet
 from pydantic import Field
 
-from kandev.board.models import Repository, Workflow, Workspace
+from kandev.agents.models import AgentProfile, ExecutorProfile
 from kandev.core.records import find
 from kandev.mcp.tool import Arguments, Json, tool
-from kandev.profiles.models import AgentProfile, ExecutorProfile
+from kandev.projects.models import Repository, Workflow, Workspace
 from kandev.tasks.caller import Caller
 from kandev.tasks.placement import workspace_for
 

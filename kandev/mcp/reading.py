@@ -5,12 +5,12 @@ from typing import Any
 from django.db.models import F, QuerySet
 from pydantic import Field
 
-from kandev.board.models import Task, TaskState
-from kandev.conversations.models import MessageType, Status
 from kandev.errors import Invalid
 from kandev.mcp.listing import InWorkspace, Page, listed
 from kandev.mcp.tool import Arguments, Json, tool
+from kandev.sessions.models import MessageType, Status
 from kandev.tasks.caller import Caller
+from kandev.tasks.models import Task, TaskState
 
 SPOKEN = (MessageType.USER, MessageType.AGENT, MessageType.QUESTION, MessageType.WARNING, MessageType.ERROR)
 MESSAGE_CHARACTERS = 4000
@@ -77,7 +77,9 @@ def get_task_conversation(caller: Caller, arguments: Conversation) -> Json:
     """
     task = caller.find_task(arguments.task_id)
     said = task.messages.filter(type__in=SPOKEN, thread="").exclude(status=Status.CANCELLED)
-    newest = said.order_by("-place").values_list("type", "text")[arguments.offset : arguments.offset + arguments.limit]
+    newest = said.order_by("-sequence").values_list("type", "text")[
+        arguments.offset : arguments.offset + arguments.limit
+    ]
     messages = [
         {"type": kind, "text": text if len(text) <= MESSAGE_CHARACTERS else f"…{text[-MESSAGE_CHARACTERS:]}"}
         for kind, text in newest

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
-from kandev.board.models import Task, TaskState
+from kandev.core.live.events import publish
 from kandev.errors import Conflict, Refusal
-from kandev.live.events import publish
 from kandev.notifications import wording
 from kandev.notifications.models import OVERFLOW, TEST, Event, Notification, Target
+from kandev.tasks.models import Task, TaskState
 
 QUEUED = "notification.queued"
 # In any minute, to one target.

@@ -10,9 +10,9 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from kandev.core.address import public_url
+from kandev.core.live import hub
 from kandev.core.threads import in_thread
 from kandev.errors import Refusal
-from kandev.live import hub
 from kandev.notifications import delivery, outbox, targets
 from kandev.notifications.models import TEST, Notification, Target
 

@@ -3,11 +3,11 @@
 from django.db import transaction
 
 from kandev.accounts.models import User
+from kandev.agents import env_vars
 from kandev.core import records
 from kandev.errors import Conflict, Invalid
 from kandev.notifications import delivery
 from kandev.notifications.models import Target
-from kandev.profiles import env_vars
 
 MAX_TARGETS = 10
 MAX_URL = 2000

@@ -5,9 +5,9 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from kandev.accounts.models import User
+from kandev.agents.fields import profile_reference
+from kandev.core.live.events import publish
 from kandev.core.records import Record
-from kandev.live.events import publish
-from kandev.profiles.fields import profile_reference
 
 
 class ProfileDefault(models.TextChoices):

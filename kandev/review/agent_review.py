@@ -6,7 +6,6 @@ from functools import cache, partial
 from django.db import transaction
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
 from kandev.core import records
 from kandev.errors import Conflict
 from kandev.git.changes import Changes
@@ -14,6 +13,7 @@ from kandev.git.patches import read_lines
 from kandev.review.changes import changes_of, diff_variables, git_folder
 from kandev.review.models import Comment
 from kandev.tasks.assist import task_variables
+from kandev.tasks.models import Task
 from kandev.utilities.calls import call_utility
 from kandev.utilities.models import UtilityCall
 

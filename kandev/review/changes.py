@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from kandev.board.models import Task
+from kandev.checkouts import folders
 from kandev.errors import Conflict, NotFound
 from kandev.git import changes as git_changes
 from kandev.git.changes import Changes, FileChange
 from kandev.git.command import git
 from kandev.git.repository import find_branch
-from kandev.review.outlook import unlanded_since
-from kandev.tasks import folders
+from kandev.review.merge_preview import unlanded_since
+from kandev.tasks.models import Task
 
 
 def git_folder(task: Task) -> Path:

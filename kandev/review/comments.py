@@ -8,15 +8,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
-from kandev.conversations.models import Message
 from kandev.core import records
 from kandev.errors import Conflict, Invalid
 from kandev.git.changes import Changes
 from kandev.git.patches import read_lines
 from kandev.review.changes import changed_file, changes_of, git_folder
 from kandev.review.models import Comment, Side
-from kandev.tasks import talking
+from kandev.sessions.models import Message
+from kandev.tasks import messaging
+from kandev.tasks.models import Task
 
 
 class Place(NamedTuple):
@@ -80,7 +80,7 @@ def send_comments(task: Task) -> Message:
         if not comments:
             raise Conflict("There are no unsent comments. Comment on a line first.", code="no_comments")
         parts = [_in_words(comment, places.get(comment.pk)) for comment in comments]
-        message = talking.send_message(task, "\n\n".join(["Please address these comments on your changes.", *parts]))
+        message = messaging.send_message(task, "\n\n".join(["Please address these comments on your changes.", *parts]))
         task.comments.filter(pk__in=[comment.pk for comment in comments]).update(sent_at=timezone.now())
         comments[0].announce("updated")
     return message

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from django.db import connection
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
 from kandev.errors import Refusal
 from kandev.git.changes import between
 from kandev.git.command import git
 from kandev.git.worktrees import slug
 from kandev.review.changes import changes_of, diff_variables, git_folder
 from kandev.tasks.assist import task_variables
+from kandev.tasks.models import Task
 from kandev.utilities.calls import call_utility, profile_for
 from kandev.utilities.models import Utility, UtilityCall
 

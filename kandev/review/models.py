@@ -3,9 +3,9 @@ from typing import ClassVar, Self
 from django.db import models
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
+from kandev.core.live.events import publish
 from kandev.core.records import Record
-from kandev.live.events import publish
+from kandev.tasks.models import Task
 
 
 class Side(models.TextChoices):

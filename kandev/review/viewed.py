@@ -3,11 +3,11 @@
 from django.db import transaction
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
 from kandev.core import records
 from kandev.errors import Invalid
 from kandev.git.changes import Changes
 from kandev.review.models import ViewedFile
+from kandev.tasks.models import Task
 
 
 def viewed_paths(user: User, task: Task, changes: Changes) -> set[str]:

@@ -1,1 +1,1 @@
-"""Takes queued sessions and drives their agents."""
+"""Claims queued tasks and drives their agents."""

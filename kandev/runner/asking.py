@@ -8,13 +8,13 @@ from typing import Any
 from django.db import transaction
 
 from kandev.acp.events import PermissionRequest, PlanRequest, QuestionRequest, Reply
-from kandev.conversations import messages
-from kandev.conversations.answers import option_of_kind, scope_of
-from kandev.conversations.models import Message, MessageType, Session, Status
-from kandev.conversations.states import settle_after_request
 from kandev.runner.claims import Claim, Lost
 from kandev.runner.link import Link
 from kandev.runner.transcript import MAX_TITLE, call_detail, call_summary
+from kandev.sessions import messages
+from kandev.sessions.answers import option_of_kind, scope_of
+from kandev.sessions.models import Message, MessageType, Session, Status
+from kandev.sessions.states import settle_after_request
 
 Answer = dict[str, Any]
 
@@ -73,12 +73,12 @@ def _record_permission(claim: Claim, request: PermissionRequest) -> Message:
     options = [asdict(option) for option in request.options]
     scope = scope_of(call.kind, call.title, [*call.locations, *(diff.path for diff in call.diffs)])
     data = call_summary(call) | {"options": options, "scope": scope}
-    if (standing := _standing_permission(session, scope)) and (option_id := option_of_kind(options, "allow_once")):
+    if (standing := _automatic_approval(session, scope)) and (option_id := option_of_kind(options, "allow_once")):
         data["answer"] = {"allowed": True, "option_id": option_id, "automatic": standing}
     return _add(session, MessageType.PERMISSION, call.title, data, call_detail(call))
 
 
-def _standing_permission(session: Session, scope: str) -> str:
+def _automatic_approval(session: Session, scope: str) -> str:
     profile = session.agent_profile
     if profile.problem or session.planning:
         return ""

@@ -4,9 +4,9 @@ from textwrap import indent
 
 from django.utils.text import capfirst
 
-from kandev.board.models import Task
-from kandev.conversations.models import Message, MessageType, Session, Status
-from kandev.launch.spec import PLAN_MODE
+from kandev.agents.launch.spec import PLAN_MODE
+from kandev.sessions.models import Message, MessageType, Session, Status
+from kandev.tasks.models import Task
 
 CONTEXT_CHARACTERS = 40_000
 CONTEXT_MESSAGES = 200
@@ -41,11 +41,11 @@ def _history(task: Task, prompt: Message) -> str:
     """The conversation of earlier sessions, or of this one where the agent could not load it."""
     said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
     earlier = (
-        said.filter(place__gt=task.context_start)
+        said.filter(sequence__gt=task.context_start)
         .exclude(pk=prompt.pk)
         .select_related("session")
         .only("type", "text", "data", "task_id", "session__agent_profile_id", "session__profile_name")
-        .order_by("-place")[:CONTEXT_MESSAGES]
+        .order_by("-sequence")[:CONTEXT_MESSAGES]
     )
     lines: list[str] = []
     room = CONTEXT_CHARACTERS

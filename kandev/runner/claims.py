@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
-from kandev.conversations import messages
-from kandev.conversations.models import WORKING, MessageType, Session, SessionState, Status
-from kandev.conversations.states import end_session, set_state
+from kandev.core.live.between_processes import NUMBER
 from kandev.errors import Refusal
-from kandev.live.between_processes import NUMBER
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
-from kandev.tasks import budgets, family, running
+from kandev.sessions import messages
+from kandev.sessions.models import WORKING, MessageType, Session, SessionState, Status
+from kandev.sessions.states import end_session, set_state
+from kandev.tasks import budgets, running, tree
+from kandev.tasks.models import Task
 from kandev.tasks.sessions import session_for
 
 
@@ -43,7 +43,7 @@ def claim_turns(at_most: int | None = None) -> list[Claim]:
     """Start what each user's limit has room for, first in first out, taking on `at_most` so many of their tasks."""
     queued = Session.objects.filter(state=SessionState.QUEUED)
     claims: list[Claim] = []
-    family.report_subtasks()
+    tree.report_subtasks()
     _pause()
     if not queued.exists():
         return claims
@@ -85,7 +85,7 @@ def _pause() -> None:
                 )
             for pk in waiting:
                 messages.change_messages(
-                    session, session.messages.filter(pk=pk), status=Status.QUEUED, place=messages.tick()
+                    session, session.messages.filter(pk=pk), status=Status.QUEUED, sequence=messages.next_revision()
                 )
             set_state(session, SessionState.QUEUED, queued_at=session.queued_at)
 

@@ -11,9 +11,9 @@ from kandev.core.postgres.base import WRITE_LOCK, DatabaseWrapper
 class CertainConnection(DatabaseWrapper):
     """When the answer to a commit is lost, it asks what became of it. So work that has failed is safe to repeat."""
 
-    def __init__(self, insist: Callable[[Callable[[], bool]], bool]) -> None:
+    def __init__(self, retry: Callable[[Callable[[], bool]], bool]) -> None:
         super().__init__(connection.settings_dict, DEFAULT_DB_ALIAS)
-        self._insist = insist
+        self._retry = retry
 
     def commit(self) -> None:
         with self.wrap_database_errors:
@@ -23,7 +23,7 @@ class CertainConnection(DatabaseWrapper):
             super().commit()
         except (OperationalError, InterfaceError):
             self.close()
-            if not (transaction_id and self._insist(partial(self._was_committed, transaction_id))):
+            if not (transaction_id and self._retry(partial(self._was_committed, transaction_id))):
                 raise
             self.run_on_commit = events
             self.run_and_clear_commit_hooks()

@@ -15,11 +15,11 @@ from kandev.acp import events
 from kandev.acp.agent import AgentProcess
 from kandev.acp.errors import TurnFailed
 from kandev.acp.processes import end_processes
+from kandev.agents.launch.model_rule import ModelRefused
+from kandev.agents.launch.spec import LaunchSpec
+from kandev.agents.launch.start import launch
+from kandev.core.live import between_processes, hub
 from kandev.errors import Refusal, Unavailable
-from kandev.launch.model_rule import ModelRefused
-from kandev.launch.spec import LaunchSpec
-from kandev.launch.start import launch
-from kandev.live import between_processes, hub
 from kandev.runner import launches, turns
 from kandev.runner.asking import Asker
 from kandev.runner.claims import Claim, Lost
@@ -130,7 +130,7 @@ class Driver:
         agent = self._agent = launched.agent
         if not between_processes.shared():  # else those who watch are known only to other processes
             agent.pace_by(partial(hub.is_watched, self._link.claim.session.task_id))
-        self._link.write(launches.record_start, agent.offers, agent.version)
+        self._link.write(launches.record_start, agent.capabilities, agent.version)
         self._steering = Steering(self._link, agent, spec, launched.decision)
         no_tools = spec.no_tools if agent.takes_mcp else NO_MCP.format(spec.agent_name)
         self._link.write(launches.record_abilities, images=agent.takes_images, no_tools=no_tools)
@@ -184,10 +184,10 @@ class Driver:
             case events.Usage():
                 self._link.write(turns.record_usage, event)
             case events.Commands():
-                self._link.write(launches.record_offers, commands=event.commands)
-            case events.OffersChanged() if self._steering:
+                self._link.write(launches.record_capabilities, commands=event.commands)
+            case events.CapabilitiesChanged() if self._steering:
                 self._transcript.pause()
-                if not self._steering.allows(event.offers):
+                if not self._steering.allows(event.capabilities):
                     self.end()
             case events.Exited():
                 self._exited = True

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from kandev.accounts.credentials import digest, new_secret
-from kandev.acp.offers import Choice, Offers
+from kandev.acp.capabilities import Capabilities, Choice
 from kandev.acp.processes import MARKER
-from kandev.conversations import messages
-from kandev.conversations.models import MessageType, Session, SessionState, Status
-from kandev.conversations.states import end_session, store
+from kandev.agents.launch import health
+from kandev.agents.launch.model_rule import ModelDecision
+from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_environment, launch_spec
+from kandev.agents.models import Agent
+from kandev.checkouts import folders, scripts
 from kandev.core.address import public_url
 from kandev.errors import Refusal
 from kandev.git.waiting import Check
-from kandev.launch import health
-from kandev.launch.model_rule import ModelDecision
-from kandev.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_environment, launch_spec
-from kandev.profiles.models import Agent
 from kandev.runner.claims import Claim
-from kandev.tasks import folders, scripts
+from kandev.sessions import messages
+from kandev.sessions.models import MessageType, Session, SessionState, Status
+from kandev.sessions.states import end_session, store
 
 MAX_CHOICES = 1000
 
@@ -58,11 +58,11 @@ def forget_process(claim: Claim, marker: str) -> None:
     messages.change_messages(claim.session, messages.running_calls(claim.session), status=Status.CANCELLED)
 
 
-def record_start(claim: Claim, offers: Offers, version: str) -> None:
+def record_start(claim: Claim, capabilities: Capabilities, version: str) -> None:
     """An agent that starts is well. A probe's lists are kept, since a profile can narrow what a session is offered."""
     agent = Agent.objects.get(profiles=claim.session.agent_profile_id)
     if agent.probe_code or not agent.probed_at:
-        health.record_working(agent, {} if agent.models else health.offered(offers, version))
+        health.record_working(agent, {} if agent.models else health.offered(capabilities, version))
 
 
 def record_refusal(claim: Claim, refusal: Refusal) -> None:
@@ -83,15 +83,15 @@ def record_switch(claim: Claim, made: dict[str, str]) -> None:
 
 
 @transaction.atomic
-def record_offers(claim: Claim, /, **offers: Sequence[Choice]) -> None:
+def record_capabilities(claim: Claim, /, **capabilities: Sequence[Choice]) -> None:
     """What the composer can offer: `models`, `modes` or `commands`."""
     session = claim.current()
     listed = {
         name: [{"id": one.id, "name": one.name, "description": one.description[:200]} for one in choices[:MAX_CHOICES]]
-        for name, choices in offers.items()
+        for name, choices in capabilities.items()
     }
-    if session.offers | listed != session.offers:
-        store(session, offers=session.offers | listed)
+    if session.capabilities | listed != session.capabilities:
+        store(session, capabilities=session.capabilities | listed)
 
 
 @transaction.atomic
@@ -130,9 +130,9 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
 @transaction.atomic
 def record_abilities(claim: Claim, *, images: bool, no_tools: str) -> None:
     session = claim.current()
-    if no_tools and "images" not in session.offers:
+    if no_tools and "images" not in session.capabilities:
         messages.add_message(session, MessageType.WARNING, no_tools, data={"code": "no_tools"})
-    if session.planning and session.effective_mode != PLAN_MODE and "images" not in session.offers:
+    if session.planning and session.effective_mode != PLAN_MODE and "images" not in session.capabilities:
         text = f"{session.agent_name} has no plan mode. It is told to change nothing, and its requests wait for you."
         messages.add_message(session, MessageType.WARNING, text, data={"code": "no_plan_mode"})
-    store(session, offers=session.offers | {"images": images})
+    store(session, capabilities=session.capabilities | {"images": images})

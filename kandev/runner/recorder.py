@@ -11,8 +11,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
 
-from kandev.conversations import messages
-from kandev.conversations.models import Message, Session
+from kandev.sessions import messages
+from kandev.sessions.models import Message, Session
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class Recorder:
         if connection.vendor == "postgresql":
             from kandev.runner.commits import CertainConnection  # it needs the PostgreSQL extra
 
-            connections[DEFAULT_DB_ALIAS] = CertainConnection(self._insist)
+            connections[DEFAULT_DB_ALIAS] = CertainConnection(self._retry)
 
     def _change(self, entry: Entry) -> Change:
         self._dirty.set()
@@ -81,11 +81,11 @@ class Recorder:
         return self._submit(partial(_store, batch)) if batch else None
 
     def _submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        job = asyncio.get_running_loop().run_in_executor(self._thread, self._insist, work)
+        job = asyncio.get_running_loop().run_in_executor(self._thread, self._retry, work)
         job.add_done_callback(asyncio.Future.exception)  # of no interest once its caller has been cancelled
         return asyncio.shield(job)
 
-    def _insist(self, work: Callable[[], T]) -> T:
+    def _retry(self, work: Callable[[], T]) -> T:
         """A locked database or a full disk delays a write but does not lose it."""
         while True:
             try:
@@ -100,10 +100,14 @@ class Recorder:
 
 def _store(batch: dict[Entry, Change]) -> None:
     with transaction.atomic():
-        revision = messages.tick(len(batch))
+        revision = messages.next_revision(len(batch))
         sessions = {entry.session for entry in batch}
-        places = enumerate(batch, start=revision - len(batch) + 1)
-        new = {entry: _message(entry, batch[entry], place, revision) for place, entry in places if entry.id is None}
+        sequences = enumerate(batch, start=revision - len(batch) + 1)
+        new = {
+            entry: _message(entry, batch[entry], sequence, revision)
+            for sequence, entry in sequences
+            if entry.id is None
+        }
         if new:
             # A task may be deleted while its last words are on their way.
             living = set(Session.objects.filter(pk__in=[one.pk for one in sessions]).values_list("pk", flat=True))
@@ -130,12 +134,12 @@ def _append(texts: dict[int, str], revision: int) -> None:
         )
 
 
-def _message(entry: Entry, change: Change, place: int, revision: int) -> Message:
+def _message(entry: Entry, change: Change, sequence: int, revision: int) -> Message:
     fields = {"type": entry.type, "text": "".join(change.appended)} | change.fields
     return Message(
         session_id=entry.session.pk,
         task_id=entry.session.task_id,
-        place=place,
+        sequence=sequence,
         revision=revision,
         **fields,
     )

@@ -3,11 +3,11 @@
 from django.db import transaction
 
 from kandev.acp.processes import end_processes
-from kandev.board.models import Task
-from kandev.conversations.messages import blocking_requests, change_messages, running_calls
-from kandev.conversations.models import IN_TURN, Session, SessionState, Status
-from kandev.conversations.states import end_session
-from kandev.live import between_processes
+from kandev.core.live import between_processes
+from kandev.sessions.messages import blocking_requests, change_messages, running_calls
+from kandev.sessions.models import IN_TURN, Session, SessionState, Status
+from kandev.sessions.states import end_session
+from kandev.tasks.models import Task
 from kandev.utilities.calls import recover_calls
 
 INTERRUPTED = (

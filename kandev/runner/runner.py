@@ -4,14 +4,14 @@ import asyncio
 import logging
 from contextlib import suppress
 
+from kandev.core.live import between_processes, hub
 from kandev.core.threads import in_thread
-from kandev.live import between_processes, hub
 from kandev.notifications.sender import send_notifications
 from kandev.runner.claims import Claim, claim_turns, release
 from kandev.runner.driver import Driver
 from kandev.runner.recorder import Recorder
 from kandev.runner.recovery import recover
-from kandev.tasks import shelving
+from kandev.tasks import archiving
 
 logger = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ class Runner:
 async def _tidy() -> None:
     while True:
         try:
-            await in_thread(shelving.sweep)
+            await in_thread(archiving.sweep)
         except Exception:
             logger.exception("Could not archive what is due")
         await asyncio.sleep(TIDY_SECONDS)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from kandev.acp.agent import AgentProcess
-from kandev.acp.offers import Offers
-from kandev.launch.model_rule import ModelDecision, ModelPolicy, describe, judge_change
-from kandev.launch.spec import PLAN_MODE, LaunchSpec
-from kandev.launch.start import configure
+from kandev.acp.capabilities import Capabilities
+from kandev.agents.launch.model_rule import ModelDecision, ModelPolicy, describe, judge_change
+from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec
+from kandev.agents.launch.start import configure
 from kandev.runner import launches
 from kandev.runner.link import Link
 
@@ -17,28 +17,30 @@ class Steering:
         self._agent = agent
         self._spec = spec
         self._decision = decision
-        self._offers = agent.offers
+        self._capabilities = agent.capabilities
         self._record()
 
     async def follow_choices(self) -> None:
         """Apply a switch that a person made since the last turn. It is held to the same rule as a launch."""
         if switch := await self._link.call(launches.pending_switch):
             policy = ModelPolicy(switch["model"]) if "model" in switch else self._spec.policy
-            self._spec = replace(self._spec, policy=policy, mode=switch.get("mode", self._offers.mode), planning=False)
+            self._spec = replace(
+                self._spec, policy=policy, mode=switch.get("mode", self._capabilities.mode), planning=False
+            )
             self._decision = await configure(self._agent, self._spec)
-            self._offers = self._agent.offers
+            self._capabilities = self._agent.capabilities
             self._record()
             self._link.write(launches.record_switch, switch)
 
-    def allows(self, offers: Offers) -> bool:
+    def allows(self, capabilities: Capabilities) -> bool:
         """Hold what the agent changed by itself against the profile."""
-        self._offers = offers
-        to_plan = offers.mode == PLAN_MODE and self._decision.effective in self._spec.cannot_plan
-        self._decision = judge_change(self._spec.policy, self._decision, offers.model, to_plan=to_plan)
+        self._capabilities = capabilities
+        to_plan = capabilities.mode == PLAN_MODE and self._decision.effective in self._spec.cannot_plan
+        self._decision = judge_change(self._spec.policy, self._decision, capabilities.model, to_plan=to_plan)
         self._record()
         return not self._decision.refused
 
     def _record(self) -> None:
-        account = describe(self._decision, self._spec.profile_name, self._offers)
-        self._link.write(launches.record_model, self._decision, account, self._offers.mode)
-        self._link.write(launches.record_offers, models=self._offers.models, modes=self._offers.modes)
+        account = describe(self._decision, self._spec.profile_name, self._capabilities)
+        self._link.write(launches.record_model, self._decision, account, self._capabilities.mode)
+        self._link.write(launches.record_capabilities, models=self._capabilities.models, modes=self._capabilities.modes)

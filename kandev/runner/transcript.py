@@ -11,8 +11,8 @@ from typing import Any
 from kandev.acp.events import Plan, Text, ToolCall
 from kandev.acp.recent import remember
 from kandev.acp.values import clean, fields, text
-from kandev.conversations.models import MessageType, Session
 from kandev.runner.recorder import Entry, Recorder
+from kandev.sessions.models import MessageType, Session
 
 # Each chunk rewrites its message's row and has it drawn again, so an endless answer is split.
 MAX_MESSAGE = 64_000

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from kandev.acp.events import TurnResult, Usage
-from kandev.conversations import attachments, messages
-from kandev.conversations.models import Message, MessageType, Session, SessionState, Status
-from kandev.conversations.states import end_session, settle, store
 from kandev.errors import Refusal
 from kandev.notifications import outbox
 from kandev.runner.briefing import with_briefing, with_step_rules
 from kandev.runner.claims import Claim
-from kandev.spending import ledger
+from kandev.sessions import attachments, messages
+from kandev.sessions.models import Message, MessageType, Session, SessionState, Status
+from kandev.sessions.states import end_session, settle, store
 from kandev.tasks import budgets, flow
+from kandev.usage import ledger
 
 CUT_SHORT = {
     "max_tokens": "The agent stopped because it reached its token limit. Send a message to go on.",
@@ -43,13 +43,13 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Turn | None
     handed_over = (
         fresh
         and session.task.messages.filter(
-            type=MessageType.USER, status=Status.SENT, place__gt=session.context_from
+            type=MessageType.USER, status=Status.SENT, sequence__gt=session.context_from
         ).exists()
     )
     prompt.data |= {"model": session.effective_model, "handed_over": handed_over}
-    prompt.place = messages.tick()
+    prompt.sequence = messages.next_revision()
     sent = session.messages.filter(pk=prompt.pk)
-    messages.change_messages(session, sent, status=Status.SENT, place=prompt.place, data=prompt.data)
+    messages.change_messages(session, sent, status=Status.SENT, sequence=prompt.sequence, data=prompt.data)
     # The agent's id is kept only now that it has something to load, and a fresh one counts its cost from nothing.
     store(
         session,
@@ -71,7 +71,7 @@ def _plan_would_wait(session: Session) -> bool:
 
 def _images(session: Session, prompt: Message) -> list[tuple[str, bytes]]:
     ids = prompt.data.get("images", [])
-    if ids and not session.offers.get("images"):
+    if ids and not session.capabilities.get("images"):
         warning = f"{session.agent_name} does not take images, so it got only the text of that message."
         messages.add_message(session, MessageType.WARNING, warning, data={"code": "no_images"})
         return []
@@ -102,7 +102,7 @@ def finish_turn(claim: Claim, turn: Turn, result: TurnResult, *, planned: bool =
 
 def _why_cut_short(session: Session, turn: Turn, stop_reason: str) -> str:
     if stop_reason == "cancelled":
-        asked = session.messages.filter(type=MessageType.PERMISSION, place__gt=turn.prompt.place)
+        asked = session.messages.filter(type=MessageType.PERMISSION, sequence__gt=turn.prompt.sequence)
         last = asked.filter(status=Status.ANSWERED).defer("detail").order_by("revision").last()
         if last and not last.data["answer"]["allowed"]:
             return REFUSED.format(last.data["answer"]["by"])

@@ -1,1 +1,1 @@
-"""Create, start, move, stop and archive tasks."""
+"""Tasks: their lifecycle, workflow moves, approvals and limits."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from kandev.board.models import Task, TaskState
-from kandev.conversations.messages import change_messages
-from kandev.conversations.models import Status
 from kandev.errors import Conflict
 from kandev.preferences.services import limits_of
+from kandev.sessions.messages import change_messages
+from kandev.sessions.models import Status
 from kandev.tasks import budgets, editing, running
+from kandev.tasks.models import Task, TaskState
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """What utilities do for a task: improve its prompt, and sum up its conversation."""
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
-from kandev.conversations.models import MessageType, Status
 from kandev.core.records import find
 from kandev.errors import Conflict, Invalid
+from kandev.sessions.models import MessageType, Status
+from kandev.tasks.models import Task
 from kandev.utilities.calls import call_utility
 from kandev.utilities.models import Utility, UtilityCall
 from kandev.utilities.prompts import MAX_VALUE, PLACEHOLDER
@@ -54,7 +54,7 @@ def _conversation(task: Task) -> str:
     said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
     parts: list[str] = []
     length = 0
-    for speaker, text in said.order_by("-place").values_list("type", "text")[: MAX_MESSAGES + 1].iterator(20):
+    for speaker, text in said.order_by("-sequence").values_list("type", "text")[: MAX_MESSAGES + 1].iterator(20):
         if length > MAX_VALUE or len(parts) == MAX_MESSAGES:
             parts.append("(Earlier messages are left out.)")
             break

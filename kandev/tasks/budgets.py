@@ -2,14 +2,14 @@
 
 from django.db import transaction
 
-from kandev.board.models import Task
-from kandev.conversations.models import IN_TURN, Session
-from kandev.conversations.states import store
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
-from kandev.spending import ledger
+from kandev.sessions.models import IN_TURN, Session
+from kandev.sessions.states import store
 from kandev.tasks import running
 from kandev.tasks.limit_rule import budget_hold
+from kandev.tasks.models import Task
+from kandev.usage import ledger
 
 
 def hold_reason(task: Task) -> str:
@@ -17,11 +17,11 @@ def hold_reason(task: Task) -> str:
     if limits.task_budget_usd is None and limits.daily_budget_usd is None:
         return ""
     return budget_hold(
-        family=ledger.spent_by_family(task.family_id),
-        family_budget=limits.task_budget_usd,
+        family=ledger.spent_by_tree(task.tree_id),
+        tree_budget=limits.task_budget_usd,
         today=ledger.spent_today(task.owner_id),
         daily_budget=limits.daily_budget_usd,
-        allowance=max(Task.objects.in_family(task.family_id).values_list("allowance_usd", flat=True)),
+        allowance=max(Task.objects.in_tree(task.tree_id).values_list("allowance_usd", flat=True)),
     )
 
 
@@ -44,4 +44,4 @@ def extension(limits: UserSettings) -> float | None:
 def allow_more(task: Task) -> None:
     """A person approves going on, so the task's family may spend past the budget."""
     if more := extension(limits_of(task.owner)):
-        store(task, allowance_usd=ledger.spent_by_family(task.family_id) + more)
+        store(task, allowance_usd=ledger.spent_by_tree(task.tree_id) + more)

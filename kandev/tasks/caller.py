@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from kandev.accounts.credentials import digest, user_for_token
 from kandev.accounts.models import User
-from kandev.board.models import Task
-from kandev.conversations.models import Session
 from kandev.core import records
 from kandev.errors import Forbidden, Invalid
+from kandev.sessions.models import Session
+from kandev.tasks.models import Task
 
 
 @dataclass(frozen=True)

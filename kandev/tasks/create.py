@@ -6,14 +6,14 @@ from typing import Any
 from django.db import transaction
 
 from kandev.accounts.models import User
-from kandev.board.models import ProfileSource, Task
-from kandev.conversations.states import store
+from kandev.agents.models import AgentProfile, ExecutorProfile
 from kandev.core import records
 from kandev.notifications import outbox
-from kandev.profiles.models import AgentProfile, ExecutorProfile
+from kandev.sessions.states import store
 from kandev.tasks import limits, profile_choice
 from kandev.tasks.caller import Caller
 from kandev.tasks.executor_choice import choose_executor
+from kandev.tasks.models import ProfileSource, Task
 from kandev.tasks.placement import Placement, place
 from kandev.tasks.profile_rule import Choice
 from kandev.tasks.running import start_in_place, start_unattended
@@ -68,7 +68,7 @@ def create_task_for_agent(
         lineage: dict[str, Any] = {}
         if session := caller.session:
             limits.require_room_under(session.task)
-            lineage = {"creator": session.task, "root_id": session.task.family_id, "depth": session.task.depth + 1}
+            lineage = {"creator": session.task, "root_id": session.task.tree_id, "depth": session.task.depth + 1}
             lineage["asked_by"] = session.task
         task = _store(
             caller.user,

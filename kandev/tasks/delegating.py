@@ -8,12 +8,13 @@ from typing import Any
 
 from django.db import transaction
 
-from kandev.board.models import Task, WorkflowStep
-from kandev.conversations.states import store
 from kandev.core.records import text_problem
 from kandev.errors import Invalid
-from kandev.tasks import editing, flow, limits, running, talking
+from kandev.projects.models import WorkflowStep
+from kandev.sessions.states import store
+from kandev.tasks import editing, flow, limits, messaging, running
 from kandev.tasks.caller import Caller
+from kandev.tasks.models import Task
 
 
 @transaction.atomic
@@ -46,7 +47,7 @@ def message_task(caller: Caller, task_id: str, text: str) -> Task:
     caller.require_live()
     sender = caller.task
     if sender is None:
-        return running.locked(talking.send_message(caller.find_task(task_id), text).task)
+        return running.locked(messaging.send_message(caller.find_task(task_id), text).task)
     if problem := text_problem(text) if text.strip() else "Give the message.":
         raise Invalid(problem, field="text")
     to_parent = task_id == sender.parent_id

@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from kandev.board.models import Task, TaskState
 from kandev.errors import Invalid
 from kandev.tasks import running
+from kandev.tasks.models import Task, TaskState
 
 MAX_BLOCKERS = 100
 

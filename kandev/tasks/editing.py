@@ -4,11 +4,12 @@ from typing import Any
 
 from django.db import transaction
 
-from kandev.board.models import Task
+from kandev.agents.models import AgentProfile
+from kandev.checkouts import folders
 from kandev.core import records
 from kandev.errors import Conflict
-from kandev.profiles.models import AgentProfile
-from kandev.tasks import folders, profile_choice, running
+from kandev.tasks import profile_choice, running
+from kandev.tasks.models import Task
 from kandev.tasks.placement import place_again
 from kandev.tasks.profile_choice import BY_A_PERSON
 

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from kandev.board.models import Task, Workspace
-from kandev.profiles.models import ExecutorProfile, ExecutorType
+from kandev.agents.models import ExecutorProfile, ExecutorType
+from kandev.projects.models import Workspace
+from kandev.tasks.models import Task
 
 
 class ExecutorChoice(NamedTuple):

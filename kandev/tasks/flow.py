@@ -5,13 +5,14 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from kandev.board import workflows
-from kandev.board.models import ProfileSource, Task, TaskState, WorkflowStep
-from kandev.conversations.messages import add_message
-from kandev.conversations.models import IN_TURN, MessageType, SessionState, Status
-from kandev.conversations.states import store
 from kandev.errors import Conflict, Invalid
+from kandev.projects import workflows
+from kandev.projects.models import WorkflowStep
+from kandev.sessions.messages import add_message
+from kandev.sessions.models import IN_TURN, MessageType, SessionState, Status
+from kandev.sessions.states import store
 from kandev.tasks import running
+from kandev.tasks.models import ProfileSource, Task, TaskState
 from kandev.tasks.sessions import session_for
 from kandev.tasks.steps import cards_of, has_room, place_after, put_in, require_room, reset_context, step_for_message
 

@@ -3,9 +3,9 @@
 from django.db.models import Q, QuerySet
 
 from kandev.accounts.models import User
-from kandev.board.models import Task, TaskState
-from kandev.conversations.messages import REQUESTS
-from kandev.conversations.models import Message, Session, SessionState, Status
+from kandev.sessions.messages import REQUESTS
+from kandev.sessions.models import Message, Session, SessionState, Status
+from kandev.tasks.models import Task, TaskState
 
 WAITING = (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.FAILED)
 

@@ -16,15 +16,15 @@ class Rights:
     asks: bool = True  # whether Kandev can make its agent ask at all
 
 
-def spawn_refusal(*, depth: int, max_depth: int, family_size: int, max_family_size: int) -> str:
+def spawn_refusal(*, depth: int, max_depth: int, tree_size: int, max_tree_size: int) -> str:
     """Why one more task, at `depth`, may not join a family of that many agent-made tasks."""
     way_out = "Do the work yourself, or ask the user to raise the limit under Settings → Task Actions."
     if depth > max_depth:
         return f"No task was created: agents may create tasks {max_depth} deep, and this would be {depth}. {way_out}"
-    if family_size >= max_family_size:
+    if tree_size >= max_tree_size:
         return (
-            f"No task was created: agents have created {family_size} under the task that began this work, "
-            f"and the limit is {max_family_size}. {way_out}"
+            f"No task was created: agents have created {tree_size} under the task that began this work, "
+            f"and the limit is {max_tree_size}. {way_out}"
         )
     return ""
 
@@ -60,13 +60,13 @@ def _freer(caller: Rights, wanted: Rights) -> bool:
 
 
 def budget_hold(
-    *, family: float, family_budget: float | None, today: float, daily_budget: float | None, allowance: float
+    *, family: float, tree_budget: float | None, today: float, daily_budget: float | None, allowance: float
 ) -> str:
     """Why a turn may not run. `allowance` is what a person has since agreed that this family may spend in all."""
     if family < allowance:
         return ""
-    if family_budget is not None and family >= family_budget:
-        return f"This task and its family have spent ${family:,.2f}, and your budget for one is ${family_budget:,.2f}."
+    if tree_budget is not None and family >= tree_budget:
+        return f"This task and its family have spent ${family:,.2f}, and your budget for one is ${tree_budget:,.2f}."
     if daily_budget is not None and today >= daily_budget:
         return f"Your agents have spent ${today:,.2f} today, and your daily budget is ${daily_budget:,.2f}."
     return ""

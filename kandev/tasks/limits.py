@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from kandev.board.models import ProfileSource, Task
+from kandev.agents.launch.spec import PLAN_MODE
+from kandev.agents.models import AgentProfile, ExecutorType
 from kandev.errors import Forbidden
-from kandev.launch.spec import PLAN_MODE
 from kandev.preferences.services import limits_of
-from kandev.profiles.models import AgentProfile, ExecutorType
 from kandev.tasks.caller import Caller
 from kandev.tasks.limit_rule import UNKNOWN, Rights, gains, spawn_refusal, start_hold
+from kandev.tasks.models import ProfileSource, Task
 from kandev.tasks.profile_choice import choose_for_agent
 from kandev.tasks.steps import modes_on_entering
 
@@ -18,8 +18,8 @@ def require_room_under(creator: Task) -> None:
     refusal = spawn_refusal(
         depth=creator.depth + 1,
         max_depth=limits.max_spawn_depth,
-        family_size=Task.objects.filter(root_id=creator.family_id).count(),
-        max_family_size=limits.max_spawned_tasks,
+        tree_size=Task.objects.filter(root_id=creator.tree_id).count(),
+        max_tree_size=limits.max_spawned_tasks,
     )
     if refusal:
         raise Forbidden(refusal, code="limit_reached")

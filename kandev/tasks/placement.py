@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from kandev.accounts.models import User
-from kandev.board.models import Repository, Task, Workflow, WorkflowStep, Workspace
 from kandev.core.records import find, text_problem
 from kandev.errors import Conflict, Invalid
 from kandev.git.repository import resolve_branch
+from kandev.projects.models import Repository, Workflow, WorkflowStep, Workspace
+from kandev.tasks.models import Task
 
 
 @dataclass(frozen=True)

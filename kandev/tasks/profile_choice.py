@@ -7,11 +7,12 @@ from typing import Any
 from django.db import DatabaseError
 
 from kandev.accounts.models import User
-from kandev.board.models import Task, WorkflowStep, Workspace
+from kandev.agents.models import AgentProfile
 from kandev.errors import Conflict, Invalid
 from kandev.preferences import services as preferences
-from kandev.profiles.models import AgentProfile
+from kandev.projects.models import WorkflowStep, Workspace
 from kandev.tasks.caller import Caller
+from kandev.tasks.models import Task
 from kandev.tasks.profile_rule import PERSON, Choice, Holding, choose, choose_named, obstacle
 
 logger = logging.getLogger(__name__)

@@ -6,14 +6,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from kandev.board.models import Task, TaskState
-from kandev.conversations import messages
-from kandev.conversations.models import BUSY, IN_TURN, Message, MessageType, Session, SessionState, Status
-from kandev.conversations.states import end_session, set_state, settle, store
 from kandev.errors import Conflict, Refusal
 from kandev.notifications import outbox, wording
 from kandev.notifications.models import Event
+from kandev.sessions import messages
+from kandev.sessions.models import BUSY, IN_TURN, Message, MessageType, Session, SessionState, Status
+from kandev.sessions.states import end_session, set_state, settle, store
 from kandev.tasks import limits, profile_choice
+from kandev.tasks.models import Task, TaskState
 from kandev.tasks.sessions import session_for
 
 CONTINUE = "Continue where you left off."
@@ -231,7 +231,7 @@ def _go_on(task: Task) -> None:
 def _queue_unsent(task: Task) -> None:
     for message in unsent(task):
         session = _session_to_queue_on(task)
-        moved = {"session_id": session.pk, "status": Status.QUEUED, "place": messages.tick()}
+        moved = {"session_id": session.pk, "status": Status.QUEUED, "sequence": messages.next_revision()}
         messages.change_messages(session, task.messages.filter(pk=message.pk), **moved)
 
 

@@ -8,15 +8,16 @@ from django.db import transaction
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
-from kandev.board import services as board
-from kandev.board.models import Repository, Task, Workspace
+from kandev.agents import services as profiles
+from kandev.agents.models import AgentProfile
 from kandev.core import records
 from kandev.demo import shop
 from kandev.git.command import try_git
 from kandev.git.repository import create_repository
-from kandev.profiles import services as profiles
-from kandev.profiles.models import AgentProfile
+from kandev.projects import services as board
+from kandev.projects.models import Repository, Workspace
 from kandev.tasks.create import create_task
+from kandev.tasks.models import Task
 
 WORKSPACE = "Sample project"
 

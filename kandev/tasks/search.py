@@ -4,10 +4,10 @@ import re
 
 from django.db.models import Q, QuerySet
 
-from kandev.board.models import Task
 from kandev.core.records import text_problem
 from kandev.errors import Invalid
-from kandev.tasks.standing import LABELS, with_standing
+from kandev.tasks.display_state import LABELS, in_display_state
+from kandev.tasks.models import Task
 
 MAX_QUERY = 200
 
@@ -30,7 +30,7 @@ def matching(
         raise Invalid(f"There is no state {state!r}. Choose from {', '.join(LABELS)}.", field="state")
     conditions = [_has_word(word) for word in q.split()]
     if state:
-        conditions.append(with_standing(state))
+        conditions.append(in_display_state(state))
     if agent_profile_id:
         conditions.append(Q(step_profile=agent_profile_id) | Q(step_profile=None, agent_profile=agent_profile_id))
     if repository_id:

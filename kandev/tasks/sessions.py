@@ -5,11 +5,11 @@ import json
 from copy import copy
 from typing import Any
 
-from kandev.board.models import Task
-from kandev.conversations import messages
-from kandev.conversations.models import BUSY, MessageType, Session, SessionState
-from kandev.conversations.states import end_session, set_state, store
-from kandev.profiles.models import AgentProfile
+from kandev.agents.models import AgentProfile
+from kandev.sessions import messages
+from kandev.sessions.models import BUSY, MessageType, Session, SessionState
+from kandev.sessions.states import end_session, set_state, store
+from kandev.tasks.models import Task
 from kandev.tasks.steps import on_entering, step_for_message
 
 LAUNCH_FIELDS = (

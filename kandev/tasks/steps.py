@@ -5,10 +5,11 @@ from typing import Any
 from django.db.models import F, Max, Min, QuerySet
 from django.utils import timezone
 
-from kandev.board.models import Task, WorkflowStep
-from kandev.conversations.messages import tick
-from kandev.conversations.states import store
 from kandev.errors import Conflict
+from kandev.projects.models import WorkflowStep
+from kandev.sessions.messages import next_revision
+from kandev.sessions.states import store
+from kandev.tasks.models import Task
 
 CLOSEST = 1e-6
 
@@ -84,9 +85,9 @@ def put_in(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> None
 def reset_context(task: Task) -> None:
     """A step that brings in a profile of its own resets only that one, so the task's own agent forgets nothing."""
     if task.step_profile_id:
-        store(task, profile_context_from=task.profile_context_from | {task.step_profile_id: tick()})
+        store(task, profile_context_from=task.profile_context_from | {task.step_profile_id: next_revision()})
     else:
-        store(task, context_from=tick())
+        store(task, context_from=next_revision())
 
 
 def step_for_message(task: Task) -> WorkflowStep | None:

@@ -11,11 +11,12 @@ from django.utils import timezone
 from kandev.accounts.credentials import digest, new_secret
 from kandev.accounts.models import ApiToken, Browser, SignInLink, User
 from kandev.accounts.users import require_admin
-from kandev.board.models import Invitation, Task, TaskState, Workspace
-from kandev.conversations.models import BUSY
 from kandev.core import records
+from kandev.core.live.events import publish
 from kandev.errors import Conflict, NotFound
-from kandev.live.events import publish
+from kandev.projects.models import Invitation, Workspace
+from kandev.sessions.models import BUSY
+from kandev.tasks.models import Task, TaskState
 from kandev.tasks.running import stop_task
 
 INVITATION_LIFETIME = timedelta(days=7)

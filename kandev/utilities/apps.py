@@ -14,7 +14,7 @@ class UtilitiesConfig(AppConfig):
     def ready(self) -> None:
         post_migrate.connect(_add_builtins, sender=self)
         # Every way of deleting a profile ends in this save, inside its transaction.
-        post_save.connect(_unbind_if_deleted, sender="profiles.AgentProfile")
+        post_save.connect(_unbind_if_deleted, sender="agents.AgentProfile")
 
 
 def _add_builtins(using: str, **_: Any) -> None:

@@ -93,7 +93,7 @@ BUILTINS = {
         "Reviews a task's changes and comments on their lines.",
         "Review this change against its task. Report only real problems, worst first: wrong results, lost data, "
         "security holes, missed cases, missing tests. Leave out praise and matters of taste. Give each on one line as "
-        "“path:line: the problem, and how to mend it”, where line is a line number in the new file.",
+        "“path:line: the problem, and how to fix it”, where line is a line number in the new file.",
         "those lines, or “No problems found.”",
         TASK,
         DIFF,

@@ -13,13 +13,13 @@ from kandev.accounts.credentials import new_secret
 from kandev.accounts.models import User
 from kandev.acp.processes import end_processes
 from kandev.acp.values import clean
-from kandev.board.models import Task
+from kandev.agents.launch.spec import launch_spec
+from kandev.agents.models import AgentProfile
+from kandev.core.live import between_processes
 from kandev.core.records import find
 from kandev.errors import Conflict, Refusal
-from kandev.launch.spec import launch_spec
-from kandev.live import between_processes
-from kandev.profiles.models import AgentProfile
-from kandev.spending import ledger
+from kandev.tasks.models import Task
+from kandev.usage import ledger
 from kandev.utilities.models import Utility, UtilityCall
 from kandev.utilities.prompts import fill
 from kandev.utilities.services import default_profile_of
@@ -39,7 +39,7 @@ def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: T
     except Refusal as refusal:
         call.error = refusal.message
     except OSError as error:
-        call.error = f"Kandev could not run the call: {error}. Mend that, then try again."
+        call.error = f"Kandev could not run the call: {error}. Fix that, then try again."
     call.duration_ms, call.process_marker = round((time.monotonic() - started) * 1000), ""
     # Either may have been deleted while the agent worked.
     call.utility = Utility.objects.filter(pk=utility.pk).first()
@@ -54,9 +54,7 @@ def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: T
             "profile_name": call.profile_name,
         }
         used = {"cost_usd": call.cost_usd, "input_tokens": call.input_tokens, "output_tokens": call.output_tokens}
-        ledger.charge(
-            call.pk, call.effective_model, about | {"family_id": task.family_id if task else ""}, turns=1, **used
-        )
+        ledger.charge(call.pk, call.effective_model, about | {"tree_id": task.tree_id if task else ""}, turns=1, **used)
     return call
 
 

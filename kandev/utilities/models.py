@@ -4,12 +4,12 @@ from django.db import models
 from django.db.models import Q
 
 from kandev.accounts.models import User
-from kandev.board.models import Task
-from kandev.conversations.models import ModelOutcome
+from kandev.agents.fields import profile_reference
+from kandev.agents.models import AgentProfile
+from kandev.core.live.events import publish
 from kandev.core.records import Record
-from kandev.live.events import publish
-from kandev.profiles.fields import profile_reference
-from kandev.profiles.models import AgentProfile
+from kandev.sessions.models import ModelOutcome
+from kandev.tasks.models import Task
 from kandev.utilities import binding_rule
 from kandev.utilities.builtins import BUILTINS
 from kandev.utilities.prompts import validate_prompt

@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import asdict
 
 from kandev.acp import events
-from kandev.acp.offers import Offers
-from kandev.conversations.answers import option_of_kind
+from kandev.acp.capabilities import Capabilities
+from kandev.agents.launch.model_rule import ModelDecision, ModelRefused, describe, judge_change
+from kandev.agents.launch.spec import LaunchSpec
+from kandev.agents.launch.start import launch
 from kandev.core.records import MAX_TEXT
 from kandev.errors import Conflict
-from kandev.launch.model_rule import ModelDecision, ModelRefused, describe, judge_change
-from kandev.launch.spec import LaunchSpec
-from kandev.launch.start import launch
+from kandev.sessions.answers import option_of_kind
 from kandev.utilities.models import UtilityCall
 
 
@@ -38,7 +38,7 @@ class _OneShot:
 
     async def ask(self, prompt: str) -> None:
         launched = await launch(self._spec, on_event=self._hear, on_permission=_refuse, on_spawn=lambda _: None)
-        self._note(launched.decision, launched.agent.offers)
+        self._note(launched.decision, launched.agent.capabilities)
         turn = asyncio.ensure_future(launched.agent.prompt(prompt))
         try:
             await asyncio.wait([turn, self._failure], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
@@ -61,12 +61,12 @@ class _OneShot:
             )
         call.response = answer
 
-    def _note(self, decision: ModelDecision, offers: Offers) -> None:
-        account = describe(decision, self._spec.profile_name, offers)
+    def _note(self, decision: ModelDecision, capabilities: Capabilities) -> None:
+        account = describe(decision, self._spec.profile_name, capabilities)
         if decision.refused:
             return self._fail(ModelRefused(account, decision))
         self._decision, call = decision, self._call
-        call.effective_model, call.model_outcome, call.mode = decision.effective, decision.outcome, offers.mode
+        call.effective_model, call.model_outcome, call.mode = decision.effective, decision.outcome, capabilities.mode
         call.warning = account if decision.fell_back else call.warning
         return None
 
@@ -79,8 +79,10 @@ class _OneShot:
                     self._fail(Conflict(f"The answer grew past {MAX_TEXT:,} characters. Ask for a shorter one."))
             case events.Usage() if event.cost_usd is not None:
                 self._call.cost_usd = event.cost_usd
-            case events.OffersChanged() if self._decision:
-                self._note(judge_change(self._spec.policy, self._decision, event.offers.model), event.offers)
+            case events.CapabilitiesChanged() if self._decision:
+                self._note(
+                    judge_change(self._spec.policy, self._decision, event.capabilities.model), event.capabilities
+                )
 
     def _fail(self, refusal: Conflict) -> None:
         if not self._failure.done():

@@ -6,10 +6,10 @@ from django.db import transaction
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
+from kandev.agents.models import AgentProfile
 from kandev.core import records
 from kandev.errors import Conflict, Invalid
 from kandev.preferences.services import settings_of
-from kandev.profiles.models import AgentProfile
 from kandev.utilities import binding_rule
 from kandev.utilities.builtins import BUILTINS
 from kandev.utilities.models import BindingState, Utility

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.forms import BaseForm
 
-from kandev.launch.health import agent_obstacle, model_flaw
-from kandev.profiles.models import AgentProfile
+from kandev.agents.launch.health import agent_obstacle, model_flaw
+from kandev.agents.models import AgentProfile
 
 Profiles = Mapping[str, AgentProfile]
 

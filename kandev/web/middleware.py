@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
 
+from kandev.core.live import hub
 from kandev.errors import NotFound, Refusal, Unavailable
-from kandev.live import hub
 from kandev.web import styles
 from kandev.web.http import back
 

@@ -1,28 +1,18 @@
 from django.urls import include, path
 
-from kandev.web import (
-    approval,
-    assist,
-    blockers,
-    board,
-    changes,
-    changes_comments,
-    composer,
-    conversation,
-    first_run,
-    health,
-    inbox,
-    invitation,
-    landing,
-    moving,
-    new_task,
-    pause,
-    sign_in,
-    subagents,
-    task,
-    task_menu,
-    usage,
-)
+from kandev.web import health
+from kandev.web.accounts import invitation, sign_in
+from kandev.web.board import first_run, moving, new_task
+from kandev.web.board import page as board
+from kandev.web.inbox import page as inbox
+from kandev.web.inbox import pause
+from kandev.web.review import changes
+from kandev.web.review import comments as changes_comments
+from kandev.web.review import merging as landing
+from kandev.web.task import approval, assist, blockers, composer, conversation, subagents
+from kandev.web.task import menu as task_menu
+from kandev.web.task import page as task
+from kandev.web.usage import page as usage
 
 urlpatterns = [
     path("", board.board, name="board"),

@@ -33,7 +33,7 @@ export function failure(xhr) {
   return `Kandev answered with error ${xhr.status}. Try again.`;
 }
 
-// A form that shows its own failures has `data-quiet`. A live refresh is silent, since the next one mends it.
+// A form that shows its own failures has `data-quiet`. A live refresh is silent, since the next one fixes it.
 function showFailure({ detail: { elt, xhr, requestConfig } }) {
   if (elt.closest("[data-quiet]") || requestConfig.triggeringEvent?.type === "live") return;
   toast(failure(xhr));

@@ -7,7 +7,7 @@ import { stay } from "./reading.js";
 const transcript = document.getElementById("transcript");
 const scroller = document.getElementById("scroller");
 const list = transcript.firstElementChild;
-const placeOf = (message) => Number(message.dataset.place);
+const sequenceOf = (message) => Number(message.dataset.sequence);
 
 async function fragment(url) {
   const response = await fetch(url, { headers: { "HX-Request": "true" } });
@@ -19,14 +19,14 @@ async function fragment(url) {
 
 function put(next) {
   let message = document.getElementById(next.id);
-  const moved = !message || placeOf(message) !== placeOf(next);
+  const moved = !message || sequenceOf(message) !== sequenceOf(next);
   if (message) morph(message, next);
   message ??= next;
   if (moved) {
     let before = null;
     for (let other = list.lastElementChild; other && !other.matches(".older"); other = other.previousElementSibling) {
       if (other === message || !other.matches(".message")) continue;
-      if (placeOf(other) < placeOf(message)) break;
+      if (sequenceOf(other) < sequenceOf(message)) break;
       before = other;
     }
     list.insertBefore(message, before);
@@ -59,7 +59,7 @@ function apply(changes) {
   // A change to a message on a page that is not loaded yet comes with that page.
   const first = list.querySelector(".older ~ .message");
   for (const message of changes.querySelectorAll(":scope > .message")) {
-    if (!first || placeOf(message) >= placeOf(first)) put(message);
+    if (!first || sequenceOf(message) >= sequenceOf(first)) put(message);
   }
   list.dataset.revision = changes.dataset.revision;
   foldCalls(list);

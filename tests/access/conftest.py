@@ -8,10 +8,10 @@ from django.db import connection, transaction
 from django.test import Client
 
 from kandev.accounts.credentials import digest, issue_token, user_for_token
-from kandev.board.models import Task
-from kandev.board.services import create_workspace
-from kandev.conversations.models import Clock, Session
+from kandev.projects.services import create_workspace
+from kandev.sessions.models import Clock, Session
 from kandev.tasks.create import create_task
+from kandev.tasks.models import Task
 from tests.everything import MARKER, least_body, one_of_everything, references
 
 SHARED = ("agent_id", "executor_id", "executor_profile_id", "profile_id", "purpose", "utility_id")

@@ -8,7 +8,7 @@ from asgiref.sync import async_to_sync, sync_to_async
 from django.conf import settings
 
 from kandev.api.events import EventStreams
-from kandev.live.hub import Event, deliver
+from kandev.core.live.hub import Event, deliver
 from kandev.mcp.server import TOOLS, serving
 from tests.access.rules import MEMBER, rule_for
 from tests.everything import MARKER

@@ -5,7 +5,7 @@ import pytest
 
 from kandev.acp.errors import AgentError
 from kandev.acp.events import Diff, Exited, Text, TurnResult, Usage
-from tests.launch.driving import alive
+from tests.agents.launch.driving import alive
 
 
 @pytest.fixture(autouse=True)

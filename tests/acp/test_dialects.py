@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kandev.acp.capabilities import Choice
 from kandev.acp.events import Commands, PlanRequest, Question, QuestionRequest, Reply
-from kandev.acp.offers import Choice
 from kandev.acp.translate import Translator
-from kandev.launch.start import launch
+from kandev.agents.launch.start import launch
 from tests.frames import DETAILS, frame
 
 VALUES = st.none() | st.booleans() | st.integers() | st.text(max_size=3) | st.just({"custom": {}})

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 
 from kandev.acp.processes import MARKER, end_processes
-from tests.launch.driving import alive
+from tests.agents.launch.driving import alive
 
 
 @pytest.fixture

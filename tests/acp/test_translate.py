@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kandev.acp.calls import REMEMBERED_CALLS
+from kandev.acp.capabilities import Capabilities, Choice
 from kandev.acp.events import Diff, Plan, PlanEntry, TurnResult, Usage
-from kandev.acp.offers import Choice, Offers
 from kandev.acp.translate import Translator, turn_result
 from kandev.acp.values import clean
 
@@ -57,14 +57,14 @@ def test_a_cost_that_is_missing_or_not_in_dollars_is_unknown():
 
 def test_config_options_may_be_grouped_and_win_over_the_models_list():
     groups = [{"group": "g", "options": [{"value": "a", "name": "A"}]}, {"group": "h", "options": [{"value": "b"}]}]
-    offers = Offers().updated(
+    capabilities = Capabilities().updated(
         {
             "models": {"currentModelId": "a[low]", "availableModels": [{"modelId": "a[low]"}]},
             "modes": {"currentModeId": "ask", "availableModes": [{"id": "ask"}]},
             "configOptions": [{"id": "llm", "category": "model", "currentValue": "a", "options": groups}],
         }
     )
-    assert offers == Offers(
+    assert capabilities == Capabilities(
         (Choice("a", "A"), Choice("b", "b")), "a", (Choice("ask", "ask"),), "ask", model_option="llm"
     )
 
@@ -112,7 +112,7 @@ def test_whatever_an_agent_sends_gives_values_that_can_be_stored(fields):
     fields = clean(fields)
     kinds = ("agent_message_chunk", "tool_call", "plan", "usage_update")
     results = [e for kind in kinds for e in Translator().events({"sessionUpdate": kind, "toolCallId": "t"} | fields)]
-    results += [Translator().permission(fields)[0], turn_result(fields, ""), Offers().updated(fields)]
+    results += [Translator().permission(fields)[0], turn_result(fields, ""), Capabilities().updated(fields)]
     stored = json.dumps([asdict(result) for result in results if result], allow_nan=False, ensure_ascii=False)
     assert b"\\u0000" not in stored.encode()
 

@@ -1,9 +1,10 @@
 import pytest
 
-from kandev.board.models import Task, Workspace
+from kandev.agents.models import AgentProfile
 from kandev.core.records import update
-from kandev.profiles.models import AgentProfile
+from kandev.projects.models import Workspace
 from kandev.tasks.flow import start_task, stop_task
+from kandev.tasks.models import Task
 
 pytestmark = pytest.mark.parametrize("bulk", [False, True], ids=["single", "bulk"])
 

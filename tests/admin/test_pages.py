@@ -9,18 +9,19 @@ from django.test.utils import CaptureQueriesContext
 from kandev.accounts.credentials import issue_link, issue_token
 from kandev.accounts.models import ApiToken, SignInLink, User
 from kandev.admin import site
-from kandev.board.models import Repository, Task
-from kandev.board.services import create_workspace
-from kandev.conversations.models import Message, Session
+from kandev.agents import services as profiles
+from kandev.agents.models import AgentProfile, Executor
 from kandev.history.models import Entry
 from kandev.importers.models import ImportedRow
 from kandev.notifications.targets import add_target
 from kandev.preferences.services import update_settings
-from kandev.profiles import services as profiles
-from kandev.profiles.models import AgentProfile, Executor
-from kandev.spending.ledger import charge_session
+from kandev.projects.models import Repository
+from kandev.projects.services import create_workspace
+from kandev.sessions.models import Message, Session
 from kandev.tasks.create import create_task
+from kandev.tasks.models import Task
 from kandev.tasks.team import invite
+from kandev.usage.ledger import charge_session
 from kandev.utilities.models import UtilityCall
 
 SECRET = [{"key": "KEY", "value": "hunter2", "secret": True}]
@@ -36,7 +37,7 @@ def populate(owner):
         issue_token(user, name)
         issue_link(user)
         add_target(user, "ntfy://localhost/hunter2").notifications.create(title=name)
-        Entry.objects.create(user_name=name, door="page", action="created", kind="agent", name=name)
+        Entry.objects.create(user_name=name, source="page", action="created", kind="agent", name=name)
         invite(owner, name=name)
         agent = profiles.create_agent(owner, name=name, command=[name])
         profile = profiles.create_profile(owner, agent, name=name, env_vars=SECRET)
@@ -113,10 +114,10 @@ def test_a_credential_can_be_revoked(admin, populate, model):
 
 
 def test_signing_in_goes_through_kandevs_own_page(client, member, make_profile):
-    assert client.get("/admin/board/task/", follow=True).redirect_chain[-1][0] == "/sign-in/?next=/admin/board/task/"
+    assert client.get("/admin/tasks/task/", follow=True).redirect_chain[-1][0] == "/sign-in/?next=/admin/tasks/task/"
     client.force_login(member)
     assert client.get("/admin/", follow=True).status_code == 403
-    client.post(f"/admin/profiles/agentprofile/{make_profile().pk}/delete/", {"post": "yes"})
+    client.post(f"/admin/agents/agentprofile/{make_profile().pk}/delete/", {"post": "yes"})
     assert AgentProfile.objects.live().exists()
 
 

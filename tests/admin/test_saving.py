@@ -3,12 +3,12 @@ from django.contrib.admin.models import LogEntry
 from django.db import connection
 
 from kandev.accounts.models import User
-from kandev.board.models import Repository, Workflow, WorkflowStep, Workspace
+from kandev.agents.models import Agent, AgentProfile, ExecutorProfile
 from kandev.core.records import update
 from kandev.git import command
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import update_settings
-from kandev.profiles.models import Agent, AgentProfile, ExecutorProfile
+from kandev.projects.models import Repository, Workflow, WorkflowStep, Workspace
 
 CHOICE = "mcp_task_agent_profile_default"
 

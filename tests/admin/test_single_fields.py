@@ -3,9 +3,9 @@
 import pytest
 from django import forms
 
+from kandev.agents.models import Executor
+from kandev.agents.services import create_agent, create_executor_profile
 from kandev.preferences.services import update_settings
-from kandev.profiles.models import Executor
-from kandev.profiles.services import create_agent, create_executor_profile
 
 
 def row(record):

@@ -1,5 +1,5 @@
-from kandev.board.models import Task
 from kandev.tasks.create import create_task
+from kandev.tasks.models import Task
 
 
 def test_only_the_words_of_a_task_can_be_edited(admin, task):

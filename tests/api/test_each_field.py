@@ -2,13 +2,13 @@
 
 import pytest
 
+from kandev.agents.models import Executor
+from kandev.agents.services import create_agent, create_executor_profile
 from kandev.api.urls import api
-from kandev.board.services import add_repository
 from kandev.git.command import git
 from kandev.git.repository import create_repository
 from kandev.notifications.targets import add_target
-from kandev.profiles.models import Executor
-from kandev.profiles.services import create_agent, create_executor_profile
+from kandev.projects.services import add_repository
 from kandev.utilities.models import Utility
 
 SCHEMA = api.get_openapi_schema(path_prefix="/")

@@ -3,7 +3,7 @@ from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kandev.board.models import Workspace
+from kandev.projects.models import Workspace
 from tests.everything import SCHEMA, body_schema, least_body, one_of_everything
 
 CALLS = [(verb.upper(), path) for path, verbs in SCHEMA["paths"].items() for verb in verbs if "events" not in path]

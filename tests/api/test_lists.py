@@ -1,10 +1,11 @@
 import pytest
 
 from kandev.accounts.credentials import issue_token
-from kandev.board.models import Repository, Task
-from kandev.board.services import add_default_workflow, create_workspace
-from kandev.conversations.messages import add_message
-from kandev.conversations.models import Session
+from kandev.projects.models import Repository
+from kandev.projects.services import add_default_workflow, create_workspace
+from kandev.sessions.messages import add_message
+from kandev.sessions.models import Session
+from kandev.tasks.models import Task
 
 
 @pytest.fixture

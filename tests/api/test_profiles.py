@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from kandev.profiles import env_vars
-from kandev.profiles.models import AgentProfile
+from kandev.agents import env_vars
+from kandev.agents.models import AgentProfile
 from tests.harness import DEMO
 
 VARIABLES = [{"key": "REGION", "value": "north", "secret": False}, {"key": "KEY", "value": "hunter2", "secret": True}]

@@ -1,8 +1,8 @@
 import pytest
 
-from kandev.board.models import Task
-from kandev.conversations.messages import add_message
-from kandev.conversations.models import Session
+from kandev.sessions.messages import add_message
+from kandev.sessions.models import Session
+from kandev.tasks.models import Task
 from kandev.tasks.running import hold
 
 

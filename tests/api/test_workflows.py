@@ -1,7 +1,7 @@
 import pytest
 
-from kandev.board.models import Task
-from kandev.board.services import add_default_workflow
+from kandev.projects.services import add_default_workflow
+from kandev.tasks.models import Task
 
 
 def move_to(step_id):

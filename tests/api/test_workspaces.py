@@ -1,6 +1,6 @@
 import pytest
 
-from kandev.board.services import add_default_workflow
+from kandev.projects.services import add_default_workflow
 
 
 def test_a_new_workspace_has_the_default_workflow(as_member):

@@ -7,7 +7,7 @@ from django import forms
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kandev.core.drafts import SHOWN, WARNED, DraftMixin, Standing, compare, lost_drafts
+from kandev.core.drafts import SHOWN, WARNED, DraftMixin, FieldStatus, compare, lost_drafts
 
 SAVED = {"name": "Shop", "notes": "one\ntwo", "shared": True, "size": "s", "tags": ["b", "a"]}
 UNTOUCHED = {"name": "Shop", "notes": "one\r\ntwo", "shared": "on", "size": "s", "tags": ["a", "b"]}
@@ -38,9 +38,9 @@ def submit(typed, *, now=None, page=None, saving=True):
 
 @given(baseline=st.sampled_from("abc"), saved=st.sampled_from("abc"), submitted=st.sampled_from("abc"))
 def test_only_three_different_values_conflict(baseline, saved, submitted):
-    standing = compare(baseline=baseline, saved=saved, submitted=submitted)
-    assert bool(standing.conflict) == (len({baseline, saved, submitted}) == 3)
-    assert standing.changed == (submitted not in (baseline, saved))
+    status = compare(baseline=baseline, saved=saved, submitted=submitted)
+    assert bool(status.conflict) == (len({baseline, saved, submitted}) == 3)
+    assert status.changed == (submitted not in (baseline, saved))
 
 
 @pytest.mark.parametrize(
@@ -94,9 +94,9 @@ def test_a_warning_does_not_cover_a_still_newer_value():
 
 def test_a_conflict_that_was_only_shown_still_refuses_the_first_save():
     shown = submit({"name": "Mine"}, now={"name": "Theirs"}, saving=False)
-    assert (shown.errors, shown["name"].standing) == ({}, Standing(True, SHOWN))
+    assert (shown.errors, shown["name"].status) == ({}, FieldStatus(True, SHOWN))
     refused = submit({"name": "Mine"}, now={"name": "Theirs"}, page=shown)
-    assert (refused.is_valid(), refused["name"].standing) == (False, Standing(True, WARNED))
+    assert (refused.is_valid(), refused["name"].status) == (False, FieldStatus(True, WARNED))
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import pytest
 
-from kandev.board.models import Workspace
+from kandev.agents.models import AgentProfile
 from kandev.core import records
 from kandev.errors import Invalid, NotFound
-from kandev.profiles.models import AgentProfile
+from kandev.projects.models import Workspace
 
 
 def stored(profile):

@@ -1,1 +1,1 @@
-from tests.launch.driving import demo  # noqa: F401
+from tests.agents.launch.driving import demo  # noqa: F401

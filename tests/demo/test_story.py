@@ -10,8 +10,8 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from kandev.acp.events import Plan
+from kandev.agents.launch.spec import McpEndpoint
 from kandev.demo import shop
-from kandev.launch.spec import McpEndpoint
 from kandev.utilities.builtins import BUILTINS
 from kandev.utilities.prompts import fill
 

@@ -51,7 +51,7 @@ def test_a_subfolder_is_refused_and_its_repository_named(checkout):
     assert f"a folder inside {checkout}." in refusal.value.message
 
 
-def test_a_repository_with_no_commit_is_refused_with_a_command_that_mends_it(tmp_path):
+def test_a_repository_with_no_commit_is_refused_with_a_command_that_fixes_it(tmp_path):
     root = tmp_path / "new one"
     git(tmp_path, "init", str(root))
     git(root, "config", "user.name", "Test")

@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from kandev.board.services import create_workspace
 from kandev.history.models import Entry
+from kandev.projects.services import create_workspace
 from tests.admin.conftest import Admin
 from tests.api.conftest import InProcess
 from tests.importers.conftest import GoDatabase
@@ -18,7 +18,7 @@ def api(owner):
 
 def newest():
     entry = Entry.objects.first()
-    return entry.door, entry.label, entry.before, entry.after
+    return entry.source, entry.label, entry.before, entry.after
 
 
 def undo_path():
@@ -114,7 +114,7 @@ def test_imports_are_a_door_of_their_own(api, owner, workspace, tmp_path):
     exported = api.http.get(f"/api/v1/workflows/{workspace.workflows.get().pk}/export").content
     assert api.send("POST", f"/api/v1/workspaces/{other.pk}/workflows/import", exported)[0] == 200
     assert Entry.objects.get(workspace_id=other.pk).after == "Steps: Backlog, In Progress, Review, Done"
-    assert set(Entry.objects.values_list("door", "user_name")) == {("import", owner.username)}
+    assert set(Entry.objects.values_list("source", "user_name")) == {("import", owner.username)}
 
 
 @pytest.mark.parametrize(

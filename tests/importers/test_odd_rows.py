@@ -5,13 +5,14 @@ from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kandev.board.models import Repository, Task, Workflow, WorkflowStep, Workspace
+from kandev.agents import env_vars
+from kandev.agents.models import Agent, AgentProfile
+from kandev.agents.services import catalogue_agent
 from kandev.errors import Conflict
 from kandev.importers.go_kandev.links import closing_links
 from kandev.preferences.services import settings_of
-from kandev.profiles import env_vars
-from kandev.profiles.models import Agent, AgentProfile
-from kandev.profiles.services import catalogue_agent
+from kandev.projects.models import Repository, Workflow, WorkflowStep, Workspace
+from kandev.tasks.models import Task
 from kandev.utilities.models import Utility
 from tests.importers.sample import CHEAP, CHILD, COSTLY, DOING, FLOW, GONE, PARENT, SPACE, TODO, TWIN, uid
 

@@ -5,12 +5,13 @@ from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from kandev.board.models import Task, Workflow, WorkflowStep, Workspace
-from kandev.conversations.models import Session
+from kandev.agents.models import AgentProfile
+from kandev.agents.services import catalogue_agent
 from kandev.importers import go_kandev
 from kandev.preferences.services import settings_of, update_settings
-from kandev.profiles.models import AgentProfile
-from kandev.profiles.services import catalogue_agent
+from kandev.projects.models import Workflow, WorkflowStep, Workspace
+from kandev.sessions.models import Session
+from kandev.tasks.models import Task
 from kandev.utilities.models import Utility
 from kandev.utilities.services import reset_prompt, update_utility
 from tests.harness import Kandev

@@ -26,7 +26,7 @@ def cut_short(path):
         (lambda path: path.touch(), "it is empty"),
         (lambda path: path.write_text("version: 1\n" * 50), "file is not a database"),
         (lambda path: with_table(path, "tasks"), "not a database of the Go Kandev"),
-        (lambda path: with_table(path, "board_task"), "a database of this Kandev"),
+        (lambda path: with_table(path, "accounts_signinlink"), "a database of this Kandev"),
         (cut_short, "malformed"),
     ],
 )

@@ -7,16 +7,16 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kandev.board.models import StepColor, Workflow
-from kandev.board.services import create_workspace
-from kandev.board.step_events import ACTIONS
+from kandev.agents.services import catalogue_agent, create_profile
 from kandev.errors import Refusal
 from kandev.importers.workflow_yaml import shipped
 from kandev.importers.workflow_yaml.exporting import export_workflow
 from kandev.importers.workflow_yaml.importing import import_workflows
 from kandev.importers.workflow_yaml.profiles import Unmatched
 from kandev.importers.workflow_yaml.reading import FLAGS, NUMBERS
-from kandev.profiles.services import catalogue_agent, create_profile
+from kandev.projects.models import StepColor, Workflow
+from kandev.projects.services import create_workspace
+from kandev.projects.step_events import ACTIONS
 
 SAMPLE = Path(__file__).with_name("workflows.yml").read_text()
 DATA = yaml.safe_load(SAMPLE)

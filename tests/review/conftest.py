@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from kandev.checkouts.folders import ensure_folder
 from kandev.git.command import git
 from kandev.git.commits import commit_all
 from kandev.tasks.create import create_task
-from kandev.tasks.folders import ensure_folder
 
 
 class Folder(type(Path())):

@@ -9,7 +9,7 @@ from kandev.git.patches import Line, read_patches
 from kandev.review.changes import changes_of
 from kandev.review.comments import add_comment
 from kandev.tasks.create import create_task
-from kandev.web.changes_code import highlight
+from kandev.web.review.code import highlight
 
 
 @pytest.fixture

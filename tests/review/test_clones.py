@@ -7,16 +7,16 @@ from threading import Event, Thread
 
 import pytest
 
-from kandev.board import repositories
-from kandev.board.models import Repository
+from kandev.checkouts.folders import ensure_folder
 from kandev.errors import Forbidden, Invalid, Refusal
 from kandev.git import addresses, command, forges
 from kandev.git.cloning import catch_up
 from kandev.git.command import git
 from kandev.git.commits import commit_all
-from kandev.review import landing
+from kandev.projects import repositories
+from kandev.projects.models import Repository
+from kandev.review import merging
 from kandev.tasks.create import create_task
-from kandev.tasks.folders import ensure_folder
 
 
 @pytest.fixture(autouse=True)
@@ -119,7 +119,7 @@ def test_a_clones_base_follows_its_remote_while_it_can(owner, workspace, checkou
     work = ensure_folder(task)
     assert (work / "before").exists()
     commit(checkout, "during")
-    assert landing.update_from_base(task)
+    assert merging.update_from_base(task)
     assert (work / "during").exists()
 
     commit(root, "ours")
@@ -141,18 +141,18 @@ def test_a_push_that_would_ask_for_a_password_fails_and_asks_nobody(begin, home,
         monkeypatch.setenv(name, str(asker))
     home.git("remote", "add", "origin", f"http://{host}/shop/.git")
     with pytest.raises(Refusal, match=r"(?s)needs a credential helper.*terminal prompts disabled"):
-        landing.push(task)
+        merging.push(task)
     assert not (tmp_path / "asked").exists()
 
     home.git("remote", "set-url", "origin", f"http://me:outdated@{host}/shop/.git")
     with pytest.raises(Refusal, match="Authentication failed") as refused:
-        landing.push(task)
+        merging.push(task)
     assert "outdated" not in refused.value.message
 
     home.git("remote", "set-url", "origin", f"http://{host}/silent")
     monkeypatch.setattr(forges, "PUSH_SECONDS", 0.3)
     with pytest.raises(Refusal, match="git push did not finish"):
-        landing.push(task)
+        merging.push(task)
     task.refresh_from_db()
     assert (task.pushed_branch, work.git("show", "HEAD:a.txt")) == ("", "two")
 

@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from kandev.board.models import Task
+from kandev.checkouts.folders import ensure_folder
 from kandev.core.records import update
 from kandev.errors import Conflict
-from kandev.review import landing
+from kandev.review import merging
 from kandev.review.changes import changes_of
-from kandev.tasks import shelving
-from kandev.tasks.folders import ensure_folder
+from kandev.tasks import archiving
+from kandev.tasks.models import Task
 
 
 def leave_everything(work):
@@ -38,14 +38,14 @@ def test_archiving_frees_the_worktree_and_unarchiving_brings_every_byte_back(beg
     before, changed = work.state(), [one.path for one in changes_of(task).files]
     work.put({"node_modules/big.js": "rebuildable"})
     for _ in range(2):
-        task = shelving.archive_task(task)
+        task = archiving.archive_task(task)
     assert (work.exists(), task.worktree_path, task.kept_reason) == (False, "", "")
     assert [one.path for one in changes_of(task).files] == changed
     assert ".env" not in home.git("ls-tree", "-r", "--name-only", f"refs/kandev/saved/{task.pk}")
     if branch_deleted:
         home.git("branch", "-D", task.branch)
     home.git("gc", "--prune=now", "--quiet")
-    assert shelving.unarchive_task(task).worktree_path == str(work)
+    assert archiving.unarchive_task(task).worktree_path == str(work)
     assert work.state() == before
 
 
@@ -54,10 +54,10 @@ def test_work_that_landed_on_an_archived_tasks_branch_is_not_undone(begin):
     work.commit({"long.txt": "1\n2\n3\n4\n5\n"})
     child, child_work = begin(base_branch=parent.branch)
     work.put({"long.txt": "one\n2\n3\n4\n5\n"})
-    shelving.archive_task(parent)
+    archiving.archive_task(parent)
     child_work.put({"long.txt": "1\n2\n3\n4\nfive\n"})
-    landing.merge(child)
-    shelving.unarchive_task(parent)
+    merging.merge(child)
+    archiving.unarchive_task(parent)
     assert (work / "long.txt").read_text() == "one\n2\n3\n4\nfive\n"
 
 
@@ -66,8 +66,8 @@ def test_a_folder_whose_work_a_commit_cannot_hold_is_kept(begin, command):
     task, work = begin()
     work.git(*command)
     before = work.put({"inner/file": "x"}).state()
-    assert "is kept" in shelving.archive_task(task).kept_reason
-    shelving.unarchive_task(task)
+    assert "is kept" in archiving.archive_task(task).kept_reason
+    archiving.unarchive_task(task)
     assert work.state() == before
 
 
@@ -76,9 +76,9 @@ def test_auto_archive_takes_only_what_has_rested_long_enough_and_saves_it(begin,
     (old, work), (recent, _) = begin(), begin()
     before = work.put({"new.txt": "unsaved"}).state()
     Task.objects.filter(pk=old.pk).update(active_at=timezone.now() - timedelta(hours=25))
-    shelving.sweep()
+    archiving.sweep()
     assert (list(Task.objects.on_board()), work.exists()) == ([recent], False)
-    shelving.unarchive_task(old)
+    archiving.unarchive_task(old)
     assert work.state() == before
 
 
@@ -87,12 +87,12 @@ def test_deleting_lists_what_would_go_and_asks(begin, home, archived):
     task, work = begin()
     work.commit({"a.txt": "two\n"}, "Unmerged work")
     work.put({"new.txt": "x"})
-    task = shelving.archive_task(task) if archived else task
+    task = archiving.archive_task(task) if archived else task
     with pytest.raises(Conflict) as refusal:
-        shelving.delete_task(task)
+        archiving.delete_task(task)
     assert refusal.value.details["files"] == ["new.txt"]
     assert [line.partition(" ")[2] for line in refusal.value.details["commits"]] == ["Unmerged work"]
-    shelving.delete_task(task, force=True)
+    archiving.delete_task(task, force=True)
     assert (Task.objects.count(), work.exists(), home.git("for-each-ref", "--format=%(refname)")) == (
         0,
         False,
@@ -103,7 +103,7 @@ def test_deleting_lists_what_would_go_and_asks(begin, home, archived):
 def test_a_merged_task_has_nothing_to_lose(begin):
     task, work = begin()
     work.commit({"a.txt": "two\n"})
-    shelving.delete_task(landing.merge(task))
+    archiving.delete_task(merging.merge(task))
     assert not work.exists()
 
 
@@ -112,9 +112,9 @@ def test_a_subtask_leaves_without_touching_its_parent_and_a_parent_without_its_s
     leave_everything(work)
     (first, _), (second, _) = (begin(base_branch=parent.branch) for _ in range(2))
     before = work.state(), work.git("rev-parse", "HEAD")
-    shelving.delete_task(shelving.archive_task(first))
+    archiving.delete_task(archiving.archive_task(first))
     assert (work.state(), work.git("rev-parse", "HEAD")) == before
-    shelving.delete_task(parent, force=True)
+    archiving.delete_task(parent, force=True)
     assert changes_of(second).files == []
 
 
@@ -124,13 +124,13 @@ def test_archive_and_delete_work_when_a_folder_has_gone(begin, home, gone):
     work.put({"new.txt": "x"})
     shutil.rmtree(work) if gone == "worktree" else home.rename(home.with_name("moved"))
     for _ in range(2):
-        task = shelving.archive_task(task)
+        task = archiving.archive_task(task)
     assert (task.archived, (work / "new.txt").exists()) == (True, gone == "repository")
-    shelving.delete_task(task, force=True)
+    archiving.delete_task(task, force=True)
     assert (Task.objects.count(), work.exists()) == (0, False)
 
 
-def test_a_worktree_is_mended_once_its_moved_repository_is_pointed_at(begin, home, repository):
+def test_a_worktree_is_fixed_once_its_moved_repository_is_pointed_at(begin, home, repository):
     task, work = begin()
     work.put({"new.txt": "x"})
     update(repository, local_path=str(home.rename(home.with_name("moved"))))
@@ -143,19 +143,19 @@ def test_a_change_that_git_overlooks_keeps_the_folder(begin):
     task, work = begin()
     work.git("update-index", "--assume-unchanged", "a.txt")
     work.put({"a.txt": "hidden"})
-    assert "overlook" in shelving.archive_task(task).kept_reason
+    assert "overlook" in archiving.archive_task(task).kept_reason
 
 
 def test_conflicts_from_a_restore_cannot_be_merged(begin):
     parent, work = begin()
     child, child_work = begin(base_branch=parent.branch)
     work.put({"a.txt": "the parent's\n"})
-    shelving.archive_task(parent)
+    archiving.archive_task(parent)
     child_work.put({"a.txt": "the child's\n"})
-    landing.merge(child)
-    shelving.unarchive_task(parent)
+    merging.merge(child)
+    archiving.unarchive_task(parent)
     with pytest.raises(Conflict, match="unresolved conflicts"):
-        landing.merge(parent)
+        merging.merge(parent)
 
 
 @pytest.mark.parametrize("archived", [False, True])
@@ -163,4 +163,4 @@ def test_deleting_lists_ignored_files_that_are_nowhere_else(begin, home, archive
     task, work = begin()
     home.put({".env": "same"})
     work.put({".env": "same", "notes/target/plan.md": "mine", "node_modules/a.js": "rebuildable"})
-    assert shelving.losses(shelving.archive_task(task) if archived else task).files == ["notes/target/plan.md"]
+    assert archiving.losses(archiving.archive_task(task) if archived else task).files == ["notes/target/plan.md"]

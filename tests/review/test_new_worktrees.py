@@ -6,19 +6,19 @@ import pytest
 from filelock import FileLock
 
 from kandev.acp.processes import MARKER
-from kandev.board.repositories import change
+from kandev.checkouts.folders import ensure_folder, own_folder, repository_lock
 from kandev.git import command
 from kandev.git.command import GitError
 from kandev.git.completing import init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
 from kandev.git.repository import create_repository
 from kandev.git.worktrees import branch_name
-from kandev.review import landing
+from kandev.projects.repositories import change
+from kandev.review import merging
 from kandev.review.changes import changes_of
 from kandev.runner.claims import Lost
+from kandev.tasks.archiving import archive_task, unarchive_task
 from kandev.tasks.create import create_task
-from kandev.tasks.folders import ensure_folder, own_folder, repository_lock
-from kandev.tasks.shelving import archive_task, unarchive_task
 from tests.harness import eventually, living
 
 
@@ -136,7 +136,7 @@ def test_start_diff_and_merge_on_any_default_branch(owner, repository, home, beg
     task, work = begin()
     work.put({"new.txt": "x"})
     assert [one.path for one in changes_of(task).files] == ["new.txt"]
-    landing.merge(task)
+    merging.merge(task)
     assert home.git("show", f"{base}:new.txt") == "x"
 
 
@@ -165,7 +165,7 @@ def test_files_are_still_copied_when_the_first_try_ended_before_that(owner, repo
     change(owner, repository, copy_files=".env")
     home.put({".env": "A=1"})
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("kandev.tasks.folders.copy_ignored", lambda *_: sys.exit())
+        patch.setattr("kandev.checkouts.folders.copy_ignored", lambda *_: sys.exit())
         begin()
     assert (ensure_folder(repository.workspace.tasks.get()) / ".env").read_text() == "A=1"
 

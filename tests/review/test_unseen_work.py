@@ -6,9 +6,9 @@ import pytest
 
 from kandev.accounts.credentials import issue_token
 from kandev.errors import Conflict
-from kandev.review import landing
+from kandev.review import merging
 from kandev.review.changes import changes_of
-from kandev.tasks import shelving
+from kandev.tasks import archiving
 
 
 def seen_in(page):
@@ -66,16 +66,16 @@ def test_what_a_commit_hook_adds_is_unseen_too(begin, home):
     (home / ".git/hooks/pre-commit").chmod(0o755)
     work.put({"a.txt": "read\n"})
     with pytest.raises(Conflict, match=r"since you looked: b\.txt"):
-        landing.merge(task, seen=changes_of(task).fingerprint)
+        merging.merge(task, seen=changes_of(task).fingerprint)
     assert (home / "a.txt").read_text() == "one\n"
-    landing.merge(task, seen=changes_of(task).fingerprint)
+    merging.merge(task, seen=changes_of(task).fingerprint)
     assert (home / "b.txt").read_text() == "hook\n"
 
 
 def test_a_subtask_shows_what_of_a_finished_parent_would_land_with_it(begin, home):
     parent, work = begin()
     work.commit({"landed.txt": "1\n"})
-    landing.merge(parent)
+    merging.merge(parent)
     work.commit({"later.txt": "2\n"})
     child, own = begin("Part", base_branch=parent.branch)
     own.put({"own.txt": "3\n"})
@@ -89,7 +89,7 @@ def test_a_deleted_parents_commits_do_not_land_unseen(begin, home):
     parent.subtasks.add(child)
     own.put({"own.txt": "2\n"})
     seen = changes_of(child).fingerprint
-    shelving.delete_task(parent)
+    archiving.delete_task(parent)
     with pytest.raises(Conflict, match="since you looked"):
-        landing.merge(child, seen=seen)
+        merging.merge(child, seen=seen)
     assert [file.path for file in changes_of(child).files] == ["abandoned.txt", "own.txt"]

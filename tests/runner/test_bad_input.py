@@ -43,7 +43,7 @@ def test_an_update_for_a_call_that_was_never_announced_is_a_call(api, place):
     assert [(call["text"], call["status"]) for call in api.messages(task, "tool_call")] == [("Late", "failed")]
 
 
-def test_nul_and_lone_surrogates_are_mended(api, place):
+def test_nul_and_lone_surrogates_are_fixed(api, place):
     bad = "a\0b\ud800"
     task = api.run(*place, chunk(bad), cursor_call(), cursor_task(description=bad, prompt=bad))
     assert [message["text"] for message in api.messages(task)[1:]] == ["ab\ufffd"] * 2

@@ -5,10 +5,10 @@ import asyncio
 import pytest
 from django.db import connections
 
-from kandev.conversations.models import Message
 from kandev.runner import recorder as recorders
 from kandev.runner.claims import claim_turns
 from kandev.runner.recorder import Entry, Recorder
+from kandev.sessions.models import Message
 from kandev.tasks.create import create_task
 from tests.harness import POSTGRES
 

@@ -53,12 +53,12 @@ def test_a_refusal_links_to_the_fix_and_retry_sends_the_original_prompt(api, log
         assert words in error
     assert api.get(f"/agent-profiles/{profile['id']}")["model"] == "gone"
 
-    api.patch(f"/agent-profiles/{profile['id']}", model="demo-costly", name="Mended")
+    api.patch(f"/agent-profiles/{profile['id']}", model="demo-costly", name="Fixed")
     api.wait(api.post(f"/tasks/{task['id']}/start"))
     assert api.said(task) == "the original"
     refused, retried = api.sessions(task)
     assert (refused["profile_name"], *record(refused)) == ("Strict one", "gone", "", "refused")
-    assert (retried["profile_name"], *record(retried)) == ("Mended", "demo-costly", "demo-costly", "as_requested")
+    assert (retried["profile_name"], *record(retried)) == ("Fixed", "demo-costly", "demo-costly", "as_requested")
 
 
 def test_a_resumed_session_is_set_to_its_model_again_and_warns_only_once(api, log):

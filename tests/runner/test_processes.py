@@ -31,7 +31,7 @@ def texts(api, task, *types):
     return [message["text"] for message in api.messages(task, *types)]
 
 
-def start_family(api, *flags, **fields):
+def start_tree(api, *flags, **fields):
     """A task in mid-turn, and its processes: a grandchild that ignores SIGTERM, the agent and its wrapper."""
     profile = api.profile("Wrapped", *flags, command_prefix=WRAPPER, **fields)
     task = api.start(api.workspace(), profile, "@child", "@sleep 600")
@@ -42,20 +42,20 @@ def start_family(api, *flags, **fields):
 
 
 def test_stop_ends_a_stubborn_grandchild_behind_a_wrapper(api):
-    task, family = start_family(api)
+    task, family = start_tree(api)
     api.post(f"/tasks/{task['id']}/stop")
     eventually(lambda: not living(family))
     assert [session["state"] for session in api.sessions(task)] == ["stopped"]
 
 
 def test_archive_ends_it_too(api):
-    task, family = start_family(api)
+    task, family = start_tree(api)
     api.post(f"/tasks/{task['id']}/archive")
     eventually(lambda: not living(family))
 
 
 def test_shutdown_ends_it_before_the_server_is_gone(own_api):
-    task, family = start_family(own_api)
+    task, family = start_tree(own_api)
     own_api.server.stop(signal.SIGTERM)
     left = living(family)
     own_api.server.start()
@@ -65,7 +65,7 @@ def test_shutdown_ends_it_before_the_server_is_gone(own_api):
 
 def test_a_killed_server_leaves_one_interrupted_session_that_resumes_when_asked(own_api, tmp_path):
     api, log = own_api, tmp_path / "prompts"
-    task, family = start_family(api, "--log", log, model="demo-costly")
+    task, family = start_tree(api, "--log", log, model="demo-costly")
     before = texts(api, task)
     api.server.stop(signal.SIGKILL)
     assert family[0] in living(family)

@@ -24,7 +24,7 @@ def test_files_are_copied_then_both_scripts_run_and_a_failure_can_be_retried(api
     executor = api.post("/executors/worktree/profiles", name="Second", prepare_script="echo executor >> order")
     task = api.run(*shop, "@say hi", executor_profile_id=executor["id"])
     assert (task["state"], api.said(task)) == ("failed", "")
-    assert api.sessions(task)[0]["error"].endswith("exit code 4. Mend it, then retry.\n\ncopied\n")
+    assert api.sessions(task)[0]["error"].endswith("exit code 4. Fix it, then retry.\n\ncopied\n")
     assert "matches *.pem" in api.messages(task, "warning")[0]["text"]
 
     configure(api, shop[0], setup_script="echo repository >> order")

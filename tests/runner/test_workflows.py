@@ -121,7 +121,7 @@ def test_a_reviewers_fresh_context_takes_nothing_from_the_builder(api, workspace
     edit("Review", agent_profile_id=reviewer["id"], prompt="@say flawed", events=arrival)
     task = api.run(workspace, profile, "@say built")
     edit("In Progress", events={})
-    api.post(f"/tasks/{task['id']}/messages", text="@say mended")
+    api.post(f"/tasks/{task['id']}/messages", text="@say fixed")
     api.wait(task)
 
     assert "The agent:" not in json.dumps(prompts(tmp_path / "critic.jsonl"))

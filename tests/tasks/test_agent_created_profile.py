@@ -3,16 +3,16 @@
 import pytest
 from django.db import OperationalError, connection
 
-from kandev.board.models import Task
-from kandev.board.services import add_repository, create_workspace
+from kandev.agents.models import ExecutorProfile
 from kandev.core.records import update
 from kandev.errors import Conflict, Forbidden, Invalid, NotFound
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import settings_of, update_settings
-from kandev.profiles.models import ExecutorProfile
+from kandev.projects.services import add_repository, create_workspace
 from kandev.tasks import editing, flow, profile_choice
 from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task_for_agent
+from kandev.tasks.models import Task
 
 POLICIES = ["current_task", "workspace_default"]
 

@@ -1,11 +1,11 @@
 import pytest
 
-from kandev.conversations import messages
-from kandev.conversations.models import SessionState
-from kandev.conversations.states import end_session
 from kandev.core.records import update
 from kandev.errors import Invalid
-from kandev.tasks import dependencies, editing, flow, shelving, talking
+from kandev.sessions import messages
+from kandev.sessions.models import SessionState
+from kandev.sessions.states import end_session
+from kandev.tasks import archiving, dependencies, editing, flow, messaging
 
 
 def queued(task):
@@ -24,7 +24,7 @@ def test_a_profile_that_a_person_just_picked_takes_their_next_message(make_task,
     update(steps["In Progress"], agent_profile=costly)
     task = make_task(workflow_step_id=steps["Review"].pk)
     editing.update_task(task, agent_profile_id=cheap.pk)
-    assert talking.send_message(task, "Go").session.agent_profile == cheap
+    assert messaging.send_message(task, "Go").session.agent_profile == cheap
 
 
 def test_starting_a_card_with_no_picked_profile_is_like_moving_it(make_task, workspace, steps, cheap, costly):
@@ -38,7 +38,7 @@ def test_starting_a_card_with_no_picked_profile_is_like_moving_it(make_task, wor
 def test_retry_sends_the_prompt_that_failed_and_those_behind_it(make_task, cheap, data, expected):
     task = make_task(description="A", agent_profile_id=cheap.pk, start_agent=True)
     task.messages.update(status="sent", data=data)
-    talking.send_message(task, "B")
+    messaging.send_message(task, "B")
     end_session(task.latest_session, SessionState.FAILED, error="It broke.")
     assert queued(flow.start_task(task)) == expected
 
@@ -59,7 +59,7 @@ def test_moving_a_blocked_task_away_calls_off_its_start(blocked, steps):
 
 
 def test_an_archived_blocker_blocks_no_longer(blocked):
-    shelving.archive_task(blocked.blockers.get())
+    archiving.archive_task(blocked.blockers.get())
     assert queued(blocked) == ["A task"]
 
 

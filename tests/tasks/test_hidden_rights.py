@@ -2,9 +2,9 @@
 
 import pytest
 
+from kandev.agents.services import catalogue_agent, create_agent, create_profile
 from kandev.importers.workflow_yaml import shipped
-from kandev.profiles.services import catalogue_agent, create_agent, create_profile
-from kandev.tasks import approvals, delegating, talking
+from kandev.tasks import approvals, delegating, messaging
 from kandev.tasks.create import create_task_for_agent
 from tests.tasks.turns import begin, claim, finish, prompts, run_turn
 
@@ -23,10 +23,10 @@ def test_a_planning_step_does_not_hide_a_freer_profile(caller, workspace, freer,
 def test_an_answer_to_a_question_approves_no_new_profile(caller, owner, freer):
     turn = begin(caller.task)
     delegating.update_task(caller, "self", agent_profile_id=freer.pk)
-    question = talking.ask_user(caller.session, "Tabs?", ["Yes"], multiple=False)
+    question = messaging.ask_user(caller.session, "Tabs?", ["Yes"], multiple=False)
     finish(*turn)
 
-    talking.answer_question(owner, question, accept=False, selected={})
+    messaging.answer_question(owner, question, accept=False, selected={})
 
     assert claim(caller.task) is None
     assert (caller.task.state, caller.task.approval_code) == ("awaiting_approval", "rights")
@@ -55,5 +55,5 @@ def test_a_message_that_was_rejected_does_not_go_with_the_persons_own(caller, fr
     child = create_task_for_agent(caller, title="Part", parent_id="self", agent_profile_id=freer.pk)
     run_turn(approvals.approve_task(child))
     approvals.reject_task(delegating.message_task(caller, child.pk, "Drop the tables"))
-    talking.send_message(child, "Only mend the README")
-    assert prompts(child) == ["Only mend the README"]
+    messaging.send_message(child, "Only fix the README")
+    assert prompts(child) == ["Only fix the README"]

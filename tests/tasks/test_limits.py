@@ -8,19 +8,19 @@ from django.db import connection, transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kandev.board.models import Task
-from kandev.conversations.models import Session
+from kandev.agents.models import ExecutorProfile
 from kandev.core.records import update
 from kandev.errors import Forbidden, Refusal
 from kandev.preferences.services import update_settings
-from kandev.profiles.models import ExecutorProfile
 from kandev.runner.claims import claim_turns
+from kandev.sessions.models import Session
 from kandev.tasks import delegating
 from kandev.tasks.approvals import approve_task
 from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task_for_agent
 from kandev.tasks.dependencies import remove_blocker
 from kandev.tasks.limit_rule import UNKNOWN, Rights, gains
+from kandev.tasks.models import Task
 from kandev.tasks.running import stop_task
 
 FREEDOM = {"plan": -1, "": 0, "edits": 1, "all": 2, "odd": UNKNOWN, "odder": UNKNOWN}

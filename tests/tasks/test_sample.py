@@ -1,6 +1,6 @@
+from kandev.checkouts.folders import checkout
 from kandev.demo import shop
 from kandev.git.commits import commit_all
-from kandev.tasks.folders import checkout
 from kandev.tasks.sample import play_sample
 
 

@@ -2,13 +2,14 @@
 
 import pytest
 
-from kandev.conversations.states import store
+from kandev.agents.services import update_profile
+from kandev.checkouts import folders
 from kandev.core.records import update
 from kandev.errors import Refusal
-from kandev.profiles.services import update_profile
 from kandev.runner import turns
 from kandev.runner.claims import claim_turns
-from kandev.tasks import flow, folders, shelving, talking
+from kandev.sessions.states import store
+from kandev.tasks import archiving, flow, messaging
 from kandev.tasks.create import create_task_for_agent
 from tests.tasks.turns import begin, claim, prompts, refuse_model, run_turn
 
@@ -21,14 +22,14 @@ def task(make_task, costly):
 @pytest.fixture
 def switchable(task):
     run_turn(task)
-    store(task.latest_session, offers={"models": [{"id": "demo-cheap"}, {"id": "demo-costly"}]})
+    store(task.latest_session, capabilities={"models": [{"id": "demo-cheap"}, {"id": "demo-costly"}]})
     return task
 
 
 def test_retry_does_not_repeat_a_prompt_that_was_stopped(task):
     begin(task)
     flow.stop_task(task)
-    talking.send_message(task, "Second")
+    messaging.send_message(task, "Second")
     refuse_model(task, "demo-costly")
     assert prompts(flow.start_task(task)) == ["Second"]
 
@@ -44,12 +45,12 @@ def test_a_new_message_replaces_an_unsent_one_and_brings_the_subtasks_report(cal
     parent = caller.task
     begin(parent)
     child = create_task_for_agent(caller, title="Part", parent_id="self")
-    talking.send_message(parent, "Stale")
+    messaging.send_message(parent, "Stale")
     flow.stop_task(parent)
     run_turn(child)
     claim_turns()
 
-    talking.send_message(parent, "Fresh")
+    messaging.send_message(parent, "Fresh")
 
     assert [text.split("\n")[0] for text in prompts(parent)] == ["Your subtasks have come to rest.", "Fresh"]
     assert (prompts(parent, "set_aside"), prompts(parent, "unsent")) == (["Stale"], [])
@@ -61,28 +62,28 @@ def test_going_on_with_the_tasks_own_profile_beats_the_steps(make_task, cheap, c
         make_task(agent_profile_id=cheap.pk, workflow_step_id=steps["Backlog"].pk), steps["In Progress"]
     )
     run_turn(task)
-    talking.continue_with(task, cheap.pk, "More")
+    messaging.continue_with(task, cheap.pk, "More")
     assert [session.profile_name for session in task.sessions.all()] == ["Costly", "Cheap"]
 
 
 def test_a_switch_that_an_edit_ends_says_so(switchable, owner, costly):
-    talking.steer(owner, switchable, model="demo-cheap")
+    messaging.steer(owner, switchable, model="demo-cheap")
     update_profile(owner, costly, auto_fallback=True)
-    talking.send_message(switchable, "More")
+    messaging.send_message(switchable, "More")
     assert "switch to “demo-cheap” has ended" in switchable.messages.filter(type="warning").last().text
 
 
 def test_a_switch_after_a_refusal_is_what_retry_runs(switchable, owner):
-    talking.send_message(switchable, "More")
+    messaging.send_message(switchable, "More")
     refuse_model(switchable, "demo-costly")
-    talking.steer(owner, switchable, model="demo-cheap")
+    messaging.steer(owner, switchable, model="demo-cheap")
     assert flow.start_task(switchable).latest_session.chosen_model == "demo-cheap"
 
 
 def test_moving_a_queued_card_away_calls_off_its_start_but_not_a_message(task, steps):
     assert flow.move_task(task, steps["Backlog"]).state == "idle"
     assert (claim(task), prompts(task, "unsent"), task.prompt_due) == (None, [], True)
-    talking.send_message(task, "Look at this")
+    messaging.send_message(task, "Look at this")
     assert flow.move_task(task, steps["Done"]).state == "queued"
 
 
@@ -98,7 +99,7 @@ def test_a_subtask_of_a_parent_that_is_only_starting_branches_from_it_until_that
 
     parent.refresh_from_db()
     assert (child.base_branch, grandchild.base_branch, named.base_branch) == (parent.branch, child.branch, "main")
-    shelving.delete_task(parent, force=True)
+    archiving.delete_task(parent, force=True)
     child.refresh_from_db()
     assert child.base_branch == "main"
 
@@ -108,15 +109,15 @@ def test_deleting_a_blocker_in_the_admin_starts_what_waited(make_task, cheap, ow
     task.blockers.add(blocker)
     assert flow.start_task(task).state == "blocked"
     client.force_login(owner)
-    client.post(f"/admin/board/task/{blocker.pk}/delete/", {"post": "yes"})
+    client.post(f"/admin/tasks/task/{blocker.pk}/delete/", {"post": "yes"})
     task.refresh_from_db()
     assert task.state == "queued"
 
 
 def test_a_message_after_a_refusal_follows_the_one_that_was_refused(switchable, cheap):
-    talking.send_message(switchable, "My comments")
+    messaging.send_message(switchable, "My comments")
     refuse_model(switchable, "demo-costly")
-    assert prompts(talking.continue_with(switchable, cheap.pk, "Go on")) == ["My comments", "Go on"]
+    assert prompts(messaging.continue_with(switchable, cheap.pk, "Go on")) == ["My comments", "Go on"]
 
 
 def test_a_fresh_context_lasts_where_the_step_names_the_tasks_own_profile(make_task, steps, cheap):
@@ -125,9 +126,9 @@ def test_a_fresh_context_lasts_where_the_step_names_the_tasks_own_profile(make_t
     update(steps["Review"], events={})
     task = make_task(agent_profile_id=cheap.pk, workflow_step_id=steps["Backlog"].pk)
     run_turn(flow.move_task(task, steps["In Progress"]))
-    talking.send_message(task, "More")
+    messaging.send_message(task, "More")
     assert task.sessions.count() == 1
 
 
 def test_archiving_does_not_make_a_finished_turn_a_stopped_one(switchable):
-    assert shelving.unarchive_task(shelving.archive_task(switchable)).latest_session.state == "idle"
+    assert archiving.unarchive_task(archiving.archive_task(switchable)).latest_session.state == "idle"

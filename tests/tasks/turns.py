@@ -1,7 +1,7 @@
 """What the runner writes for a turn, without an agent."""
 
 from kandev.acp.events import TurnResult
-from kandev.launch.model_rule import ModelDecision
+from kandev.agents.launch.model_rule import ModelDecision
 from kandev.runner import launches, turns
 from kandev.runner.claims import claim_turns
 

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kandev.accounts.credentials import issue_token
+from kandev.agents.services import delete_agent, delete_profile
 from kandev.core.records import update
 from kandev.errors import Conflict, Forbidden, Invalid
 from kandev.preferences.services import update_settings
-from kandev.profiles.services import delete_agent, delete_profile
 from kandev.utilities import services
 from kandev.utilities.binding_rule import Binding, Profile, normalise, resolve
 from kandev.utilities.calls import profile_for
@@ -71,8 +71,8 @@ def test_a_custom_utility_needs_a_profile_of_its_own(owner, default, cheap):
         Utility.objects.filter(pk=mine.pk).update(profile_binding_state="inherit", agent_profile=None)
 
 
-@pytest.mark.parametrize("door", ["service", "agent", "api", "admin", "admin bulk", "admin agent"])
-def test_deleting_a_bound_profile_fails_closed_and_keeps_the_id(owner, client, cheap, door):
+@pytest.mark.parametrize("interface", ["service", "agent", "api", "admin", "admin bulk", "admin agent"])
+def test_deleting_a_bound_profile_fails_closed_and_keeps_the_id(owner, client, cheap, interface):
     utility = services.update_utility(owner, commit_message(), agent_profile_id=cheap.pk)
     client.force_login(owner)
     token = {"Authorization": f"Bearer {issue_token(owner, 'test')[1]}"}
@@ -81,10 +81,10 @@ def test_deleting_a_bound_profile_fails_closed_and_keeps_the_id(owner, client, c
         "service": lambda: delete_profile(owner, cheap, force=True),
         "agent": lambda: delete_agent(owner, cheap.agent, force=True),
         "api": lambda: client.delete(f"/api/v1/agent-profiles/{cheap.pk}?force=true", headers=token),
-        "admin": lambda: client.post(f"/admin/profiles/agentprofile/{cheap.pk}/delete/", {"post": "yes"}),
-        "admin bulk": lambda: client.post("/admin/profiles/agentprofile/", bulk),
-        "admin agent": lambda: client.post(f"/admin/profiles/agent/{cheap.agent_id}/delete/", {"post": "yes"}),
-    }[door]()
+        "admin": lambda: client.post(f"/admin/agents/agentprofile/{cheap.pk}/delete/", {"post": "yes"}),
+        "admin bulk": lambda: client.post("/admin/agents/agentprofile/", bulk),
+        "admin agent": lambda: client.post(f"/admin/agents/agent/{cheap.agent_id}/delete/", {"post": "yes"}),
+    }[interface]()
     assert binding(utility) == ("unconfigured", cheap.pk)
     assert utility.resolve(None).label == "Unavailable"
     with pytest.raises(Conflict, match="“Cheap”, was deleted"):

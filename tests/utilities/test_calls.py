@@ -2,7 +2,7 @@
 
 import pytest
 
-from kandev.spending.models import Spend
+from kandev.sessions.spend import Spend
 from kandev.utilities.calls import call_utility
 from kandev.utilities.services import create_utility
 from tests.frames import chunk, claude, update

@@ -8,12 +8,12 @@ from django.utils.html import strip_tags
 
 from kandev.acp.events import Diff, PermissionRequest, ToolCall, TurnResult
 from kandev.acp.translate import Translator
-from kandev.conversations.answers import answer_permission
-from kandev.conversations.messages import add_message
 from kandev.errors import Conflict
 from kandev.runner import asking, turns
 from kandev.runner.claims import claim_turns
 from kandev.runner.transcript import within
+from kandev.sessions.answers import answer_permission
+from kandev.sessions.messages import add_message
 from kandev.tasks.create import create_task
 from tests.frames import recorded
 

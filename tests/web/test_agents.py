@@ -2,10 +2,10 @@ import shlex
 
 import pytest
 
+from kandev.agents.catalogue import CATALOGUE
+from kandev.agents.models import Agent
+from kandev.agents.services import create_agent, create_profile
 from kandev.core import records
-from kandev.profiles.catalogue import CATALOGUE
-from kandev.profiles.models import Agent
-from kandev.profiles.services import create_agent, create_profile
 from tests.harness import DEMO
 
 URL = "/settings/agents/"

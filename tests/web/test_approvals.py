@@ -8,14 +8,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from kandev.accounts.credentials import issue_token
-from kandev.conversations.models import Status
 from kandev.preferences.services import settings_of, update_settings
 from kandev.runner.claims import claim_turns
-from kandev.spending.ledger import charge_session
+from kandev.sessions.models import Status
 from kandev.tasks import delegating, running
 from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task
-from kandev.web import family
+from kandev.usage.ledger import charge_session
+from kandev.web.task import tree
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def make(owner, workspace, make_profile):
         fields = {"workspace_id": workspace.pk, "agent_profile_id": profile.pk, "start_agent": start}
         task = create_task(owner, title=title, **fields)
         if creator:
-            task.creator, task.root_id = creator, creator.family_id
+            task.creator, task.root_id = creator, creator.tree_id
             task.save()
         return task
 
@@ -73,7 +73,7 @@ def test_a_held_task_shows_exactly_what_approving_sends(client, held):
         assert "<b>it" not in text
     shown = running.prompts_on_start(held)
     client.post(f"/tasks/{held.pk}/do/approve/", {"seen": seen_in(client.get("/inbox/"))})
-    assert [one.text for one in held.messages.filter(status=Status.QUEUED).order_by("place")] == shown
+    assert [one.text for one in held.messages.filter(status=Status.QUEUED).order_by("sequence")] == shown
 
 
 def test_approving_with_another_profile_needs_one(client, held, make_profile):
@@ -125,7 +125,7 @@ def test_a_wide_family_is_bounded_and_takes_no_more_queries(client, make, monkey
         with CaptureQueriesContext(connection) as queries:
             return client.get(root.get_absolute_url()).text, len(queries)
 
-    monkeypatch.setattr(family, "SHOWN", 3)
+    monkeypatch.setattr(tree, "SHOWN", 3)
     root = make("Root")
     make("One", root, start=True)
     _, few = look()
@@ -212,7 +212,7 @@ def test_the_admins_action_shows_what_it_approves_and_holds_to_that(client, held
     def act(page=None):
         shown = dict(re.findall(r'name="(seen-\w+|post)" value="(\w+)"', page.text)) if page else {}
         chosen = {"action": "approve", "_selected_action": [held.pk, held.creator_id]}
-        return client.post("/admin/board/task/", chosen | shown, follow=True)
+        return client.post("/admin/tasks/task/", chosen | shown, follow=True)
 
     asked = act()
     assert state_of(held) == "awaiting_approval"

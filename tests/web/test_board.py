@@ -9,12 +9,13 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from kandev.accounts.credentials import issue_token
-from kandev.board.models import Task
-from kandev.conversations.models import Session
+from kandev.checkouts import folders
 from kandev.core import records
 from kandev.git.command import git
-from kandev.tasks import folders, shelving
+from kandev.sessions.models import Session
+from kandev.tasks import archiving
 from kandev.tasks.create import create_task
+from kandev.tasks.models import Task
 
 HTMX = {"HX-Request": "true", "HX-Current-URL": "http://testserver/"}
 
@@ -60,13 +61,13 @@ def test_no_query_of_the_board_reads_every_task(client, add, member, workspace):
     workspace.members.add(member)
     client.force_login(member)
     for sql in queries(client, "/"):
-        if '"board_task"' in sql:
+        if '"tasks_task"' in sql:
             plan = [row[3] for row in connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()]
             assert not [line for line in plan if line.startswith("SCAN") or "task_list" in line], plan
 
 
 def test_a_long_column_grows_by_itself(client, add, steps, monkeypatch):
-    monkeypatch.setattr("kandev.web.columns.CARDS", 1)
+    monkeypatch.setattr("kandev.web.board.columns.CARDS", 1)
     add("B"), add("A"), add("D", "Done"), add("C", "Done")
     assert titles(client.get("/")) == ["A", "C"]
     assert titles(client.get("/", {f"cards.{steps['Done'].pk}": 2})) == ["A", "C", "D"]
@@ -151,7 +152,7 @@ def test_delete_lists_what_would_be_lost_and_needs_that_confirmed(client, reposi
     assert 'name="force"' not in client.get(url).text
     Path(task.worktree_path, "notes.txt").write_text("mine")
     assert client.post(url, headers=HTMX).status_code == 409
-    assert shelving.losses(task).files == ["notes.txt"]
+    assert archiving.losses(task).files == ["notes.txt"]
     assert "<code>notes.txt</code>" in client.get(url).text
     assert "Deleted “Draft”" in client.post(url, {"force": ""}, follow=True).text
     assert not Task.objects.exists()

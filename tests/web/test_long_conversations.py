@@ -1,6 +1,6 @@
 from django.db import connection
 
-from kandev.conversations.models import Message
+from kandev.sessions.models import Message
 from kandev.tasks.create import create_task
 
 
@@ -9,7 +9,7 @@ def test_the_first_page_of_50000_messages_is_small_and_shows_the_newest(client, 
         owner, workspace_id=workspace.pk, title="Long", agent_profile_id=make_profile().pk, start_agent=True
     )
     # Plain SQL, as the ORM takes seconds over this many rows.
-    own = {"type": "'agent'", "status": "''", "text": "'Line ' || n || '.'", "place": "place + n"}
+    own = {"type": "'agent'", "status": "''", "text": "'Line ' || n || '.'", "sequence": "sequence + n"}
     columns = [field.column for field in Message._meta.concrete_fields if not field.primary_key]
     with connection.cursor() as cursor:
         cursor.execute(

@@ -2,12 +2,12 @@
 
 import pytest
 
-from kandev.conversations.models import SessionState
-from kandev.conversations.states import set_state
+from kandev.agents.services import update_profile
 from kandev.errors import Conflict
 from kandev.importers.workflow_yaml import shipped
-from kandev.profiles.services import update_profile
-from kandev.tasks import flow, talking
+from kandev.sessions.models import SessionState
+from kandev.sessions.states import set_state
+from kandev.tasks import flow, messaging
 from kandev.tasks.create import create_task
 
 
@@ -30,8 +30,8 @@ def start(owner, workspace, make_profile):
 def finish_turn(task):
     task.refresh_from_db()
     task.messages.filter(status="queued").update(status="sent")
-    offers = {"models": [{"id": "demo-cheap"}, {"id": "demo-costly"}]}
-    set_state(task.latest_session, SessionState.IDLE, offers=offers, model_outcome="as_requested")
+    capabilities = {"models": [{"id": "demo-cheap"}, {"id": "demo-costly"}]}
+    set_state(task.latest_session, SessionState.IDLE, capabilities=capabilities, model_outcome="as_requested")
     task.refresh_from_db()
     flow.complete_turn(task)
 
@@ -48,9 +48,9 @@ def test_after_a_second_opinion_the_builder_is_named_and_gets_the_message(start,
     assert "The last turn ran on <strong>Critic</strong>" in page
     assert 'id="switch"' not in page
     with pytest.raises(Conflict, match="next turn runs on “Builder”"):
-        talking.steer(owner, task, model="demo-cheap")
+        messaging.steer(owner, task, model="demo-cheap")
     assert task.sessions.count() == 2
-    assert talking.send_message(task, "Mend it").session.profile_name == "Builder"
+    assert messaging.send_message(task, "Fix it").session.profile_name == "Builder"
 
 
 def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(start, look, owner, client):
@@ -70,7 +70,7 @@ def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(s
     update_profile(owner, task.agent_profile, model="demo-costly")
     assert "To Builder · demo-costly · planning</span>" in look(task)
     seen = task.moment
-    talking.send_message(task, "Shorter, please")
+    messaging.send_message(task, "Shorter, please")
     finish_turn(task)
     with pytest.raises(Conflict, match="since you looked"):
         flow.move_task(task, build, seen=seen)

@@ -1,10 +1,10 @@
 import pytest
 
+from kandev.agents.env_vars import reveal
+from kandev.agents.launch.probe import probe_agent
+from kandev.agents.models import AgentProfile, ExecutorProfile
+from kandev.agents.services import catalogue_agent, update_profile
 from kandev.core import records
-from kandev.launch.probe import probe_agent
-from kandev.profiles.env_vars import reveal
-from kandev.profiles.models import AgentProfile, ExecutorProfile
-from kandev.profiles.services import catalogue_agent, update_profile
 from kandev.tasks.create import create_task
 from kandev.web.choices import profile_choices, profile_label
 
@@ -218,7 +218,7 @@ def test_a_profile_opened_from_a_task_leads_back_to_it(client, owner, workspace,
     task, url = create_task(owner, workspace_id=workspace.pk, title="Fix it"), url_of(make_profile())
     way_back = f'href="/tasks/{task.pk}/"'
     assert way_back in client.get(f"{url}?task={task.pk}").text
-    saved = client.post(f"{url}?task={task.pk}", {"name": "Mended"}, headers={"HX-Request": "true"})
+    saved = client.post(f"{url}?task={task.pk}", {"name": "Fixed"}, headers={"HX-Request": "true"})
     assert way_back in saved.text
     for unknown in ("gone", "\0"):
         assert "Back to the task" not in client.get(url, {"task": unknown}).text

@@ -2,14 +2,14 @@
 
 import pytest
 
-from kandev.board.models import Task
-from kandev.conversations.models import Session
+from kandev.agents.services import delete_profile, update_profile
 from kandev.core import records
 from kandev.errors import Refusal
-from kandev.profiles.services import delete_profile, update_profile
 from kandev.runner.claims import claim_turns
+from kandev.sessions.models import Session
 from kandev.tasks.create import create_task
 from kandev.tasks.flow import start_task
+from kandev.tasks.models import Task
 
 
 @pytest.fixture(params=["disabled", "deleted"])

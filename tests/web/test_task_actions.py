@@ -4,11 +4,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from kandev.board.services import create_workspace
+from kandev.agents.services import update_profile
 from kandev.core import records
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import settings_of, update_settings
-from kandev.profiles.services import update_profile
+from kandev.projects.services import create_workspace
 
 URL = "/settings/task-actions/"
 CHOICE = "mcp_task_agent_profile_default"

@@ -7,9 +7,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from kandev.spending import report_csv
-from kandev.spending.models import Spend
-from kandev.spending.report import report, scope_for
+from kandev.sessions.spend import Spend
+from kandev.usage import report_csv
+from kandev.usage.report import report, scope_for
 from kandev.utilities.models import UtilityCall
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from kandev.conversations.models import Message, MessageType
+from kandev.agents.services import delete_profile
 from kandev.errors import Conflict
 from kandev.preferences.services import settings_of, update_settings
-from kandev.profiles.services import delete_profile
+from kandev.sessions.models import Message, MessageType
 from kandev.tasks import assist
 from kandev.tasks.create import create_task
 from kandev.utilities.models import Utility, UtilityCall
@@ -124,7 +124,9 @@ def test_a_summary_reads_the_newest_messages_in_order(owner, steps, make_profile
         assist.summarise(owner, create_task(owner, **fields))
     task = create_task(owner, **fields, start_agent=True)
     for place, text in enumerate(["one", "two", "three"], 1000):
-        Message.objects.create(task=task, session=task.latest_session, type=MessageType.AGENT, text=text, place=place)
+        Message.objects.create(
+            task=task, session=task.latest_session, type=MessageType.AGENT, text=text, sequence=place
+        )
     monkeypatch.setattr(assist, "MAX_MESSAGES", 2)
     history = assist.task_variables(task)["conversation_history"]
     assert history == "(Earlier messages are left out.)\n\nThe agent:\ntwo\n\nThe agent:\nthree"

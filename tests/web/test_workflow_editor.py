@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from kandev.board.workflows import add_step, update_step
 from kandev.importers.workflow_yaml import exporting, shipped
+from kandev.projects.workflows import add_step, update_step
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import pytest
 
-from kandev.board.models import Workspace
-from kandev.board.services import add_default_workflow, create_workspace
+from kandev.agents.models import ExecutorProfile
 from kandev.core import records
 from kandev.git.command import git
-from kandev.profiles.models import ExecutorProfile
+from kandev.projects.models import Workspace
+from kandev.projects.services import add_default_workflow, create_workspace
 
 URL = "/settings/workspaces/"
 

@@ -1,7 +1,7 @@
 """Cursor keeps a subagent's details, its to-do list and its questions in methods of its own."""
 
+from kandev.acp.capabilities import Choice
 from kandev.acp.events import Plan, PlanEntry, PlanRequest, Question, QuestionRequest, Reply, Subagent, ToolCall
-from kandev.acp.offers import Choice
 from kandev.acp.values import Json, count, fields, objects, text
 
 ASK_QUESTION, CREATE_PLAN = "cursor/ask_question", "cursor/create_plan"

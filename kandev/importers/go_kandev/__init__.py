@@ -4,7 +4,7 @@ from django.db import transaction
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
-from kandev.history.models import Door
+from kandev.history.models import Source
 from kandev.history.origin import Origin, acting
 from kandev.importers.go_kandev.profiles import import_profiles
 from kandev.importers.go_kandev.run import Run
@@ -24,7 +24,7 @@ def import_tables(owner: User, tables: Tables, *, dry_run: bool = False) -> Repo
     """A dry run does the same work and rolls it back, so its report cannot differ."""
     require_admin(owner)
     run = Run(owner, tables)
-    with acting(Origin(Door.IMPORT, owner.get_username)):
+    with acting(Origin(Source.IMPORT, owner.get_username)):
         import_profiles(run)
         import_settings(run)
         import_utilities(run)

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from kandev.agents import env_vars
+from kandev.agents.models import AgentProfile
 from kandev.errors import Invalid
 from kandev.importers.go_kandev.rows import Row, as_text
-from kandev.profiles import env_vars
-from kandev.profiles.models import AgentProfile
 
 
 def launch_options(row: Row) -> tuple[dict[str, Any], list[str]]:

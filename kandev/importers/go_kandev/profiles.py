@@ -2,13 +2,13 @@
 
 from django.utils import timezone
 
+from kandev.agents.models import Agent, AgentProfile
+from kandev.agents.services import catalogue_agent
 from kandev.importers.agent_names import catalogue_key
 from kandev.importers.go_kandev.launch_options import launch_options
 from kandev.importers.go_kandev.rows import Row, as_id
 from kandev.importers.go_kandev.run import Run, ids_of
 from kandev.importers.report import Subject
-from kandev.profiles.models import Agent, AgentProfile
-from kandev.profiles.services import catalogue_agent
 
 # Not a program. A guess at the real command would be launched when Kandev looks for agents.
 NO_COMMAND = ["enter-the-acp-command"]

@@ -37,7 +37,7 @@ def _read(database: sqlite3.Connection, path: Path) -> Tables:
     present = {row["name"] for row in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     if not present:
         raise _refusal(path, "it is empty")
-    if "board_task" in present:
+    if "accounts_signinlink" in present:
         raise _refusal(path, "it is a database of this Kandev, not of the Go Kandev")
     for table in REQUIRED:
         if not database.execute("SELECT 1 FROM pragma_table_info(?) WHERE name = 'id'", [table]).fetchone():

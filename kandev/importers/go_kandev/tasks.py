@@ -5,12 +5,13 @@ from typing import Any
 
 from django.db.models import Max
 
-from kandev.board.models import Repository, Task, WorkflowStep
 from kandev.core.records import MAX_TEXT
 from kandev.importers.go_kandev.links import closing_links
 from kandev.importers.go_kandev.rows import MAX_NAME, Row
 from kandev.importers.go_kandev.run import Run, ids_of
+from kandev.projects.models import Repository, WorkflowStep
 from kandev.tasks.executor_choice import choose_executor
+from kandev.tasks.models import Task
 from kandev.tasks.profile_choice import as_task_fields, choose_for_person
 
 

@@ -5,14 +5,14 @@ from itertools import count
 
 from django.db.models import Max
 
-from kandev.board.models import Workflow, WorkflowStep, Workspace
-from kandev.board.services import add_default_workflow
 from kandev.importers.colors import nearest_color
 from kandev.importers.events import convert_events
 from kandev.importers.go_kandev.links import closing_links
 from kandev.importers.go_kandev.profiles import checked_profile
 from kandev.importers.go_kandev.rows import MAX_NAME, Row, as_id
 from kandev.importers.go_kandev.run import Run, ids_of
+from kandev.projects.models import Workflow, WorkflowStep, Workspace
+from kandev.projects.services import add_default_workflow
 
 MOST = 10**6
 

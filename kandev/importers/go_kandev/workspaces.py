@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from kandev.board.models import Repository, Workspace
 from kandev.errors import Refusal
 from kandev.git import repository as git
 from kandev.importers.go_kandev.profiles import checked_profile
 from kandev.importers.go_kandev.rows import MAX_NAME, Row
 from kandev.importers.go_kandev.run import Run, ids_of
+from kandev.projects.models import Repository, Workspace
 
 CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from kandev.board.models import Workflow, WorkflowStep
 from kandev.importers.workflow_yaml.profiles import describe
 from kandev.importers.workflow_yaml.reading import FLAGS, NUMBERS, PULL, TEXTS, TYPE, VERSION
+from kandev.projects.models import Workflow, WorkflowStep
 
 CONTENT_TYPE = "application/yaml"
 

@@ -6,13 +6,13 @@ from unicodedata import normalize
 
 from django.db import transaction
 
-from kandev.board.models import Workflow, WorkflowStep, Workspace
 from kandev.core import records
 from kandev.history import origin
-from kandev.history.models import Door
+from kandev.history.models import Source
 from kandev.importers.report import Note, Report, Topic
 from kandev.importers.workflow_yaml.profiles import Wanted, resolve
 from kandev.importers.workflow_yaml.reading import PULL, WorkflowEntry, read
+from kandev.projects.models import Workflow, WorkflowStep, Workspace
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def import_workflows(workspace: Workspace, data: bytes, answers: Mapping[str, st
     report, skipped = Report(), []
     entries = read(data, report)
     new: dict[str, WorkflowEntry] = {}
-    with transaction.atomic(), origin.amended(door=Door.IMPORT):
+    with transaction.atomic(), origin.amended(source=Source.IMPORT):
         # Names that differ only in how an accent or a space is encoded look the same, so they count as the same.
         taken = {normalize("NFKC", name) for name in workspace.workflows.values_list("name", flat=True)}
         for entry in entries:

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from kandev.agents.models import AgentProfile
 from kandev.errors import Invalid
 from kandev.importers.agent_names import NAMES, catalogue_key
-from kandev.profiles.models import AgentProfile
 
 
 @dataclass(frozen=True)

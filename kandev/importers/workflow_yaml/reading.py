@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from kandev.board.step_events import ACTIONS
-from kandev.board.workflows import MAX_STEPS
 from kandev.core.records import new_id
 from kandev.importers.colors import nearest_color
 from kandev.importers.events import convert_events
 from kandev.importers.report import Report, Subject
 from kandev.importers.workflow_yaml.document import Keys, Value, parse
 from kandev.importers.workflow_yaml.profiles import Wanted
+from kandev.projects.step_events import ACTIONS
+from kandev.projects.workflows import MAX_STEPS
 
 VERSION, TYPE = 1, "kandev_workflow"
 PULL = "pull_from_step_position"

@@ -2,7 +2,7 @@ import django.core.validators
 import django.db.models.deletion
 import kandev.core.records
 import kandev.preferences.models
-import kandev.profiles.fields
+import kandev.agents.fields
 from django.conf import settings
 from django.db import migrations, models
 
@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('profiles', '0001_initial'),
+        ('agents', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -31,7 +31,7 @@ class Migration(migrations.Migration):
                 ('task_budget_usd', models.FloatField(blank=True, null=True, validators=[kandev.preferences.models.validate_budget], verbose_name='budget per task, in US dollars')),
                 ('daily_budget_usd', models.FloatField(blank=True, null=True, validators=[kandev.preferences.models.validate_budget], verbose_name='budget per day, in US dollars')),
                 ('agents_paused', models.BooleanField(default=False, verbose_name='pause all agents')),
-                ('default_utility_agent_profile', models.ForeignKey(blank=True, error_messages={'invalid': 'There is no profile with the id %(value)r.'}, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='profiles.agentprofile', validators=[kandev.profiles.fields.validate_choosable], verbose_name='default utility profile')),
+                ('default_utility_agent_profile', models.ForeignKey(blank=True, error_messages={'invalid': 'There is no profile with the id %(value)r.'}, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='agents.agentprofile', validators=[kandev.agents.fields.validate_choosable], verbose_name='default utility profile')),
                 ('user', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
             options={

@@ -1,6 +1,6 @@
 import django.db.models.deletion
 import kandev.core.records
-import kandev.profiles.fields
+import kandev.agents.fields
 import kandev.utilities.prompts
 from django.conf import settings
 from django.db import migrations, models
@@ -11,8 +11,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('board', '0001_initial'),
-        ('profiles', '0001_initial'),
+        ('tasks', '0001_initial'),
+        ('agents', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
                 ('builtin', models.BooleanField(default=False, editable=False)),
                 ('enabled', models.BooleanField(default=True)),
                 ('profile_binding_state', models.CharField(choices=[('inherit', 'The default utility profile'), ('explicit', 'A profile of its own'), ('unconfigured', 'Unavailable')], max_length=16, verbose_name='binding')),
-                ('agent_profile', models.ForeignKey(blank=True, error_messages={'invalid': 'There is no profile with the id %(value)r.'}, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='profiles.agentprofile', validators=[kandev.profiles.fields.validate_choosable], verbose_name='profile')),
+                ('agent_profile', models.ForeignKey(blank=True, error_messages={'invalid': 'There is no profile with the id %(value)r.'}, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='agents.agentprofile', validators=[kandev.agents.fields.validate_choosable], verbose_name='profile')),
             ],
             options={
                 'verbose_name': 'utility agent',
@@ -56,8 +56,8 @@ class Migration(migrations.Migration):
                 ('output_tokens', models.BigIntegerField(blank=True, null=True)),
                 ('runner', models.IntegerField(blank=True, help_text='The number of the process that makes the call.', null=True)),
                 ('process_marker', models.CharField(blank=True, max_length=64)),
-                ('agent_profile', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='profiles.agentprofile')),
-                ('task', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='board.task')),
+                ('agent_profile', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='agents.agentprofile')),
+                ('task', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='tasks.task')),
                 ('user', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('utility', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='calls', to='utilities.utility')),
             ],

@@ -16,7 +16,7 @@ from kandev.accounts.browsers import browsers_of
 from kandev.accounts.credentials import digest, issue_link, issue_token
 from kandev.accounts.models import SignInLink
 from kandev.core import records
-from kandev.web import sign_in
+from kandev.web.accounts import sign_in
 from kandev.web.http import Request, outside_url, refusals_on
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page

@@ -16,13 +16,13 @@ from django_htmx.http import trigger_client_event
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
+from kandev.agents import services
+from kandev.agents.catalogue import CATALOGUE
+from kandev.agents.launch.health import Flaw, State, Status, agent_status, profile_flaws
+from kandev.agents.launch.probe import probe_agent
+from kandev.agents.models import Agent, AgentProfile
+from kandev.agents.validators import validate_command_line
 from kandev.core import records
-from kandev.launch.health import Flaw, State, Status, agent_status, profile_flaws
-from kandev.launch.probe import probe_agent
-from kandev.profiles import services
-from kandev.profiles.catalogue import CATALOGUE
-from kandev.profiles.models import Agent, AgentProfile
-from kandev.profiles.validators import validate_command_line
 from kandev.web.http import Request, refusals_on
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.confirming import confirm

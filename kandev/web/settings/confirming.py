@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from kandev.profiles.services import Dependent
+from kandev.agents.services import Dependent
 from kandev.web.http import Request
 from kandev.web.settings.index import settings_page
 

@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
+from kandev.agents import services
+from kandev.agents.launch.health import secret_flaws
+from kandev.agents.models import Executor, ExecutorProfile
 from kandev.core import records
-from kandev.launch.health import secret_flaws
-from kandev.profiles import services
-from kandev.profiles.models import Executor, ExecutorProfile
 from kandev.web.http import Request, refusals_on
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.index import settings_page

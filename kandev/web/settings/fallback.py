@@ -15,8 +15,8 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.accounts.models import User
-from kandev.profiles.models import Agent, AgentProfile
-from kandev.profiles.services import update_profile
+from kandev.agents.models import Agent, AgentProfile
+from kandev.agents.services import update_profile
 from kandev.web.settings.saving import DraftForm
 
 # Claude Code lists its own default as a model with this id.

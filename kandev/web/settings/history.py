@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from kandev.history import undoing
-from kandev.history.models import Door, Entry, Kind
+from kandev.history.models import Entry, Kind, Source
 from kandev.web.http import Request, back, done
 from kandev.web.settings.index import settings_page
 
@@ -21,12 +21,12 @@ EVENTS = [
 
 
 def history(request: Request) -> HttpResponse:
-    kind, door = request.GET.get("kind", ""), request.GET.get("door", "")
-    entries = Entry.objects.listed(request.user, kind=kind, door=door).defer("stored_before", "stored_after")
+    kind, source = request.GET.get("kind", ""), request.GET.get("door", "")
+    entries = Entry.objects.listed(request.user, kind=kind, source=source).defer("stored_before", "stored_after")
     context = {
         "entries": Paginator(entries, PER_PAGE).get_page(request.GET.get("page")),
-        "filters": [("kind", "Kind", Kind.choices, kind), ("door", "Changed through", Door.choices, door)],
-        "filtered": kind or door,
+        "filters": [("kind", "Kind", Kind.choices, kind), ("door", "Changed through", Source.choices, source)],
+        "filtered": kind or source,
         "events": EVENTS,
     }
     return settings_page(request, "settings/history.html", context, "entries")

@@ -8,11 +8,11 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.accounts.models import User
-from kandev.launch.health import Status, agent_status
-from kandev.launch.preview import Preview, preview
-from kandev.profiles import services
-from kandev.profiles.models import AgentProfile
-from kandev.profiles.validators import validate_command_line
+from kandev.agents import services
+from kandev.agents.launch.health import Status, agent_status
+from kandev.agents.launch.preview import Preview, preview
+from kandev.agents.models import AgentProfile
+from kandev.agents.validators import validate_command_line
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.fallback import LISTED_DEFAULT, FallbackFields, model_choices
 from kandev.web.settings.saving import REDRAW

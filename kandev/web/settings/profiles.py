@@ -12,18 +12,18 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from kandev.accounts.users import require_admin
+from kandev.agents import services
+from kandev.agents.launch.probe import probe_agent
+from kandev.agents.models import Agent, AgentProfile
 from kandev.core import records
 from kandev.errors import NotFound
-from kandev.launch.probe import probe_agent
-from kandev.profiles import services
-from kandev.profiles.models import Agent, AgentProfile
 from kandev.web.http import Request, refusals_on
 from kandev.web.settings.agents import announce_models, place_of
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
 from kandev.web.settings.profile_forms import NewProfileForm, ProfileForm
 from kandev.web.settings.saving import REDRAW, Context, saving_page
-from kandev.web.task_links import visible_task
+from kandev.web.task.links import visible_task
 
 
 def new_profile(request: Request, agent_id: str) -> HttpResponse:

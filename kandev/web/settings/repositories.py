@@ -15,12 +15,12 @@ from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
 from kandev.accounts.models import User
-from kandev.board import repositories, services
-from kandev.board.models import Repository, Workspace
 from kandev.core import records
 from kandev.errors import Refusal
 from kandev.git.addresses import is_address, without_credentials
 from kandev.git.repository import branch_names, find_root
+from kandev.projects import repositories, services
+from kandev.projects.models import Repository, Workspace
 from kandev.web.http import Request, refusals_on
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.confirming import confirm

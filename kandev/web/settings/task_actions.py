@@ -8,9 +8,9 @@ from django.http import HttpResponse, QueryDict
 from django.utils.text import capfirst
 
 from kandev.accounts.models import User
+from kandev.agents.models import AgentProfile
 from kandev.preferences.models import ProfileDefault, UserSettings, validate_budget
 from kandev.preferences.services import settings_of, update_settings
-from kandev.profiles.models import AgentProfile
 from kandev.tasks.profile_choice import Preview, preview
 from kandev.tasks.profile_rule import CHAINS, HOLDERS, Choice, obstacle
 from kandev.web.http import Request

@@ -9,8 +9,8 @@ from django.views.decorators.cache import never_cache
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_admin
-from kandev.board.models import Workspace
 from kandev.core.records import find
+from kandev.projects.models import Workspace
 from kandev.tasks import team
 from kandev.web.http import Request, outside_url, refusals_on
 from kandev.web.settings.confirming import confirm

@@ -7,15 +7,15 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.accounts.models import User
-from kandev.launch.health import agent_obstacle
+from kandev.agents.launch.health import agent_obstacle
+from kandev.agents.models import AgentProfile
 from kandev.preferences.services import settings_of, update_settings
-from kandev.profiles.models import AgentProfile
 from kandev.utilities import binding_rule
 from kandev.utilities.models import BindingState, Utility
 from kandev.utilities.prompts import PLACEHOLDER, VARIABLES, validate_prompt
 from kandev.utilities.services import update_utility
+from kandev.web.board.new_task import PromptField
 from kandev.web.choices import Profiles, offer, profile_choices, profile_label
-from kandev.web.new_task import PromptField
 from kandev.web.settings.saving import DraftForm
 
 # Asked when a row is drawn, since only then is the default's own form merged with what is saved.

@@ -14,9 +14,9 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from kandev.agents import env_vars
 from kandev.core.records import new_id
 from kandev.errors import Refusal
-from kandev.profiles import env_vars
 from kandev.web.settings.saving import REDRAW, DraftForm
 
 ROW_ID = r"(?:plain|secret)-[0-9a-f]+"
@@ -65,8 +65,8 @@ class VariableFields(DraftForm):
 
     @property
     def rows(self) -> list[Row]:
-        standing = self.standings.get("env_vars")
-        if standing.changed if standing else self.is_bound:
+        status = self.statuses.get("env_vars")
+        if status.changed if status else self.is_bound:
             return self.sent_rows
         return self.saved_rows + [row for row in self.sent_rows if row.blank]
 

@@ -8,12 +8,12 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from kandev.board.models import Workspace
 from kandev.core import records
 from kandev.importers.workflow_yaml import shipped
 from kandev.importers.workflow_yaml.document import MAX_BYTES
 from kandev.importers.workflow_yaml.importing import import_workflows
 from kandev.importers.workflow_yaml.profiles import Unmatched, matching
+from kandev.projects.models import Workspace
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, refusals_on
 from kandev.web.settings.index import settings_page

@@ -8,9 +8,9 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.accounts.models import User
-from kandev.board.models import StepColor, Workflow, WorkflowStep
-from kandev.board.step_events import ACTIONS, MOVES
-from kandev.board.workflows import why_step_stays
+from kandev.projects.models import StepColor, Workflow, WorkflowStep
+from kandev.projects.step_events import ACTIONS, MOVES
+from kandev.projects.workflows import why_step_stays
 from kandev.tasks import flow
 from kandev.web.choices import Profiles, offer
 from kandev.web.settings.workflow_summary import summarise

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kandev.board.models import WorkflowStep
+from kandev.projects.models import WorkflowStep
 
 
 def summarise(step: WorkflowStep, steps: Sequence[WorkflowStep]) -> str:

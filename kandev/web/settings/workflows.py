@@ -7,10 +7,10 @@ from django.http import HttpResponse, QueryDict
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from kandev.board import workflows
-from kandev.board.models import Workflow, WorkflowStep
 from kandev.core import records
 from kandev.importers.workflow_yaml import exporting
+from kandev.projects import workflows
+from kandev.projects.models import Workflow, WorkflowStep
 from kandev.web.choices import all_profiles
 from kandev.web.http import Request
 from kandev.web.settings.confirming import confirm

@@ -6,9 +6,9 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.accounts.models import User
-from kandev.board.models import Workflow, WorkflowStep, Workspace
+from kandev.agents.models import AgentProfile, ExecutorProfile, ExecutorType
 from kandev.core import records
-from kandev.profiles.models import AgentProfile, ExecutorProfile, ExecutorType
+from kandev.projects.models import Workflow, WorkflowStep, Workspace
 from kandev.web.choices import Profiles, profile_label
 from kandev.web.settings.saving import DraftForm
 

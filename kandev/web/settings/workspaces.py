@@ -10,9 +10,9 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from kandev.accounts.users import require_admin
-from kandev.board import services
-from kandev.board.models import Workspace
 from kandev.core import records
+from kandev.projects import services
+from kandev.projects.models import Workspace
 from kandev.web.choices import all_profiles
 from kandev.web.http import Request, refusals_on
 from kandev.web.settings.confirming import confirm

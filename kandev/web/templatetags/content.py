@@ -7,10 +7,10 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from kandev.acp.errors import LAST_OUTPUT
-from kandev.board.models import Task
-from kandev.conversations.models import Message
-from kandev.tasks.standing import LABELS, standing
-from kandev.web.call_detail import CallDetail, call_detail
+from kandev.sessions.models import Message
+from kandev.tasks.display_state import LABELS, display_state
+from kandev.tasks.models import Task
+from kandev.web.task.call_detail import CallDetail, call_detail
 
 register = template.Library()
 
@@ -58,5 +58,5 @@ def last_output(error: str) -> str:
 
 
 @register.filter
-def standing_label(task: Task) -> str:
-    return LABELS[standing(task.state, task.latest_session.state if task.latest_session else None)]
+def display_state_label(task: Task) -> str:
+    return LABELS[display_state(task.state, task.latest_session.state if task.latest_session else None)]

@@ -5,14 +5,14 @@ from importlib.resources import files
 
 from django.db import transaction
 
-from kandev.board.models import Workflow, Workspace
-from kandev.board.services import DEFAULT_STEPS, add_default_workflow
+from kandev.agents.models import AgentProfile
 from kandev.core import records
 from kandev.errors import Invalid
 from kandev.importers.report import Report
 from kandev.importers.workflow_yaml.importing import add_steps
 from kandev.importers.workflow_yaml.reading import WorkflowEntry, read
-from kandev.profiles.models import AgentProfile
+from kandev.projects.models import Workflow, Workspace
+from kandev.projects.services import DEFAULT_STEPS, add_default_workflow
 
 DEFAULT = "development"
 FILES = ("plan-first", "second-opinion")

@@ -1,0 +1,1 @@
+"""Turns a profile into an agent process on the right model and mode."""

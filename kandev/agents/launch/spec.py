@@ -1,0 +1,94 @@
+"""Reads a profile into the plain values that a launch needs."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from kandev.acp.child import Program
+from kandev.agents.env_vars import reveal, secret_values
+from kandev.agents.launch.model_rule import ModelPolicy
+from kandev.agents.models import AgentProfile
+from kandev.agents.setups import LaunchOptions, McpEndpoint, Setup
+
+__all__ = ["LaunchSpec", "McpEndpoint", "base_environment", "launch_spec"]
+
+
+PLAN_MODE = "plan"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaunchSpec(Program):
+    profile_name: str
+    policy: ModelPolicy
+    mode: str
+    planning: bool = False
+    cannot_plan: tuple[str, ...] = ()
+    config_options: Mapping[str, str]
+    session_meta: Mapping[str, Any]
+    mcp: McpEndpoint | None
+    resume_id: str
+    no_tools: str = ""
+    added_variables: tuple[str, ...] = ()
+
+
+def base_environment() -> dict[str, str]:
+    """The user's environment less Kandev's own settings."""
+    return {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith("KANDEV_") and key != "DJANGO_SETTINGS_MODULE"
+    }
+
+
+def launch_spec(
+    profile: AgentProfile,
+    *,
+    cwd: Path,
+    marker: str,
+    mcp: McpEndpoint | None = None,
+    resume_id: str = "",
+    executor_variables: Sequence[dict[str, str]] = (),
+    chosen_model: str = "",
+    chosen_mode: str = "",
+    planning: bool = False,
+) -> LaunchSpec:
+    """`marker` must be new for each launch: whatever carries it is ended with the agent.
+
+    What a person chose for the session comes before the profile, and has no fallback.
+    """
+    agent, entry = profile.agent, profile.agent.entry
+    policy = ModelPolicy(profile.model, profile.fallback_model, profile.auto_fallback)
+    policy = ModelPolicy(chosen_model) if chosen_model else policy
+    mode = chosen_mode or profile.mode or (entry.ask_mode if entry else "")
+    if planning and entry:  # one that has no plan mode at least asks
+        mode = PLAN_MODE if PLAN_MODE in entry.modes else entry.ask_mode
+    variables = [*executor_variables, *profile.env_vars]
+    env = base_environment() | reveal(variables)
+    setup = entry.setup(LaunchOptions(cwd, env, mode, policy.candidates, mcp)) if entry else Setup()
+    return LaunchSpec(
+        agent_name=agent.name,
+        argv=(*shlex.split(profile.command_prefix), *agent.argv, *setup.flags, *profile.cli_flags),
+        cwd=cwd,
+        env=env | dict(setup.env),
+        marker=marker,
+        answer_seconds=settings.AGENT_START_SECONDS,
+        install=entry.install if entry and not entry.scripted else "",
+        sign_in=entry.sign_in if entry and not entry.scripted else "",
+        secrets=(*secret_values(variables), mcp.token if mcp else ""),
+        profile_name=profile.name,
+        policy=policy,
+        mode=mode,
+        planning=planning,
+        cannot_plan=entry.cannot_plan if entry else (),
+        config_options=dict(profile.config_options),
+        session_meta=setup.session_meta,
+        mcp=mcp,
+        resume_id=resume_id,
+        no_tools=setup.no_tools,
+        added_variables=tuple(setup.env),
+    )

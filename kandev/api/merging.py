@@ -1,0 +1,110 @@
+from typing import Any, Literal
+
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from kandev.api.auth import Request, visible
+from kandev.api.messages import MessageSchema
+from kandev.api.schemas import Body
+from kandev.errors import NotFound
+from kandev.review import drafting, merging
+from kandev.review.merge_preview import MergePreview, preview_merge
+from kandev.sessions.models import Message
+from kandev.tasks.models import Task
+from kandev.tasks.schemas import Schema, TaskSchema
+
+router = Router(tags=["Review"])
+
+
+class Commit(Body):
+    message: str = Field(default="", description="Default: the task's title.")
+
+
+class Merge(Commit):
+    strategy: Literal["squash", "merge"] = "squash"
+    seen: str | None = Field(
+        default=None, description="The `fingerprint` of the changes that you read. If they differ now, it is a 409."
+    )
+
+
+class Push(Body):
+    title: str = Field(default="", description="Of the pull request. Default: the task's title.")
+    body: str = ""
+    branch: str = Field(default="", description="Its name on the remote. Default: the last one, or its own.")
+
+
+class Committed(BaseModel):
+    commit: str
+
+
+class Updated(BaseModel):
+    updated: bool = Field(description="False if the branch had all of its base already.")
+
+
+class Pushed(BaseModel):
+    pull_request_url: str | None = Field(
+        description="The forge's form, filled in. `null` for a remote that is a folder."
+    )
+
+
+class MergePreviewSchema(Schema):
+    lands_on: str = Field(description="The base branch, or that of a parent that is merged and done.")
+    behind: int = Field(description="How many commits of the base branch the task lacks.")
+    conflicts: list[str] = Field(description="The files in which a merge would conflict.")
+    unfinished: str = Field(description="Such as `merge` or `rebase`, under way in the task's folder.")
+    unresolved: list[str] = Field(description="The files that are in conflict there now.")
+
+
+@router.get("/tasks/{task_id}/outlook", response=MergePreviewSchema)
+def read_merge_preview(request: Request, task_id: str) -> MergePreview:
+    """What a merge would meet. `behind` and `conflicts` are worked out once nothing is unfinished or unresolved."""
+    return preview_merge(visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/commit", response=Committed)
+def commit(request: Request, task_id: str, body: Commit | None = None) -> Any:
+    return {"commit": merging.commit(visible(request, Task, task_id), (body or Commit()).message)}
+
+
+@router.post("/tasks/{task_id}/update", response=Updated)
+def update_from_base(request: Request, task_id: str) -> Any:
+    """Merges the base branch into the task's. A conflict is a 409 with `files`, and changes nothing."""
+    return {"updated": merging.update_from_base(visible(request, Task, task_id))}
+
+
+@router.post("/tasks/{task_id}/merge", response=TaskSchema)
+def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
+    """Commits what is uncommitted and lands it on the base branch. A conflict is a 409 with `files`."""
+    body = body or Merge()
+    return merging.merge(
+        visible(request, Task, task_id), body.message, squash=body.strategy == "squash", seen=body.seen
+    )
+
+
+@router.post("/tasks/{task_id}/resolve", response=MessageSchema)
+def ask_to_resolve(request: Request, task_id: str) -> Message:
+    """Asks the agent to merge the base branch and resolve the conflicts."""
+    return merging.ask_to_resolve(visible(request, Task, task_id))
+
+
+@router.post("/tasks/{task_id}/push", response=Pushed)
+def push(request: Request, task_id: str, body: Push | None = None) -> Any:
+    """Commits what is uncommitted and pushes the task's branch."""
+    return {"pull_request_url": merging.push(visible(request, Task, task_id), **(body or Push()).named()) or None}
+
+
+class Suggestion(Schema):
+    values: dict[str, str] = Field(description="Fields for the call that it is for. Empty if no utility could run.")
+    by: list[str]
+    problem: str
+
+
+@router.post("/tasks/{task_id}/suggest/{purpose}", response=Suggestion)
+def suggest(request: Request, task_id: str, purpose: str) -> drafting.Draft:
+    """Has the utilities write the text for a `commit`, a `merge` or a `push`."""
+    task = visible(request, Task, task_id)
+    if purpose not in ("commit", "merge", "push"):
+        raise NotFound("There are suggestions for commit, merge and push only.")
+    if purpose == "push":
+        return drafting.draft_pull_request(request.auth, task)
+    return drafting.draft_commit(request.auth, task, whole_branch=purpose == "merge")

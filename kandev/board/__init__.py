@@ -1,1 +1,0 @@
-"""Workspaces, repositories, workflows and tasks."""

@@ -1,0 +1,1 @@
+"""A task's folders, branches and worktrees."""

@@ -1,0 +1,76 @@
+"""The scripts that set a task's folder up. Call them outside a write."""
+
+from collections.abc import Callable, Mapping
+
+from django.conf import settings
+
+from kandev.agents import env_vars
+from kandev.agents.models import ExecutorType
+from kandev.errors import Conflict
+from kandev.executors.process import masked, run_process
+from kandev.sessions import messages
+from kandev.sessions.models import MessageType, Session, Status
+from kandev.sessions.states import store
+from kandev.tasks.models import Task
+
+KEPT_OUTPUT = 50_000
+OUTPUT_IN_ERROR = 4000
+
+
+def run_scripts(session: Session, env: Mapping[str, str], check: Callable[[], None]) -> None:
+    """Run them once for each new folder. `check` raises once the session has been stopped."""
+    task = session.task
+    if task.prepared or not (scripts := _scripts(task)):
+        return
+    variables = task.executor_profile.env_vars if task.executor_profile else []
+    env = {**env, **env_vars.reveal(variables)}
+    # Line by line, since output is shown while a secret of several lines may be only partly printed.
+    secrets = [line for secret in env_vars.secret_values(variables) for line in secret.splitlines()]
+    for name, script in scripts:
+        check()
+        _run(session, name, script, env, secrets, check)
+    store(task, prepared=True)
+
+
+def _scripts(task: Task) -> list[tuple[str, str]]:
+    scripts = []
+    if task.repository and task.executor_id != ExecutorType.LOCAL:
+        scripts.append((f"set-up script of “{task.repository.name}”", task.repository.setup_script))
+    if task.executor_profile:
+        scripts.append((f"prepare script of “{task.executor_profile.name}”", task.executor_profile.prepare_script))
+    return [(name, script.replace("\r\n", "\n")) for name, script in scripts if script.strip()]
+
+
+def _run(
+    session: Session, name: str, script: str, env: Mapping[str, str], secrets: list[str], check: Callable[[], None]
+) -> None:
+    facts = {"status": "in_progress", "data": {"kind": "execute"}, "detail": {"output": "No output yet."}}
+    call = messages.add_message(session, MessageType.TOOL_CALL, f"Run the {name}", **facts)
+    running = messages.running_calls(session).filter(pk=call.pk)
+    shown = ""
+
+    def readable(output: str) -> str:
+        return masked(output, secrets)[-KEPT_OUTPUT:].replace("\0", "")
+
+    def watch(output: str) -> None:
+        nonlocal shown
+        check()
+        # A line that is not finished may end in half a secret.
+        if (lines := readable(output[: output.rfind("\n") + 1])) != shown:
+            shown = lines
+            messages.change_messages(session, running, detail={"output": shown})
+
+    argv = ["/bin/sh", "-ec", f"exec 2>&1\n{script}"]
+    status: str = Status.CANCELLED
+    try:
+        done = run_process(
+            argv, cwd=session.task.worktree_path, env=env, time_limit=settings.PREPARE_SECONDS, watch=watch
+        )
+        shown = readable(done.output)
+        check()
+        status = "failed" if done.code else "completed"
+    finally:
+        messages.change_messages(session, running, status=status, detail={"output": shown or "No output."})
+    if done.code:
+        how = "ran out of time" if done.timed_out else f"failed with exit code {done.code}"
+        raise Conflict(f"The {name} {how}. Fix it, then retry.\n\n{shown[-OUTPUT_IN_ERROR:]}", code="prepare_failed")

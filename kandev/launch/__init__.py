@@ -1,1 +1,0 @@
-"""Turns a profile into a ready agent process, on the model and in the mode that the profile allows."""

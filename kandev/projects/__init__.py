@@ -1,0 +1,1 @@
+"""Workspaces, repositories and workflows."""

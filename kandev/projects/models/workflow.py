@@ -1,0 +1,160 @@
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator
+from django.db import models
+
+from kandev.agents.fields import profile_reference
+from kandev.core.live.events import publish
+from kandev.core.records import Record
+from kandev.errors import Conflict
+from kandev.projects.models.workspace import InWorkspaceQuerySet, Workspace
+from kandev.projects.step_events import validate_events
+
+
+class Workflow(Record):
+    WORKSPACE = "workspace"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="workflows")
+    name = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    prompt = models.TextField(blank=True, help_text="Comes before the prompt of every step.")
+    agent_profile = profile_reference(verbose_name="profile")
+
+    objects: ClassVar = InWorkspaceQuerySet["Workflow"].as_manager()
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", "name"],
+                name="workflow_name_once_per_workspace",
+                violation_error_message="This workspace has a workflow of that name. Choose another name.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/settings/workflows/{self.pk}/"
+
+    def announce(self, change: str) -> None:
+        data = {"id": self.pk, "workspace_id": self.workspace_id}
+        publish(f"workflow.{change}", data, workspace_id=self.workspace_id)
+
+    def start_step(self) -> "WorkflowStep":
+        """The last step marked as the start, or else the first."""
+        steps = list(self.steps.all())
+        if not steps:
+            raise Conflict(f"The workflow “{self.name}” has no steps. Add one first.")
+        return next((step for step in reversed(steps) if step.is_start_step), steps[0])
+
+
+class StepColor(models.TextChoices):
+    NEUTRAL = "bg-neutral-400", "Grey"
+    BLUE = "bg-blue-500", "Blue"
+    CYAN = "bg-cyan-500", "Cyan"
+    GREEN = "bg-green-500", "Green"
+    YELLOW = "bg-yellow-500", "Yellow"
+    ORANGE = "bg-orange-500", "Orange"
+    RED = "bg-red-500", "Red"
+    PURPLE = "bg-purple-500", "Purple"
+
+
+class WorkflowStep(Record):
+    WORKSPACE = "workflow__workspace"
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="steps")
+    name = models.CharField(max_length=200)
+    position = models.IntegerField()
+    color = models.CharField("colour", max_length=32, choices=StepColor, default=StepColor.NEUTRAL.value)
+    is_start_step = models.BooleanField("start step", default=False)
+    prompt = models.TextField(
+        blank=True, help_text="What its agent is sent. {{task_prompt}} stands for the task's prompt."
+    )
+    allow_manual_move = models.BooleanField("people can move tasks here", default=True)
+    show_in_command_panel = models.BooleanField(default=False, help_text="Has no effect here; it is kept for export.")
+    auto_advance_requires_signal = models.BooleanField("wait for the agent's signal", default=False)
+    cancel_triggers_turn_complete = models.BooleanField("a stop completes the turn", default=False)
+    auto_archive_after_hours = models.PositiveIntegerField(
+        default=0, validators=[MaxValueValidator(10**6)], help_text="0 is never."
+    )
+    wip_limit = models.PositiveIntegerField(
+        "WIP limit", default=0, validators=[MaxValueValidator(10**6)], help_text="0 is none."
+    )
+    pull_from_step = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    events = models.JSONField(default=dict, blank=True, validators=[validate_events])
+    agent_profile = profile_reference(verbose_name="profile")
+
+    objects: ClassVar = InWorkspaceQuerySet["WorkflowStep"].as_manager()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workflow", "position"],
+                name="one_step_per_position",
+                violation_error_message="Another step of this workflow has that position.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return self.workflow.get_absolute_url()
+
+    def announce(self, change: str) -> None:
+        self.workflow.announce("updated")
+
+    def clean_fields(self, exclude: Iterable[str] | None = None) -> None:
+        skipped = set(exclude or ())
+        super().clean_fields(skipped)
+        siblings = WorkflowStep.objects.filter(workflow_id=self.workflow_id)
+        pulls = dict(siblings.values_list("pk", "pull_from_step")) | {self.pk: self.pull_from_step_id}
+        if "events" not in skipped and not self.move_targets <= pulls.keys():
+            raise ValidationError({"events": "move_to_step must name a step of this workflow."})
+        if "pull_from_step" not in skipped and self.pull_from_step_id:
+            if self.pull_from_step_id not in pulls:
+                raise ValidationError({"pull_from_step": "Choose a step of this workflow to pull from."})
+            # Each step is taken out as it is passed, so the walk ends even in a circle further on.
+            source = pulls.pop(self.pk)
+            while source in pulls:
+                source = pulls.pop(source)
+            if source == self.pk:
+                circle = f"Tasks would be pulled in a circle back to “{self}”. Pull from another step, or from none."
+                raise ValidationError({"pull_from_step": circle})
+
+    @property
+    def move_targets(self) -> set[str]:
+        """The ids of the steps that its `move_to_step` actions name."""
+        actions = (action for actions in self.events.values() for action in actions)
+        return {action["config"]["step_id"] for action in actions if action["type"] == "move_to_step"}
+
+    @property
+    def hue(self) -> str:
+        """The colour's name in the style sheet."""
+        return self.color.split("-")[1]
+
+    @property
+    def starts_agent(self) -> bool:
+        return "auto_start_agent" in self.actions("on_enter")
+
+    def actions(self, event: str) -> dict[str, dict[str, Any]]:
+        """The configuration of each action that this event sets off, by type."""
+        return {action["type"]: action.get("config") or {} for action in self.events.get(event, [])}
+
+    def destination(self, event: str) -> "WorkflowStep | None":
+        """The step that this event moves a task to."""
+        for kind, config in self.actions(event).items():
+            steps = self.workflow.steps.all()
+            match kind:
+                case "move_to_next":
+                    return next((step for step in steps if step.position > self.position), None)
+                case "move_to_previous":
+                    return next((step for step in reversed(steps) if step.position < self.position), None)
+                case "move_to_step":
+                    return next((step for step in steps if step.pk == config["step_id"]), None)
+        return None

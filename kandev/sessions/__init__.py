@@ -1,0 +1,1 @@
+"""Sessions, turns, prompts and messages."""

@@ -1,0 +1,129 @@
+"""A person's answer to what an agent asks: a permission, a question or a plan. The first answer wins."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+
+from kandev.accounts.models import User
+from kandev.core.records import text_problem
+from kandev.errors import Conflict, Invalid
+from kandev.sessions.messages import change_messages, open_requests
+from kandev.sessions.models import Message, MessageType, Session, Status
+from kandev.sessions.states import settle_after_request, store
+
+# Kinds of tool call that "Allow for this session" covers as a whole. Any other is covered by its title alone.
+SCOPES = {
+    "read": "reading files",
+    "search": "searching",
+    "edit": "editing files",
+    "delete": "deleting files",
+    "move": "moving files",
+    "execute": "running any command",
+    "fetch": "fetching web pages",
+}
+GUARDED = re.compile(
+    r"(^|/)(\.(\.|git|claude|codex|cursor|gemini|opencode|mcp\.json)|opencode\.jsonc?)(/|$)", re.IGNORECASE
+)
+
+
+def option_of_kind(options: Iterable[Mapping[str, str]], kind: str) -> str | None:
+    """Agents order and name their options as they like. Only the kind says what one does."""
+    return next((option["id"] for option in options if option["kind"] == kind), None)
+
+
+def scope_of(kind: str, title: str, paths: Sequence[str]) -> str:
+    """What allowing this request for the session would cover, in words, or nothing where that is not offered.
+
+    A path within the task's folder is relative. A file outside it is always asked about, and so is one that
+    git or an agent takes orders from, since writing it would let commands run unasked.
+    """
+    outside = any(path.startswith(("/", "~")) or GUARDED.search(path) for path in paths)
+    if kind in ("execute", "fetch"):
+        return SCOPES[kind]
+    if kind == "switch_mode" or outside:
+        return ""
+    if kind in SCOPES:
+        return f"{SCOPES[kind]} in the task's folder" if paths else ""
+    return f"“{title}”" if 0 < len(title) <= 200 else ""
+
+
+@transaction.atomic
+def answer_permission(user: User, message: Message, *, allow: bool, for_session: bool = False) -> Message:
+    if message.type != MessageType.PERMISSION:
+        raise Invalid("That message is not a permission request.")
+    scope = message.data["scope"]
+    if for_session and not (allow and scope):
+        raise Invalid("This request can be allowed only once, or refused.")
+    _permit(user, message, allow=allow, scope=scope if for_session else "")
+    if for_session:
+        session = Session.objects.get(pk=message.session_id)
+        store(session, allowed_scopes=list(dict.fromkeys([*session.allowed_scopes, scope])))
+        for other in open_requests(session).filter(type=MessageType.PERMISSION).defer("detail"):
+            if other.data["scope"] == scope and option_of_kind(other.data["options"], "allow_once"):
+                _permit(user, other, allow=True, scope=scope)
+    return message
+
+
+@transaction.atomic
+def revoke_allowances(session: Session) -> None:
+    store(session, allowed_scopes=[])
+
+
+def _permit(user: User, message: Message, *, allow: bool, scope: str) -> None:
+    # Never an "always" option: agents write those into the repository's or the user's settings.
+    option_id = option_of_kind(message.data["options"], "allow_once" if allow else "reject_once")
+    if allow and option_id is None:
+        raise Invalid("The agent offers no way to allow this just once, so it can only be refused.")
+    record_answer(user, message, {"allowed": allow, "option_id": option_id, "for_session": bool(scope)})
+
+
+def reply_to(message: Message, *, accept: bool, selected: Mapping[str, Sequence[str]], text: str) -> dict[str, Any]:
+    """The answer to a question or a plan, checked against what was asked. Not to `accept` is to skip or reject."""
+    if message.type != MessageType.QUESTION:
+        raise Invalid("That message is not a question.")
+    if message.data["kind"] == "plan":
+        return {"outcome": "accepted" if accept else "rejected"}
+    if not accept:
+        return {"outcome": "skipped"}
+    text = text.strip()
+    if problem := text_problem(text):
+        raise Invalid(problem, field="text")
+    if text and not message.data.get("takes_text"):
+        raise Invalid("This agent takes only the options that it offers. Choose from them, or skip.", field="text")
+    questions = {question["id"]: question for question in message.data["questions"]}
+    if unknown := set(selected) - set(questions):
+        raise Invalid(f"There is no question {min(unknown)!r}. The questions are {', '.join(questions)}.")
+    chosen = {key: _checked(question, selected.get(key, ()), text) for key, question in questions.items()}
+    labels = [one["label"] for key, asked in questions.items() for one in asked["options"] if one["id"] in chosen[key]]
+    return {"outcome": "answered", "selected": chosen, "text": text, "words": "; ".join(filter(None, [*labels, text]))}
+
+
+def _checked(question: Mapping[str, Any], given: Sequence[str], text: str) -> list[str]:
+    chosen = list(dict.fromkeys(given))
+    if not set(chosen) <= {option["id"] for option in question["options"]}:
+        raise Invalid(f"That is not one of the options for “{question['prompt'][:200]}”.")
+    if len(chosen) > 1 and not question["multiple"]:
+        raise Invalid(f"Choose only one option for “{question['prompt'][:200]}”.")
+    if not chosen and not text:
+        raise Invalid(f"Answer “{question['prompt'][:200]}”, or skip.")
+    return chosen
+
+
+def record_answer(user: User, message: Message, answer: dict[str, Any]) -> None:
+    session = Session.objects.select_related("task").get(pk=message.session_id)
+    data = message.data | {"answer": answer | {"by": user.get_username()}}
+    if not change_messages(session, open_requests(session).filter(pk=message.pk), status=Status.ANSWERED, data=data):
+        raise Conflict(_what_became_of(message), code="already_answered")
+    message.status, message.data = Status.ANSWERED, data
+    settle_after_request(session)
+    session.announce("updated")
+
+
+def _what_became_of(message: Message) -> str:
+    message.refresh_from_db()
+    if not (answer := message.data.get("answer")):
+        return "This was withdrawn before your answer came, so the answer was not used."
+    outcome = answer.get("outcome") or ("allowed" if answer["allowed"] else "refused")
+    return f"This was already {outcome} by {answer.get('by', 'Kandev')}, so your answer was not used."

@@ -1,1 +1,0 @@
-"""The ledger of what agents cost."""

@@ -1,0 +1,1 @@
+"""What agents cost: totals, reports and the CSV export."""

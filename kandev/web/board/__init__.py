@@ -1,0 +1,1 @@
+"""The board: columns, cards and new tasks."""

@@ -1,0 +1,88 @@
+"""What a card shows, in three queries for any number of cards."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
+from django.db.models.functions import Coalesce
+
+from kandev.accounts.models import User
+from kandev.preferences.models import UserSettings
+from kandev.tasks.display_state import LABELS, display_state
+from kandev.tasks.models import Task, TaskState
+
+
+class Card(NamedTuple):
+    id: str
+    step_id: str
+    title: str
+    state: str
+    repository: str | None
+    runs: str
+    ties: list[str]
+    marks: list[tuple[str, str]]  # each a class in the style sheet, and a label
+
+
+def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
+    rows = list(
+        tasks.values(
+            *("id", "workflow_step", "workspace", "title", "state", "agent_made", "plan_ready"),
+            *("parent__title", "parent__workspace", "next_step__name", "repository__name"),
+            will_run=Coalesce("step_profile__name", "agent_profile__name"),
+            will_use=Coalesce("step_profile__model", "agent_profile__model"),
+            kind=Coalesce("step_profile__agent__kind", "agent_profile__agent__kind"),
+            ran=F("latest_session__profile_name"),
+            ran_kind=F("latest_session__agent_profile__agent__kind"),
+            ended=F("latest_session__state"),
+            asked=F("latest_session__requested_model"),
+            used=F("latest_session__effective_model"),
+            paused=Exists(UserSettings.objects.filter(user=OuterRef("owner"), agents_paused=True)),
+            fell_back=F("latest_session__fell_back"),
+        )
+    )
+    ids, visible = [row["id"] for row in rows], Task.objects.visible_to(user)
+    subtasks = dict(visible.filter(parent__in=ids).values_list("parent").annotate(n=Count("*")).order_by())
+    blockers = defaultdict(list)
+    for blocked, title in visible.on_board().unfinished().filter(blocked__in=ids).values_list("blocked", "title"):
+        blockers[blocked].append(title)
+    return [
+        Card(
+            *(row["id"], row["workflow_step"], row["title"], row["state"], row["repository__name"]),
+            runs=_runs(row),
+            ties=_ties(row, blockers[row["id"]]),
+            marks=_marks(row, subtasks.get(row["id"], 0)),
+        )
+        for row in rows
+    ]
+
+
+def _runs(row: dict[str, Any]) -> str:
+    """The session that last ran, or else the profile that will."""
+    if row["ran"]:
+        profile, model, kind = row["ran"], row["used"] or row["asked"], row["ran_kind"]
+    else:
+        profile, model, kind = row["will_run"], row["will_use"], row["kind"]
+    return f"{profile} · {model or 'default model'}{' · scripted' if kind == 'demo' else ''}" if profile else ""
+
+
+def _ties(row: dict[str, Any], blockers: list[str]) -> list[str]:
+    ties = []
+    if row["parent__workspace"] == row["workspace"]:  # another workspace may be closed to this user
+        ties.append(f"Subtask of {row['parent__title']}")
+    if blockers:
+        ties.append(f"Waits for {blockers[0]}" if len(blockers) == 1 else f"Waits for {len(blockers)} tasks")
+    return ties
+
+
+def _marks(row: dict[str, Any], subtasks: int) -> list[tuple[str, str]]:
+    state = display_state(row["state"], row["ended"])
+    marks = (
+        (state != TaskState.IDLE, f"state {row['state']}", LABELS[state]),
+        (row["state"] == TaskState.QUEUED and row["paused"], "warning", "Agents are paused"),
+        (row["plan_ready"], "state needs_input", "Plan to approve"),
+        (row["next_step__name"], "warning", f"Waits for room in {row['next_step__name']}"),
+        (row["fell_back"], "warning", "Fallback model"),
+        (subtasks, "", "1 subtask" if subtasks == 1 else f"{subtasks} subtasks"),
+        (row["agent_made"], "", "Made by an agent"),
+    )
+    return [(look, label) for applies, look, label in marks if applies]

@@ -1,0 +1,69 @@
+"""The board's columns. Their cost follows the cards that are shown, and only the counts read past those."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from kandev.projects.models import Workflow, WorkflowStep
+from kandev.tasks.models import Task
+from kandev.web.board.cards import Card, cards
+from kandev.web.http import Request, number
+
+CARDS = 25
+MAX_CARDS = 2000
+
+
+@dataclass(frozen=True)
+class Column:
+    step: WorkflowStep
+    total: int
+    found: int
+    cards: list[Card]
+    pulls_from: WorkflowStep | None
+    more_url: str
+
+    @property
+    def more(self) -> int:
+        return self.found - len(self.cards)
+
+    @property
+    def full(self) -> bool:
+        return 0 < self.step.wip_limit <= self.total
+
+
+def columns_of(request: Request, workflow: Workflow, found: QuerySet[Task] | None, *, archived: bool) -> list[Column]:
+    """`found` holds the tasks that pass the filters, if any is set."""
+    steps = {step.pk: step for step in workflow.steps.all()}
+    everything = Task.objects.filter(archived_at__isnull=not archived)
+    tasks = everything if found is None else everything & found
+    totals = count_by_step(everything, list(steps))
+    counts = totals if found is None else count_by_step(tasks, list(steps))
+
+    order = "-archived_at" if archived else "position"
+    limits = {pk: min(number(request, f"cards.{pk}") or CARDS, MAX_CARDS) for pk in steps}
+    # One subquery a column stops early in the index, where a window function would number every task.
+    tops = Q(pk__in=[])
+    for pk in counts:
+        tops |= Q(pk__in=tasks.filter(workflow_step=pk).order_by(order).values("pk")[: limits[pk]])
+    shown = cards(Task.objects.filter(tops).order_by(order), request.user)
+    return [
+        Column(
+            step,
+            total=totals.get(pk, 0),
+            found=counts.get(pk, 0),
+            cards=[card for card in shown if card.step_id == pk],
+            pulls_from=steps.get(step.pull_from_step_id or "") if step.wip_limit else None,
+            more_url=_more_url(request, step, limits[pk] * 2) if limits[pk] < MAX_CARDS else "",
+        )
+        for pk, step in steps.items()
+    ]
+
+
+def count_by_step(tasks: QuerySet[Task], step_ids: list[str]) -> dict[str, int]:
+    return dict(tasks.filter(workflow_step__in=step_ids).values_list("workflow_step").annotate(n=Count("*")).order_by())
+
+
+def _more_url(request: Request, step: WorkflowStep, limit: int) -> str:
+    query = request.GET.copy()
+    query["step"], query[f"cards.{step.pk}"] = step.pk, str(limit)
+    return f"?{query.urlencode()}"

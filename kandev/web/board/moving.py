@@ -1,0 +1,84 @@
+"""A card's menu, and moves made on the board."""
+
+from dataclasses import dataclass
+
+from django.db.models import Prefetch, prefetch_related_objects
+from django.http import HttpResponse
+from django.views.decorators.http import require_POST
+
+from kandev.core.records import find
+from kandev.projects.models import WorkflowStep
+from kandev.sessions.models import SessionState
+from kandev.tasks import flow
+from kandev.tasks.models import Task
+from kandev.tasks.steps import cards_of
+from kandev.web.board.columns import count_by_step
+from kandev.web.http import Request, done, page
+from kandev.web.task.links import board_url, start_label, visible_task
+
+
+@dataclass(frozen=True)
+class Destination:
+    step: WorkflowStep
+    barred: str = ""  # in one word
+    note: str = ""
+
+
+def destinations(task: Task) -> list[Destination]:
+    """Each step of the task's workflow, with what a move there would meet."""
+    workflow = task.workflow_step.workflow
+    prefetch_related_objects([workflow], Prefetch("steps", WorkflowStep.objects.select_related("agent_profile__agent")))
+    steps = workflow.steps.all()
+    counts = count_by_step(Task.objects.on_board(), [step.pk for step in steps if step.wip_limit])
+    return [_destination(task, step, counts.get(step.pk, 0)) for step in steps]
+
+
+def onward(task: Task, places: list[Destination]) -> Destination | None:
+    """The next step, if only a move by hand stands between a finished turn and the turn that it starts."""
+    ahead = next((one for one in places if one.step.position > task.workflow_step.position), None)
+    waits = task.latest_session and task.latest_session.state == SessionState.IDLE and not start_label(task)
+    # A step that starts the agent itself has its own way on.
+    if waits and ahead and not ahead.barred and ahead.step.starts_agent and not task.workflow_step.starts_agent:
+        return ahead
+    return None
+
+
+def menu(request: Request, task_id: str) -> HttpResponse:
+    task = visible_task(request, task_id)
+    others = cards_of(task.workflow_step).values_list("pk", flat=True)
+    above = list(others.filter(position__lt=task.position).order_by("-position")[:2])
+    context = {
+        "task": task,
+        "board_url": board_url(task),
+        "start_label": start_label(task),
+        "destinations": [one for one in destinations(task) if one.step != task.workflow_step],
+        "above": above,
+        "below": others.filter(position__gt=task.position).order_by("position").first(),
+    }
+    return page(request, "board/menu.html", context, "dialog")
+
+
+@require_POST
+def place(request: Request, task_id: str) -> HttpResponse:
+    """Move the card to `step`, or within its own. `above` is the card to put it under, and empty for the top."""
+    task, sent = visible_task(request, task_id), request.POST
+    step = find(WorkflowStep.objects.visible_to(request.user), sent.get("step", task.workflow_step_id))
+    if "above" in sent:
+        task = flow.drop_task(task, step, visible_task(request, sent["above"]) if sent["above"] else None)
+    else:
+        task = flow.move_task(task, step)
+    return done(request, board_url(task))
+
+
+def _destination(task: Task, step: WorkflowStep, count: int) -> Destination:
+    if step == task.workflow_step:
+        return Destination(step)
+    if not step.allow_manual_move:
+        return Destination(step, "closed", "Closed: only the workflow moves tasks here")
+    if 0 < step.wip_limit <= count:
+        return Destination(step, "full", f"Full: {count} / {step.wip_limit}")
+    if step.starts_agent and not task.busy:
+        profile = step.agent_profile or task.agent_profile
+        runs = f": {profile.label}" if profile else ""
+        return Destination(step, note=f"Starts the agent{runs}")
+    return Destination(step)

@@ -1,0 +1,1 @@
+"""The inbox, and the switch that pauses all agents."""

@@ -1,0 +1,1 @@
+"""A task's changes: the diff, comments, merging and pushing."""

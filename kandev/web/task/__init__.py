@@ -1,0 +1,1 @@
+"""The task page: its conversation and its actions."""

@@ -1,0 +1,41 @@
+"""A held task: what approving it would run, and approving it on another profile."""
+
+from django import forms
+from django.http import HttpResponse
+from django.views.decorators.http import require_POST
+
+from kandev.tasks import approvals
+from kandev.tasks.models import Task, TaskState
+from kandev.web.choices import offer, profile_choices
+from kandev.web.http import Request, back, done, page, refusals_on, seen
+from kandev.web.task.links import visible_task
+
+
+def held(task: Task) -> approvals.Proposal | None:
+    """What `task/approval.html` needs besides the task."""
+    return approvals.proposal_of(task) if task.state == TaskState.AWAITING_APPROVAL else None
+
+
+@require_POST
+def approve(request: Request, task_id: str) -> HttpResponse:
+    task = approvals.approve_task(visible_task(request, task_id), seen=request.POST.get("seen", ""))
+    return done(request, back(request, task.get_absolute_url()))
+
+
+class ProfileForm(forms.Form):
+    agent_profile_id = forms.ChoiceField(label="Profile", error_messages={"required": "Choose a profile."})
+
+
+def approve_with(request: Request, task_id: str) -> HttpResponse:
+    task = visible_task(request, task_id)
+    form = ProfileForm(request.POST if request.method == "POST" else None)
+    offer(form, "agent_profile_id", profile_choices("Choose a profile"))
+    if form.is_valid():
+        with refusals_on(form):
+            approvals.approve_task(task, form.cleaned_data["agent_profile_id"], seen=request.POST.get("seen", ""))
+            return done(request, task.get_absolute_url())
+    proposal = held(task)
+    fingerprint = seen(request, form, proposal.fingerprint if proposal else "")
+    return page(
+        request, "task/approve.html", {"task": task, "form": form, "held": proposal, "seen": fingerprint}, "dialog"
+    )

@@ -1,0 +1,31 @@
+"""Choosing which tasks another waits for."""
+
+from django.http import HttpResponse
+from django.views.decorators.http import require_POST
+
+from kandev.tasks import dependencies
+from kandev.tasks.models import Task
+from kandev.tasks.search import matching
+from kandev.web.http import Request, done, page
+from kandev.web.task.links import visible_task
+
+OFFERED = 8
+
+
+def add(request: Request, task_id: str) -> HttpResponse:
+    task = visible_task(request, task_id)
+    if request.method == "POST":
+        dependencies.add_blocker(task, visible_task(request, request.POST.get("blocker", "")))
+        return done(request, f"{task.get_absolute_url()}?tab=details")
+    others = Task.objects.on_board().unfinished().filter(workspace=task.workspace_id).exclude(pk=task.pk)
+    found = matching(others.exclude(blocked=task), q=request.GET.get("q", ""))
+    offered = list(found.select_related("workflow_step").order_by("-created_at")[: OFFERED + 1])
+    context = {"task": task, "offered": offered[:OFFERED], "more": len(offered) > OFFERED}
+    return page(request, "task/add_blocker.html", context, "offered" if "q" in request.GET else "dialog")
+
+
+@require_POST
+def remove(request: Request, task_id: str) -> HttpResponse:
+    task = visible_task(request, task_id)
+    dependencies.remove_blocker(task, visible_task(request, request.POST.get("blocker", "")))
+    return done(request, f"{task.get_absolute_url()}?tab=details")

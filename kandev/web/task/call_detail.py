@@ -1,0 +1,114 @@
+"""A tool call's command, diffs and output, cut to what a page can show."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import unified_diff
+from typing import Any
+
+from kandev.sessions.models import Message
+
+SHOWN_CHARACTERS = 20_000
+SHOWN_OUTPUT, SHOWN_OUTPUT_LINES = 3000, 40
+SHOWN_LINES = 400
+SHOWN_SENTENCE = 1000
+# Comparing lines takes quadratic time at worst, so a larger change is shown as old lines, then new ones.
+COMPARED_LINES = 2000
+IN_THE_DIFF = ("path", "filepath", "content", "diff", "patchtext", "oldstring", "newstring")
+MARKS = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    path: str
+    lines: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class CallDetail:
+    purpose: str
+    command: str
+    folder: str
+    arguments: str
+    diffs: list[FileDiff]
+    other_files: list[str]
+    output: str
+    cut: bool
+
+
+def call_detail(message: Message, *, whole: bool = False) -> CallDetail:
+    """Each thing once. An argument is left out only if it is shown in another way, or changes nothing."""
+    detail, given = message.detail, dict(message.detail.get("input") or {})
+    purpose = folder = ""
+    if message.data.get("kind") == "execute":
+        purpose, folder = _take(given, "description"), _take(given, "workdir") or _take(given, "cwd")
+    command = given.pop("command", "") or detail.get("title", "")
+    command = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
+    diffs = [FileDiff(diff["path"], _diff_lines(diff["old"] or "", diff["new"])) for diff in detail.get("diffs", [])]
+    other_files = []
+    if diffs:
+        given = {key: value for key, value in given.items() if not _in_the_diff(key, value)}
+        other_files = [path for path in message.data.get("locations", []) if all(path != one.path for one in diffs)]
+    arguments = json.dumps(given, indent=2, ensure_ascii=False) if given else ""
+    output = "" if detail.get("output") == purpose else detail.get("output", "")
+    full = CallDetail(purpose, command, folder, arguments, diffs, other_files, output, cut=False)
+    return full if whole else _shortened(full)
+
+
+def _take(given: dict[str, Any], key: str) -> str:
+    value = given.get(key)
+    return str(given.pop(key)) if isinstance(value, str) and len(value) <= SHOWN_SENTENCE else ""
+
+
+def _in_the_diff(key: str, value: object) -> bool:
+    name = key.lower().replace("_", "")
+    return name in IN_THE_DIFF or (name == "replaceall" and value is False)
+
+
+def _shortened(full: CallDetail) -> CallDetail:
+    short = replace(
+        full,
+        command=full.command[:SHOWN_CHARACTERS],
+        arguments=full.arguments[:SHOWN_CHARACTERS],
+        diffs=_first_lines(full.diffs),
+        output=_end_of(full.output),
+    )
+    return replace(short, cut=short != full)
+
+
+def _end_of(output: str) -> str:
+    """The end is where a command says how it went."""
+    end = "".join(output[-SHOWN_OUTPUT:].splitlines(keepends=True)[-SHOWN_OUTPUT_LINES:])
+    return end if end == output else f"⋯\n{end}"
+
+
+def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
+    before, after = old.splitlines(), new.splitlines()
+    if before == after:
+        return [("hunk", "Only line endings change." if old != new else "No text changes.")]
+    start = shared_start(before, after)
+    end = shared_start(before[start:][::-1], after[start:][::-1])
+    start, end = max(start - 3, 0), max(end - 3, 0)
+    before, after = before[start : len(before) - end], after[start : len(after) - end]
+    if max(len(before), len(after)) > COMPARED_LINES:
+        lines = [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
+    else:
+        lines = list(unified_diff(before, after, lineterm=""))[3:]
+    return [(MARKS.get(line[0], ""), "⋯" if line[0] == "@" else line) for line in lines]
+
+
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many lines, or characters, the two begin with in common."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))
+
+
+def _first_lines(diffs: list[FileDiff]) -> list[FileDiff]:
+    shown: list[FileDiff] = []
+    room = SHOWN_LINES
+    for diff in diffs:
+        if room > 0:
+            shown.append(FileDiff(diff.path, [(mark, line[:500]) for mark, line in diff.lines[:room]]))
+            room -= len(diff.lines) + 1
+    return shown

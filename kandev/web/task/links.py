@@ -1,0 +1,26 @@
+"""What the views of a task and of its card share."""
+
+from kandev.core.records import find
+from kandev.sessions.models import SessionState
+from kandev.tasks.models import Task
+from kandev.web.http import Request
+
+AGAIN: dict[str, str] = {
+    SessionState.FAILED: "Retry",
+    SessionState.STOPPED: "Resume",
+    SessionState.INTERRUPTED: "Resume",
+}
+
+
+def visible_task(request: Request, task_id: str) -> Task:
+    return find(Task.objects.visible_to(request.user), task_id)
+
+
+def board_url(task: Task) -> str:
+    return f"/?workspace={task.workspace_id}&workflow={task.workflow_step.workflow_id}&step={task.workflow_step_id}"
+
+
+def start_label(task: Task) -> str:
+    """Nothing once a turn has ended well: the next step is then a message."""
+    session = task.latest_session
+    return "Start" if task.prompt_due or session is None else AGAIN.get(session.state, "")

@@ -1,0 +1,128 @@
+"""The task page, and what its buttons do."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpResponse
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from kandev.core.drafts import DraftMixin
+from kandev.core.records import find
+from kandev.preferences.models import ProfileDefault
+from kandev.preferences.services import limits_of
+from kandev.projects.models import WorkflowStep
+from kandev.tasks import approvals, archiving, editing, flow, tree
+from kandev.tasks.inbox import place_in_queue
+from kandev.tasks.models import ProfileSource, Task, TaskState
+from kandev.tasks.placement import usual_base
+from kandev.tasks.steps import step_for_message
+from kandev.web.board.moving import destinations, onward
+from kandev.web.board.new_task import CardForm
+from kandev.web.choices import offer, profile_choices
+from kandev.web.http import Request, back, done, page, refusals_on
+from kandev.web.task.approval import held
+from kandev.web.task.composer import successor
+from kandev.web.task.conversation import latest_messages
+from kandev.web.task.links import start_label, visible_task
+from kandev.web.task.tree import task_tree
+
+ACTIONS: dict[str, Callable[[Task], Task]] = {
+    "start": flow.start_task,
+    "stop": flow.stop_task,
+    "reject": approvals.reject_task,
+    "stop-all": tree.stop_tree,
+    "unarchive": archiving.unarchive_task,
+}
+SHOWN_TASKS = 50
+SHOWN_SESSIONS = 20
+
+
+def task_page(request: Request, task_id: str) -> HttpResponse:
+    related = ("workspace", "workflow_step__workflow", "repository", "executor", "parent", "creator", "latest_session")
+    tasks = Task.objects.visible_to(request.user).select_related(
+        *related, "agent_profile__agent", "step_profile__agent"
+    )
+    task = find(tasks, task_id)
+    places = destinations(task)
+    context = {
+        "task": task,
+        "session": task.latest_session,
+        "profile": task.active_profile,
+        "destinations": places,
+        "onward": onward(task, places),
+        "message_step": step_for_message(task),
+        "successor": successor(task),
+        "start_label": start_label(task),
+        "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
+        "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
+        "sessions": task.sessions.defer("capabilities").order_by("-created_at")[:SHOWN_SESSIONS],
+        "held": held(task),
+        "place": place_in_queue(task),
+        "owner_paused": task.state == TaskState.QUEUED and limits_of(task.owner).agents_paused,
+        "family": task_tree(task, request.user),
+        "waits_for": task.blockers.visible_to(request.user).select_related("workflow_step"),
+        "holds_up": task.blocked.visible_to(request.user).on_board().select_related("workflow_step")[:SHOWN_TASKS],
+        "blockers": task.blockers.visible_to(request.user).on_board().unfinished()[:SHOWN_TASKS],
+        "tab": "details" if request.GET.get("tab") == "details" else "conversation",
+    }
+    return page(request, "task/page.html", context if request.htmx else context | latest_messages(task), "task")
+
+
+@require_POST
+def act(request: Request, task_id: str, action: str) -> HttpResponse:
+    if action not in ACTIONS:
+        raise Http404
+    task = ACTIONS[action](visible_task(request, task_id))
+    response = done(request, back(request, task.get_absolute_url()))
+    if action == "unarchive":
+        trigger_client_event(response, "toast", {"value": f"“{task}” is back in {task.workflow_step}."})
+    return response
+
+
+@require_POST
+def move(request: Request, task_id: str) -> HttpResponse:
+    step = find(WorkflowStep.objects.visible_to(request.user), request.POST.get("step"))
+    task = flow.move_task(visible_task(request, task_id), step, seen=request.POST.get("seen"))
+    return done(request, task.get_absolute_url())
+
+
+class EditForm(DraftMixin, CardForm):
+    agent_profile_id = forms.ChoiceField(
+        label="Profile",
+        required=False,
+        help_text="Another profile takes over from the next turn, and is told the story so far.",
+    )
+    repository_id = forms.ChoiceField(label="Repository", required=False)
+    base_branch = forms.CharField(required=False)
+
+    def __init__(self, data: Any, *, task: Task) -> None:
+        saved = {"title": task.title, "description": task.description, "agent_profile_id": task.agent_profile_id or ""}
+        usual = usual_base(task.repository, task.parent)
+        branch = "" if task.base_branch == usual else task.base_branch
+        super().__init__(data, initial=saved | {"repository_id": task.repository_id or "", "base_branch": branch})
+        offer(self, "agent_profile_id", profile_choices("The step's, workflow's or workspace's", task.agent_profile))
+        repositories = task.workspace.repositories.values_list("pk", "name")
+        offer(self, "repository_id", [*repositories, ("", "None: an empty folder")])
+        whose = "the parent's branch, or another" if task.parent else "the"
+        self.fields["base_branch"].help_text = f"Left empty, it is {whose} repository's default branch."
+        # A form that was opened before the folder was made keeps them, so that a change is refused and not dropped.
+        if editing.has_folder(task) and "repository_id" not in self.data:
+            del self.fields["repository_id"], self.fields["base_branch"]
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The branch that the form shows goes with the new repository."""
+        changes = super().changes
+        return changes | {"base_branch": self.cleaned_data["base_branch"]} if "repository_id" in changes else changes
+
+
+def edit(request: Request, task_id: str) -> HttpResponse:
+    task = visible_task(request, task_id)
+    form = EditForm(request.POST if request.method == "POST" else None, task=task)
+    if form.is_valid():
+        with refusals_on(form):
+            editing.update_task(task, **form.changes)
+            return done(request, task.get_absolute_url())
+    return page(request, "task/edit.html", {"task": task, "form": form}, "dialog")

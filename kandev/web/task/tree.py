@@ -1,0 +1,56 @@
+"""The tree of all that descends from a task, in one query for each generation and three more."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, OuterRef, Q, Subquery, Sum
+
+from kandev.accounts.models import User
+from kandev.sessions.spend import Spend
+from kandev.tasks.models import Task, TaskState
+from kandev.tasks.tree import UNSETTLED, descendants
+
+SHOWN = 100
+DEEPEST_INDENT = 4
+
+
+@dataclass(frozen=True)
+class Branch:
+    task: Task
+    above: Task
+    indent: int
+
+
+def task_tree(task: Task, user: User) -> dict[str, Any] | None:
+    below = Task.objects.visible_to(user) & descendants(task)
+    counts = below.aggregate(size=Count("pk"), active=Count("pk", filter=Q(state__in=(*UNSETTLED, TaskState.BLOCKED))))
+    if not counts["size"]:
+        return None
+    cost = Spend.objects.filter(task=OuterRef("pk")).order_by().values("task").annotate(usd=Sum("cost_usd"))
+    members = (
+        below.select_related("latest_session", "agent_profile", "step_profile", "workflow_step")
+        .defer("description", "latest_session__capabilities")
+        .annotate(cost_usd=Subquery(cost.values("usd")))
+    )
+    spent = Spend.objects.filter(Q(task=task) | Q(task__in=below))
+    return {
+        "branches": _branches(task, list(members[:SHOWN])),
+        "left_out": max(counts["size"] - SHOWN, 0),
+        "stoppable": task.busy or counts["active"],
+        **spent.aggregate(usd=Sum("cost_usd"), unreported=Count("pk", filter=Q(cost_usd=None))),
+    }
+
+
+def _branches(root: Task, oldest_first: list[Task]) -> list[Branch]:
+    """In reading order. Each hangs under its parent, else its creator, else the root if neither is shown."""
+    under, placed = defaultdict(list), {root.pk}
+    for task in oldest_first:
+        under[next(pk for pk in (task.parent_id, task.creator_id, root.pk) if pk in placed)].append(task)
+        placed.add(task.pk)
+
+    def grow(above: Task, depth: int) -> list[Branch]:
+        indent = min(depth, DEEPEST_INDENT)
+        return [one for task in under[above.pk] for one in (Branch(task, above, indent), *grow(task, depth + 1))]
+
+    return grow(root, 0)

@@ -1,0 +1,1 @@
+from tests.agents.launch.driving import demo  # noqa: F401

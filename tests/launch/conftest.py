@@ -1,1 +1,0 @@
-from tests.launch.driving import demo  # noqa: F401

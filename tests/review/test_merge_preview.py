@@ -1,0 +1,78 @@
+"""What the changes page says about the base branch, before anyone presses Merge."""
+
+import pytest
+
+from kandev.errors import Conflict
+from kandev.git.command import try_git
+from kandev.review import merging
+from tests.api.conftest import InProcess
+
+
+@pytest.fixture
+def notice(client, owner):
+    client.force_login(owner)
+    return lambda task: client.get(f"/tasks/{task.pk}/changes/outlook/").text
+
+
+@pytest.fixture
+def outlook(owner):
+    return lambda task: InProcess(owner).get(f"/tasks/{task.pk}/outlook")
+
+
+def test_a_base_that_moved_on_offers_an_update(begin, home, notice):
+    task, work = begin()
+    work.put({"a.txt": "ours\n"})
+    assert "notice" not in notice(task)
+    home.commit({"b.txt": "theirs\n"})
+    home.commit({"c.txt": "theirs\n"})
+    assert "main has 2 new commits" in notice(task)
+    assert f"/tasks/{task.pk}/update/" in notice(task)
+    merging.update_from_base(task)
+    assert "notice" not in notice(task)
+
+
+def test_a_conflict_is_foreseen_and_neither_that_nor_a_merge_changes_anything(begin, home, notice, outlook):
+    task, work = begin()
+    work.put({"a.txt": "ours\n", "<b>.txt": "ours\n", "c.txt": "ours\n"})
+    home.commit({"a.txt": "theirs\n", "<b>.txt": "theirs\n"})
+    before = work.state(), work.git("rev-parse", "HEAD")
+    assert outlook(task)["conflicts"] == ["<b>.txt", "a.txt"]
+    for words in ("would conflict with main", "&lt;b&gt;.txt", f"/tasks/{task.pk}/resolve/"):
+        assert words in notice(task)
+    with pytest.raises(Conflict, match="Both sides changed"):
+        merging.merge(task)
+    assert (work.state(), work.git("rev-parse", "HEAD")) == before
+
+
+def test_an_unfinished_merge_shows_until_it_is_committed(begin, home, notice, outlook, make_profile):
+    task, work = begin(agent_profile_id=make_profile().pk)
+    work.commit({"a.txt": "ours\n"})
+    home.commit({"a.txt": "theirs\n"})
+    try_git(work, "-c", "user.name=A", "-c", "user.email=a@example.com", "merge", "main")
+    assert (outlook(task)["unfinished"], outlook(task)["unresolved"]) == ("merge", ["a.txt"])
+    assert "A merge is unfinished" in notice(task)
+    assert "Finish the merge" in merging.ask_to_resolve(task).text
+    assert "/resolve/" not in notice(task)
+
+
+def test_a_merge_that_is_resolved_but_not_committed_lands(begin, home, outlook):
+    task, work = begin()
+    work.commit({"a.txt": "ours\n"})
+    home.commit({"a.txt": "theirs\n"})
+    try_git(work, "-c", "user.name=A", "-c", "user.email=a@example.com", "merge", "main")
+    work.put({"a.txt": "both\n"}).git("add", "a.txt")
+    assert (outlook(task)["unfinished"], outlook(task)["conflicts"]) == ("merge", [])
+    merging.merge(task)
+    assert (home / "a.txt").read_text() == "both\n"
+    assert outlook(task)["behind"] == 0
+
+
+def test_a_subtask_of_a_finished_parent_is_judged_where_it_would_land(begin, home, outlook, make_profile):
+    parent, work = begin()
+    work.commit({"b.txt": "the parent's\n"})
+    child, child_work = begin(base_branch=parent.branch, agent_profile_id=make_profile().pk)
+    merging.merge(parent)
+    child_work.put({"a.txt": "ours\n"})
+    home.commit({"a.txt": "theirs\n"})
+    assert (outlook(child)["lands_on"], outlook(child)["conflicts"]) == ("main", ["a.txt"])
+    assert "merge main into your branch" in merging.ask_to_resolve(child).text
