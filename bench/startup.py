@@ -22,7 +22,7 @@ def measure(repeats: int) -> Iterator[Figure]:
             site.fetch(path)
         server = site.process
         yield Figure("Idle: share of a core", server.cpu_percent(IDLE_SECONDS), "%", at_most=1)
-        yield Figure("Idle: resident memory", server.memory_info().rss / 1e6, "MB", at_most=130)
+        yield Figure("Idle: resident memory", server.memory_info().rss / 1e6, "MB", at_most=170)
 
         pairs = [(_by_hand(site, f"by-hand-{number}"), _by_kandev(site)) for number in range(TASKS * repeats)]
         by_hand, by_kandev = map(median, zip(*pairs, strict=True))

@@ -3,12 +3,10 @@
 import asyncio
 import gc
 import logging
-import sys
 import time
 from collections.abc import Awaitable, Callable, MutableMapping
 from contextlib import AsyncExitStack
 from importlib import import_module
-from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 from typing import Any
 
@@ -29,8 +27,6 @@ PAGE_THREADS = 32
 # These take a second to import, so they wait until the first page has been served, or until they are needed.
 SLOW_MODULES = ("kandev.runner.runner", "kandev.mcp.server", "kandev.api.urls")
 WARM_UP_SECONDS = 1.0
-# A thread gives up the GIL at each row that it reads. While a page is drawn, it waits this long to get it back.
-SWITCH_SECONDS = 0.0005
 
 
 class Application:
@@ -101,7 +97,6 @@ class Application:
         if self._stopping.is_set():
             return
         runner, mcp, _ = await asyncio.to_thread(_import_slow_modules)
-        sys.setswitchinterval(SWITCH_SECONDS)
         gc.collect()
         gc.freeze()  # or each full collection walks all that was imported, and a page waits for it
         async with mcp.serving() as self._mcp:
@@ -114,13 +109,6 @@ class Application:
 
 
 def _import_slow_modules() -> list[ModuleType]:
-    from pydantic import BaseModel
-
-    # The ACP and MCP libraries define hundreds of models that Kandev never uses. Their validators would take 30 MB.
-    BaseModel.model_config["defer_build"] = True
-    # Of the ACP library only the connection is used. Its `__init__` would load 10 MB of typed messages too.
-    if acp := find_spec("acp"):
-        sys.modules.setdefault("acp", module_from_spec(acp))
     return [import_module(name) for name in SLOW_MODULES]
 
 

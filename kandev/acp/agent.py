@@ -8,7 +8,6 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from acp import telemetry
 from acp.connection import Connection
 from acp.exceptions import RequestError
 
@@ -44,9 +43,6 @@ HELLO = {
 CAPABILITY_UPDATES = ("config_option_update", "current_mode_update", "current_model_update")
 SIGNED_OUT = (-32000, 401)  # ACP's code, and the HTTP status that Gemini CLI passes on
 AFTER_AN_ERROR = "Retry. If it happens again, check the profile and the agent's own settings."
-
-# The library would open an OpenTelemetry span for each chunk, which nothing collects.
-telemetry.TRACER = None  # type: ignore[assignment]
 
 
 class AgentProcess:
