@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "kandev.projects",
     "kandev.notifications",
     "kandev.sessions",
+    "kandev.checkouts",
     "kandev.tasks",
     "kandev.utilities",
     "kandev.review",

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from kandev.agents.models import AgentProfile
+from kandev.checkouts.models import Checkout
 from kandev.core.records import new_id
 from kandev.history.models import Entry
 from kandev.sessions.models import Message, Session
@@ -57,7 +58,6 @@ def _tasks(first: Task, profiles: list[AgentProfile], size: int) -> list[Task]:
         state = "failed" if number % 20 == 7 else "idle"
         task = like(first, title=f"Card {number}: {words(2, 12)}", description=words(5, 120), state=state)
         task.workflow_step, task.position, task.agent_profile = pick.choice(steps), number, pick.choice(profiles)
-        task.worktree_path = task.branch = ""
         if number % 10 == 0:
             task.parent = tasks[0] if number % 50 == 0 else tasks[-1]
             task.root_id, task.depth = task.parent.pk, 1
@@ -65,6 +65,7 @@ def _tasks(first: Task, profiles: list[AgentProfile], size: int) -> list[Task]:
         tasks.append(task)
         sessions.append(task.latest_session)
     Task.objects.bulk_create(tasks)
+    Checkout.objects.bulk_create(like(first.checkout, task_id=task.pk, path="", branch="") for task in tasks)
     Session.objects.bulk_create(sessions)
     link = Task.blockers.through
     link.objects.bulk_create(

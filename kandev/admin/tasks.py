@@ -21,7 +21,7 @@ RECORD: dict[str | None, Any] = {
     "Where it stands": ["state", "approval_reason", "workspace", "workflow_step", "archived_at", "conversation"],
     "Why this profile": ["agent_profile", "profile_source", "profile_policy", "trace", "step_profile"],
     "Who made it": ["owner", "created_at", "agent_made", "creator", "parent", "depth", "blockers", "external_id"],
-    "Where it runs": ["repository", "executor", "executor_profile", "base_branch", "branch", "worktree_path"],
+    "Where it runs": ["repository", "executor", "executor_profile", "base_branch", "branch", "folder"],
 }
 
 
@@ -81,7 +81,7 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     list_select_related = ["workspace", "workflow_step", "agent_profile"]
     list_per_page = 25
     list_filter = ["state", "workspace", "profile_source", "agent_made", ("archived_at", admin.EmptyFieldListFilter)]
-    search_fields = ["title", "description", "branch", "=id", "=external_id"]
+    search_fields = ["title", "description", "checkouts__branch", "=id", "=external_id"]
     ordering = ["-created_at"]
     fieldsets = [(title, {"fields": names}) for title, names in (EDITABLE | RECORD).items()]
     readonly_fields = [name for names in RECORD.values() for name in names]
@@ -108,6 +108,22 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
         lists = [(Session, "Sessions"), (Message, "Messages")]
         return lines(link_to_list(model, text, task__exact=task.pk) for model, text in lists)
 
+    @admin.display
+    def repository(self, task: Task) -> str:
+        return lines(checkout.repository.name for checkout in task.all_checkouts if checkout.repository)
+
+    @admin.display
+    def base_branch(self, task: Task) -> str:
+        return lines(checkout.base_branch for checkout in task.all_checkouts)
+
+    @admin.display
+    def branch(self, task: Task) -> str:
+        return lines(checkout.branch for checkout in task.all_checkouts)
+
+    @admin.display
+    def folder(self, task: Task) -> str:
+        return lines(checkout.path for checkout in task.all_checkouts)
+
     def update(self, user: User, record: Task, changes: dict[str, Any]) -> Task:
         return editing.update_task(record, **changes)
 
@@ -117,9 +133,9 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     def obstacle(self, record: Task) -> str:
         if record.busy:
             return f"“{record}” is not at rest. Stop it first."
-        if record.worktree_path:
-            return f"“{record}” has work in {record.worktree_path}. Archive it instead."
-        if record.branch:
+        if record.checkout.path:
+            return f"“{record}” has work in {record.checkout.path}. Archive it instead."
+        if record.checkout.branch:
             return f"“{record}” has a branch. Delete it on its own page, which shows what would be lost."
         return ""
 

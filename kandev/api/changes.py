@@ -90,7 +90,7 @@ CommentList = listing("comments", CommentSchema)
 def list_changes(request: Request, task_id: str, page: Query[Page]) -> Any:
     """Everything since the merge base, committed or not."""
     task = visible(request, Task, task_id)
-    changes = changes_of(task) or Changes("", "", [])
+    changes = changes_of(task.checkout) or Changes("", "", [])
     seen = viewed.viewed_paths(request.auth, task, changes)
     files = [
         asdict(file) | {"version": file.version, "viewed": file.path in seen}
@@ -103,7 +103,7 @@ def list_changes(request: Request, task_id: str, page: Query[Page]) -> Any:
 @router.get("/tasks/{task_id}/changes/patch", response=listing("lines", PatchLine))
 def read_patch(request: Request, task_id: str, page: Query[PatchPage]) -> Any:
     task = visible(request, Task, task_id)
-    [lines] = read_patches(git_folder(task), [changed_file(task, page.path)])
+    [lines] = read_patches(git_folder(task.checkout), [changed_file(task.checkout, page.path)])
     return {"lines": [line._asdict() for line in lines[page.offset : page.offset + page.limit]], "total": len(lines)}
 
 

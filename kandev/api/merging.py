@@ -58,18 +58,18 @@ class MergePreviewSchema(Schema):
 @router.get("/tasks/{task_id}/outlook", response=MergePreviewSchema)
 def read_merge_preview(request: Request, task_id: str) -> MergePreview:
     """What a merge would meet. `behind` and `conflicts` are worked out once nothing is unfinished or unresolved."""
-    return preview_merge(visible(request, Task, task_id))
+    return preview_merge(visible(request, Task, task_id).checkout)
 
 
 @router.post("/tasks/{task_id}/commit", response=Committed)
 def commit(request: Request, task_id: str, body: Commit | None = None) -> Any:
-    return {"commit": merging.commit(visible(request, Task, task_id), (body or Commit()).message)}
+    return {"commit": merging.commit(visible(request, Task, task_id).checkout, (body or Commit()).message)}
 
 
 @router.post("/tasks/{task_id}/update", response=Updated)
 def update_from_base(request: Request, task_id: str) -> Any:
     """Merges the base branch into the task's. A conflict is a 409 with `files`, and changes nothing."""
-    return {"updated": merging.update_from_base(visible(request, Task, task_id))}
+    return {"updated": merging.update_from_base(visible(request, Task, task_id).checkout)}
 
 
 @router.post("/tasks/{task_id}/merge", response=TaskSchema)
@@ -77,20 +77,22 @@ def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
     """Commits what is uncommitted and lands it on the base branch. A conflict is a 409 with `files`."""
     body = body or Merge()
     return merging.merge(
-        visible(request, Task, task_id), body.message, squash=body.strategy == "squash", seen=body.seen
+        visible(request, Task, task_id).checkout, body.message, squash=body.strategy == "squash", seen=body.seen
     )
 
 
 @router.post("/tasks/{task_id}/resolve", response=MessageSchema)
 def ask_to_resolve(request: Request, task_id: str) -> Message:
     """Asks the agent to merge the base branch and resolve the conflicts."""
-    return merging.ask_to_resolve(visible(request, Task, task_id))
+    return merging.ask_to_resolve(visible(request, Task, task_id).checkout)
 
 
 @router.post("/tasks/{task_id}/push", response=Pushed)
 def push(request: Request, task_id: str, body: Push | None = None) -> Any:
     """Commits what is uncommitted and pushes the task's branch."""
-    return {"pull_request_url": merging.push(visible(request, Task, task_id), **(body or Push()).named()) or None}
+    return {
+        "pull_request_url": merging.push(visible(request, Task, task_id).checkout, **(body or Push()).named()) or None
+    }
 
 
 class Suggestion(Schema):

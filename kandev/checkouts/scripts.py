@@ -6,43 +6,53 @@ from django.conf import settings
 
 from kandev.agents import env_vars
 from kandev.agents.models import ExecutorType
+from kandev.checkouts.models import Checkout
+from kandev.core.records import store
 from kandev.errors import Conflict
 from kandev.executors.process import masked, run_process
 from kandev.sessions import messages
 from kandev.sessions.models import MessageType, Session, Status
-from kandev.sessions.states import store
-from kandev.tasks.models import Task
 
 KEPT_OUTPUT = 50_000
 OUTPUT_IN_ERROR = 4000
 
 
-def run_scripts(session: Session, env: Mapping[str, str], check: Callable[[], None]) -> None:
+def run_scripts(checkout: Checkout, session: Session, env: Mapping[str, str], check: Callable[[], None]) -> None:
     """Run them once for each new folder. `check` raises once the session has been stopped."""
-    task = session.task
-    if task.prepared or not (scripts := _scripts(task)):
+    if checkout.prepared or not (scripts := _scripts(checkout)):
         return
-    variables = task.executor_profile.env_vars if task.executor_profile else []
+    variables = checkout.task.executor_profile.env_vars if checkout.task.executor_profile else []
     env = {**env, **env_vars.reveal(variables)}
     # Line by line, since output is shown while a secret of several lines may be only partly printed.
     secrets = [line for secret in env_vars.secret_values(variables) for line in secret.splitlines()]
     for name, script in scripts:
         check()
-        _run(session, name, script, env, secrets, check)
-    store(task, prepared=True)
+        _run(checkout, session, name, script, env, secrets, check)
+    store(checkout, prepared=True)
 
 
-def _scripts(task: Task) -> list[tuple[str, str]]:
+def _scripts(checkout: Checkout) -> list[tuple[str, str]]:
     scripts = []
-    if task.repository and task.executor_id != ExecutorType.LOCAL:
-        scripts.append((f"set-up script of “{task.repository.name}”", task.repository.setup_script))
-    if task.executor_profile:
-        scripts.append((f"prepare script of “{task.executor_profile.name}”", task.executor_profile.prepare_script))
+    if checkout.repository and checkout.task.executor_id != ExecutorType.LOCAL:
+        scripts.append((f"set-up script of “{checkout.repository.name}”", checkout.repository.setup_script))
+    if checkout.task.executor_profile:
+        scripts.append(
+            (
+                f"prepare script of “{checkout.task.executor_profile.name}”",
+                checkout.task.executor_profile.prepare_script,
+            )
+        )
     return [(name, script.replace("\r\n", "\n")) for name, script in scripts if script.strip()]
 
 
 def _run(
-    session: Session, name: str, script: str, env: Mapping[str, str], secrets: list[str], check: Callable[[], None]
+    checkout: Checkout,
+    session: Session,
+    name: str,
+    script: str,
+    env: Mapping[str, str],
+    secrets: list[str],
+    check: Callable[[], None],
 ) -> None:
     facts = {"status": "in_progress", "data": {"kind": "execute"}, "detail": {"output": "No output yet."}}
     call = messages.add_message(session, MessageType.TOOL_CALL, f"Run the {name}", **facts)
@@ -63,9 +73,7 @@ def _run(
     argv = ["/bin/sh", "-ec", f"exec 2>&1\n{script}"]
     status: str = Status.CANCELLED
     try:
-        done = run_process(
-            argv, cwd=session.task.worktree_path, env=env, time_limit=settings.PREPARE_SECONDS, watch=watch
-        )
+        done = run_process(argv, cwd=checkout.path, env=env, time_limit=settings.PREPARE_SECONDS, watch=watch)
         shown = readable(done.output)
         check()
         status = "failed" if done.code else "completed"

@@ -1,4 +1,4 @@
-"""The base of every record, and the two writes that validate one. All interfaces go through them."""
+"""The base of every record, and the writes that save one. All interfaces go through them."""
 
 import secrets
 from collections.abc import Iterable
@@ -87,6 +87,13 @@ def update(record: M, **changes: Any) -> M:
         record.refresh_from_db()
         raise
     return record
+
+
+def store(record: models.Model, **fields: Any) -> None:
+    """Save fields that Kandev computed itself. What people and agents submit goes through `update`."""
+    for name, value in fields.items():
+        setattr(record, name, value)
+    record.save(update_fields=list(fields))
 
 
 def find(records: models.QuerySet[M], pk: object) -> M:

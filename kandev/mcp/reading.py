@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import F, QuerySet
 from pydantic import Field
 
+from kandev.checkouts.models import Checkout
 from kandev.errors import Invalid
 from kandev.mcp.listing import InWorkspace, Page, listed
 from kandev.mcp.tool import Arguments, Json, tool
@@ -34,7 +35,8 @@ class Conversation(Arguments):
 
 def brief(tasks: QuerySet[Task]) -> QuerySet[Any, Any]:
     names = {"step": F("workflow_step__name"), "agent_profile_name": F("agent_profile__name")}
-    return tasks.values("id", "title", "state", "workflow_step_id", "parent_id", "branch", **names)
+    branch = Checkout.objects.first_of_task("branch")
+    return tasks.values("id", "title", "state", "workflow_step_id", "parent_id", branch=branch, **names)
 
 
 def list_tasks(caller: Caller, arguments: Search) -> Json:

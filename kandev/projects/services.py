@@ -75,6 +75,6 @@ def remove_repository(repository: Repository) -> None:
 
 
 def _require_no_tasks(holder: Workspace | Repository) -> None:
-    if count := holder.tasks.count():
+    if count := (holder.tasks if isinstance(holder, Workspace) else holder.checkouts).count():
         tasks = "1 task" if count == 1 else f"{count} tasks"
         raise Conflict(f"“{holder.name}” still has {tasks}, archived ones included, so it is kept.", code="in_use")

@@ -27,10 +27,10 @@ FINDING = re.compile(
 
 def review_with_agent(user: User, task: Task) -> tuple[UtilityCall, list[Comment]]:
     """A failure is in the call's `error`. It starts an agent: call it outside a write."""
-    changes = changes_of(task)
+    changes = changes_of(task.checkout)
     if not (changes and changes.files):
         raise Conflict("This task has no changes to review yet.", code="no_changes")
-    call = call_utility(user, CODE_REVIEW, task_variables(task) | diff_variables(task, changes), task)
+    call = call_utility(user, CODE_REVIEW, task_variables(task) | diff_variables(task.checkout, changes), task)
     if call.error or call.task is None:
         return call, []
     comments = comments_in(call.response, task, changes)
@@ -45,7 +45,7 @@ def review_with_agent(user: User, task: Task) -> tuple[UtilityCall, list[Comment
 def comments_in(answer: str, task: Task, changes: Changes) -> list[Comment]:
     """One for each finding on a line that exists, and a general one with everything else."""
     blobs = {file.path: file.blob("new") for file in changes.files}
-    lines_of = cache(partial(read_lines, git_folder(task)))
+    lines_of = cache(partial(read_lines, git_folder(task.checkout)))
     comments, rest = [], []
     for said in answer.splitlines():
         found = FINDING.fullmatch(said)

@@ -3,46 +3,46 @@
 from pathlib import Path
 
 from kandev.checkouts import folders
+from kandev.checkouts.models import Checkout
 from kandev.errors import Conflict, NotFound
 from kandev.git import changes as git_changes
 from kandev.git.changes import Changes, FileChange
 from kandev.git.command import git
 from kandev.git.repository import find_branch
 from kandev.review.merge_preview import unlanded_since
-from kandev.tasks.models import Task
 
 
-def git_folder(task: Task) -> Path:
+def git_folder(checkout: Checkout) -> Path:
     """A folder in which git can read the task's objects."""
-    if task.repository is None:
+    if checkout.repository is None:
         raise Conflict("This task has no repository, so it has no changes to compare.", code="no_repository")
-    folder = Path(task.worktree_path)
-    return folder if task.worktree_path and folders.is_worktree(folder) else folders.checkout(task)
+    folder = Path(checkout.path)
+    return folder if checkout.path and folders.is_worktree(folder) else folders.repository_root(checkout)
 
 
-def changes_of(task: Task) -> Changes | None:
+def changes_of(checkout: Checkout) -> Changes | None:
     """All that a merge would land, committed or not, also for an archived task. None before its first start."""
-    folder = git_folder(task)
-    if str(folder) == task.worktree_path:
-        return git_changes.between(folder, unlanded_since(task, folder), git_changes.working_tree(folder))
-    if tip := task.saved_work or find_branch(folder, task.branch):
+    folder = git_folder(checkout)
+    if str(folder) == checkout.path:
+        return git_changes.between(folder, unlanded_since(checkout, folder), git_changes.working_tree(folder))
+    if tip := checkout.saved_work or find_branch(folder, checkout.branch):
         tree = git(folder, "rev-parse", f"{tip}^{{tree}}")
-        return git_changes.between(folder, unlanded_since(task, folder, tip), tree)
+        return git_changes.between(folder, unlanded_since(checkout, folder, tip), tree)
     return None
 
 
-def changed_file(task: Task, path: str) -> FileChange:
-    changes = changes_of(task)
+def changed_file(checkout: Checkout, path: str) -> FileChange:
+    changes = changes_of(checkout)
     for file in changes.files if changes else ():
         if file.path == path:
             return file
     raise NotFound(f"This task has not changed a file named {path!r}.")
 
 
-def diff_variables(task: Task, changes: Changes) -> dict[str, str]:
+def diff_variables(checkout: Checkout, changes: Changes) -> dict[str, str]:
     """What a utility's prompt can say about these changes."""
-    folder = git_folder(task)
-    head = find_branch(folder, task.branch) or "HEAD"
+    folder = git_folder(checkout)
+    head = find_branch(folder, checkout.branch) or "HEAD"
     return {
         "git_diff": git_changes.whole_patch(folder, changes),
         "changed_files": "\n".join(one.path for one in changes.files),

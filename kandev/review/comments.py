@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from kandev.accounts.models import User
+from kandev.checkouts.models import Checkout
 from kandev.core import records
 from kandev.errors import Conflict, Invalid
 from kandev.git.changes import Changes
@@ -38,7 +39,7 @@ def add_comment(
     if bool(path) != bool(line):
         raise Invalid("Give both a path and a line, or neither for a general comment.", field="line")
     if line and quote is None:
-        lines = read_lines(git_folder(task), changed_file(task, path).blob(side))
+        lines = read_lines(git_folder(task.checkout), changed_file(task.checkout, path).blob(side))
         if not 0 < line <= len(lines):
             raise Invalid(f"The {side} side of {path} has no line {line}.", field="line")
         quote = lines[line - 1]
@@ -53,13 +54,13 @@ def edit_comment(comment: Comment, text: str) -> Comment:
     return records.update(comment, text=_written(text))
 
 
-def locate(task: Task, changes: Changes | None, comments: Iterable[Comment]) -> dict[str, Place]:
+def locate(checkout: Checkout, changes: Changes | None, comments: Iterable[Comment]) -> dict[str, Place]:
     """Where each comment's line is now, by the comment's id: the nearest with its text. An outdated one is left out."""
     on_lines = [comment for comment in comments if comment.line]
     if not (on_lines and changes):
         return {}
     files = {file.old_path: file for file in changes.files} | {file.path: file for file in changes.files}
-    lines_of = cache(partial(read_lines, git_folder(task)))
+    lines_of = cache(partial(read_lines, git_folder(checkout)))
     places = {}
     for comment in on_lines:
         if file := files.get(comment.path):
@@ -74,7 +75,7 @@ def locate(task: Task, changes: Changes | None, comments: Iterable[Comment]) -> 
 def send_comments(task: Task) -> Message:
     """Send all that are unsent as one message. If it is refused, they all stay unsent."""
     unsent = task.comments.filter(sent_at=None)
-    places = locate(task, changes_of(task), unsent.all()) if task.repository_id else {}
+    places = locate(task.checkout, changes_of(task.checkout), unsent.all()) if task.checkout.repository_id else {}
     with transaction.atomic():
         comments = list(unsent.select_for_update().order_by("path", "line", "created_at"))
         if not comments:

@@ -44,18 +44,18 @@ def draft_commit(user: User, task: Task, *, whole_branch: bool) -> Draft:
 
 def draft_pull_request(user: User, task: Task) -> Draft:
     """Its `title` and `body`, and a name for its `branch` if that was never pushed."""
-    calls = _call(user, task, PULL_REQUEST[:2] if task.pushed_branch else PULL_REQUEST, whole_branch=True)
+    calls = _call(user, task, PULL_REQUEST[:2] if task.checkout.pushed_branch else PULL_REQUEST, whole_branch=True)
     title, body, branch = (_answer(calls, one) for one in PULL_REQUEST)
     return _draft(calls, title=_line(title), body=body, branch=slug(_line(branch)))
 
 
 def _call(user: User, task: Task, utility_ids: tuple[str, ...], *, whole_branch: bool) -> dict[str, UtilityCall]:
-    changes, folder = changes_of(task), git_folder(task)
+    changes, folder = changes_of(task.checkout), git_folder(task.checkout)
     if changes and not whole_branch:
         changes = between(folder, git(folder, "rev-parse", "HEAD"), changes.tree)
     if not (changes and changes.files):
         return {}
-    values = task_variables(task) | diff_variables(task, changes)
+    values = task_variables(task) | diff_variables(task.checkout, changes)
 
     def call(utility_id: str) -> UtilityCall:
         try:

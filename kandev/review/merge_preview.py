@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kandev.checkouts import folders
+from kandev.checkouts.models import Checkout
 from kandev.git import merging
 from kandev.git.changes import merge_base, working_tree
 from kandev.git.command import git
@@ -21,55 +22,55 @@ class MergePreview:
     unresolved: list[str] = field(default_factory=list)  # what is in conflict there now
 
 
-def preview_merge(task: Task) -> MergePreview:
-    folder, lands_on = Path(task.worktree_path), merge_target(task)
-    if not (task.branch and task.worktree_path and folders.is_worktree(folder)):
+def preview_merge(checkout: Checkout) -> MergePreview:
+    folder, lands_on = Path(checkout.path), merge_target(checkout)
+    if not (checkout.branch and checkout.path and folders.is_worktree(folder)):
         return MergePreview(lands_on)
     unfinished, unresolved = unfinished_operation(folder), unresolved_files(folder)
     if unfinished or unresolved:
         return MergePreview(lands_on, unfinished=unfinished, unresolved=unresolved)
-    behind = int(git(folder, "rev-list", "--count", f"HEAD..{resolve_branch(folder, task.base_branch)}", "--"))
-    return MergePreview(lands_on, behind, foreseen_conflicts(task, folder, lands_on))
+    behind = int(git(folder, "rev-list", "--count", f"HEAD..{resolve_branch(folder, checkout.base_branch)}", "--"))
+    return MergePreview(lands_on, behind, foreseen_conflicts(checkout, folder, lands_on))
 
 
-def merge_target(task: Task) -> str:
-    return [task, *_finished_parents(task)][-1].base_branch
+def merge_target(checkout: Checkout) -> str:
+    return [checkout, *_finished_parents(checkout)][-1].base_branch
 
 
-def unlanded_since(task: Task, folder: Path, head: str = "HEAD") -> str:
+def unlanded_since(checkout: Checkout, folder: Path, head: str = "HEAD") -> str:
     """The commit after which the work is new to the branch that it lands on."""
-    parents = _finished_parents(task)
-    return merge_base(folder, [task, *parents][-1].base_branch, head, [parent.merged_head for parent in parents])
+    parents = _finished_parents(checkout)
+    return merge_base(folder, [checkout, *parents][-1].base_branch, head, [parent.merged_head for parent in parents])
 
 
-def _finished_parents(task: Task) -> list[Task]:
+def _finished_parents(checkout: Checkout) -> list[Checkout]:
     """Work that landed on the branch of a task that is merged and done would go no further, so it goes to its base."""
-    merged = Task.objects.filter(repository=task.repository).exclude(merged_commit="").exclude(pk=task.pk)
-    done = merged.exclude(pk__in=merged.on_board().unfinished())
-    line = [task]
+    merged = Checkout.objects.filter(repository=checkout.repository).exclude(merged_commit="").exclude(pk=checkout.pk)
+    done = merged.exclude(task__in=Task.objects.on_board().unfinished())
+    line = [checkout]
     while parent := done.filter(branch=line[-1].base_branch).first():
         done = done.exclude(pk=parent.pk)
         line.append(parent)
     return line[1:]
 
 
-def foreseen_conflicts(task: Task, folder: Path, branch: str) -> list[str]:
+def foreseen_conflicts(checkout: Checkout, folder: Path, branch: str) -> list[str]:
     """Those of merging all the work, committed or not, into `branch`."""
     base = resolve_branch(folder, branch)
     if merging.contains(folder, "HEAD", base):
         return []
     trial = commit_tree(folder, working_tree(folder), next_parents(folder), "Trial", signed=False)
-    return merging.try_merge(folder, base, with_what_landed(task, folder, trial, signed=False))[1]
+    return merging.try_merge(folder, base, with_what_landed(checkout, folder, trial, signed=False))[1]
 
 
-def with_what_landed(task: Task, folder: Path, head: str, *, signed: bool = True) -> str:
+def with_what_landed(checkout: Checkout, folder: Path, head: str, *, signed: bool = True) -> str:
     """`head`, or a commit that no branch has yet, which joins it with the task's last merge."""
-    landed = task.merged_commit
-    if not landed or merging.contains(folder, head, landed) or not merging.contains(folder, head, task.merged_head):
+    landed = checkout.merged_commit
+    if not landed or merging.contains(folder, head, landed) or not merging.contains(folder, head, checkout.merged_head):
         return head
-    message = f"Merge {task.base_branch} into {task.branch}"
-    if not merging.contains(folder, landed, task.merged_head):  # squashed
-        landed = commit_tree(folder, f"{landed}^{{tree}}", [task.merged_head, landed], message, signed=signed)
+    message = f"Merge {checkout.base_branch} into {checkout.branch}"
+    if not merging.contains(folder, landed, checkout.merged_head):  # squashed
+        landed = commit_tree(folder, f"{landed}^{{tree}}", [checkout.merged_head, landed], message, signed=signed)
     if not merging.contains(folder, landed, head):
         landed = commit_tree(folder, merging.merged_tree(folder, head, landed), [head, landed], message, signed=signed)
     return landed

@@ -7,7 +7,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from kandev.checkouts import folders
-from kandev.core.records import text_problem
+from kandev.checkouts.models import Checkout
+from kandev.core.records import store, text_problem
 from kandev.errors import Conflict, Invalid, Refusal
 from kandev.git import forges, merging
 from kandev.git.changes import Changes, working_tree
@@ -24,75 +25,76 @@ from kandev.review.merge_preview import (
     with_what_landed,
 )
 from kandev.sessions.models import Message
-from kandev.sessions.states import store
 from kandev.tasks import flow, running
 from kandev.tasks import messaging as talking
 from kandev.tasks.models import Task
 
 
-def commit(task: Task, message: str = "") -> str:
+def commit(checkout: Checkout, message: str = "") -> str:
     """Commit all that is uncommitted, and return the commit."""
-    with _at_rest(task, own_branch=False) as folder:
-        made = commit_all(folder, _message(task, message))
+    with _at_rest(checkout, own_branch=False) as folder:
+        made = commit_all(folder, _message(checkout, message))
     if not made:
         raise Conflict("There is nothing to commit.", code="no_changes")
-    task.announce("updated")
+    checkout.task.announce("updated")
     return made
 
 
-def update_from_base(task: Task) -> bool:
+def update_from_base(checkout: Checkout) -> bool:
     """Merge the base branch into the task's. False if it had all of it already."""
-    with _at_rest(task) as folder:
-        _take_in_what_landed(task, folder)
-        folders.refresh_base(task)
-        head, base = git(folder, "rev-parse", "HEAD", resolve_branch(folder, task.base_branch)).split()
+    with _at_rest(checkout) as folder:
+        _take_in_what_landed(checkout, folder)
+        folders.refresh_base(checkout)
+        head, base = git(folder, "rev-parse", "HEAD", resolve_branch(folder, checkout.base_branch)).split()
         if merging.contains(folder, head, base):
             return False
         if not merging.contains(folder, base, head):
             tree = merging.merged_tree(folder, head, base)
-            base = commit_tree(folder, tree, [head, base], f"Merge {task.base_branch} into {task.branch}")
-        merging.advance(folder, task.branch, head, base)
-    task.announce("updated")
+            base = commit_tree(folder, tree, [head, base], f"Merge {checkout.base_branch} into {checkout.branch}")
+        merging.advance(folder, checkout.branch, head, base)
+    checkout.task.announce("updated")
     return True
 
 
-def merge(task: Task, message: str = "", *, squash: bool = True, seen: str | None = None) -> Task:
+def merge(checkout: Checkout, message: str = "", *, squash: bool = True, seen: str | None = None) -> Task:
     """Commit what is uncommitted, land it all on the base branch, and move the card to the last step.
 
     `seen` is the fingerprint of the changes that the person was shown. With it, no other lands.
     """
-    message = _message(task, message)
-    with _at_rest(task) as folder:
-        since = unlanded_since(task, folder)
+    message = _message(checkout, message)
+    with _at_rest(checkout) as folder:
+        since = unlanded_since(checkout, folder)
         if seen is not None:
-            _require_seen(task, folder, seen, Changes(since, working_tree(folder), []))
-        if conflicts := foreseen_conflicts(task, folder, merge_target(task)):  # so that a conflict commits nothing
+            _require_seen(checkout, folder, seen, Changes(since, working_tree(folder), []))
+        if conflicts := foreseen_conflicts(
+            checkout, folder, merge_target(checkout)
+        ):  # so that a conflict commits nothing
             raise merging.MergeConflict(conflicts)
-        _commit_to_share(task, folder, message)
+        _commit_to_share(checkout, folder, message)
         if seen is not None:  # again, since a hook can add to the commit
-            _require_seen(task, folder, seen, Changes(since, git(folder, "rev-parse", "HEAD^{tree}"), []))
-        _skip_finished_parents(task)
-        _take_in_what_landed(task, folder)
+            _require_seen(checkout, folder, seen, Changes(since, git(folder, "rev-parse", "HEAD^{tree}"), []))
+        _skip_finished_parents(checkout)
+        _take_in_what_landed(checkout, folder)
         head = git(folder, "rev-parse", "HEAD")  # before the wait for the lock, in which the branch could move
-        with FileLock(folders.repository_lock(task)):
-            base = git(folder, "rev-parse", resolve_branch(folder, task.base_branch))
+        with FileLock(folders.repository_lock(checkout)):
+            base = git(folder, "rev-parse", resolve_branch(folder, checkout.base_branch))
             tree = merging.merged_tree(folder, base, head)
             if tree == git(folder, "rev-parse", f"{base}^{{tree}}"):
                 raise Conflict(
-                    f"There is nothing to merge: “{task.base_branch}” has all of this work.", code="no_changes"
+                    f"There is nothing to merge: “{checkout.base_branch}” has all of this work.", code="no_changes"
                 )
             landed = commit_tree(folder, tree, [base] if squash else [base, head], message)
-            merging.advance(folder, task.base_branch, base, landed)
-        store(task, merged_commit=landed, merged_head=head)
+            merging.advance(folder, checkout.base_branch, base, landed)
+        store(checkout, merged_commit=landed, merged_head=head)
         with suppress(Refusal):  # it has landed all the same, and the next merge or update tries again
-            _take_in_what_landed(task, folder)
-    return flow.finish_task(task)
+            _take_in_what_landed(checkout, folder)
+    return flow.finish_task(checkout.task)
 
 
-def ask_to_resolve(task: Task) -> Message:
-    if not task.branch:
+def ask_to_resolve(checkout: Checkout) -> Message:
+    if not checkout.branch:
         raise Conflict("This task has no branch of its own, so there is no conflict to resolve.", code="no_branch")
-    outlook = preview_merge(task)
+    outlook = preview_merge(checkout)
     base = outlook.lands_on
     resolve = "resolve each conflict so that the intent of both sides is kept, check that it works"
     if outlook.unfinished:
@@ -104,37 +106,41 @@ def ask_to_resolve(task: Task) -> Message:
             f"Your branch conflicts with {base}. Commit your work, merge {base} into your branch, {resolve}, "
             "and commit the merge."
         )
-    message = talking.send_message(task, text)
-    _skip_finished_parents(task)
+    message = talking.send_message(checkout.task, text)
+    _skip_finished_parents(checkout)
     return message
 
 
-def push(task: Task, title: str = "", body: str = "", branch: str = "") -> str:
+def push(checkout: Checkout, title: str = "", body: str = "", branch: str = "") -> str:
     """Commit what is uncommitted and push the branch. Returns the address of the pull request form, if there is one."""
-    with _at_rest(task) as folder:
+    with _at_rest(checkout) as folder:
         forges.remote_of(folder)
-        _commit_to_share(task, folder, _message(task, title))
-        to = _checked(branch, "branch").strip() or task.pushed_branch or task.branch
-        forges.push(folder, task.branch, to, is_new=to not in (task.pushed_branch, task.branch))
-        store(task, pushed_branch=to)
+        _commit_to_share(checkout, folder, _message(checkout, title))
+        to = _checked(branch, "branch").strip() or checkout.pushed_branch or checkout.branch
+        forges.push(folder, checkout.branch, to, is_new=to not in (checkout.pushed_branch, checkout.branch))
+        store(checkout, pushed_branch=to)
         return forges.pull_request_form(
-            folder, branch=to, base=task.base_branch, title=title or task.title, body=_checked(body, "body")
+            folder,
+            branch=to,
+            base=checkout.base_branch,
+            title=title or checkout.task.title,
+            body=_checked(body, "body"),
         )
 
 
 @contextmanager
-def _at_rest(task: Task, *, own_branch: bool = True) -> Iterator[Path]:
+def _at_rest(checkout: Checkout, *, own_branch: bool = True) -> Iterator[Path]:
     """The task's checkout, while its agent is not working in it."""
-    _require_at_rest(task)
-    if task.repository is None or not (task.worktree_path or task.branch):
+    _require_at_rest(checkout)
+    if checkout.repository is None or not (checkout.path or checkout.branch):
         raise Conflict("This task has no changes yet. Start it in a repository first.", code="no_changes")
-    if own_branch and not task.branch:
+    if own_branch and not checkout.branch:
         raise Conflict(
             "This task works in your own checkout, so it has no branch of its own. Commit there.", code="no_branch"
         )
-    folder = folders.ensure_folder(task)
-    with folders.lock(task):
-        _require_at_rest(task)
+    folder = folders.ensure_folder(checkout)
+    with folders.lock(checkout.task):
+        _require_at_rest(checkout)
         if inner := inner_work(folder):
             raise Conflict(
                 f"{merging.named(inner)} is a git repository with work of its own, which a commit would leave out. "
@@ -142,24 +148,24 @@ def _at_rest(task: Task, *, own_branch: bool = True) -> Iterator[Path]:
             )
         if (operation := unfinished_operation(folder)) not in ("", "merge"):
             raise Conflict(f"The task's folder is in the middle of a {operation}. Ask the agent to finish it.")
-        if own_branch and (now := current_branch(folder)) != task.branch:
+        if own_branch and (now := current_branch(folder)) != checkout.branch:
             raise Conflict(
-                f"The task's folder is on {now or 'no branch'}. Ask the agent to bring its work to {task.branch}."
+                f"The task's folder is on {now or 'no branch'}. Ask the agent to bring its work to {checkout.branch}."
             )
         yield folder
 
 
-def _require_at_rest(task: Task) -> None:
-    task.refresh_from_db()
-    running.require_on_board(task)
-    if task.busy:
+def _require_at_rest(checkout: Checkout) -> None:
+    checkout.refresh_from_db()
+    running.require_on_board(checkout.task)
+    if checkout.task.busy:
         raise Conflict("The agent is still working. Wait for it or stop it, then try again.", code="already_running")
 
 
-def _require_seen(task: Task, folder: Path, seen: str, now: Changes) -> None:
+def _require_seen(checkout: Checkout, folder: Path, seen: str, now: Changes) -> None:
     if seen == now.fingerprint:
         return
-    task.announce("updated")  # an edit by hand sends no event, so open pages may still show the old files
+    checkout.task.announce("updated")  # an edit by hand sends no event, so open pages may still show the old files
     files = merging.differing_files(folder, seen.rpartition("_")[2], now.tree)
     which = f": {merging.named(files)}" if files else ""
     raise Conflict(
@@ -169,11 +175,11 @@ def _require_seen(task: Task, folder: Path, seen: str, now: Changes) -> None:
     )
 
 
-def _commit_to_share(task: Task, folder: Path, message: str) -> None:
+def _commit_to_share(checkout: Checkout, folder: Path, message: str) -> None:
     """Commit, and see that none of the files that were copied in has been committed on the way."""
     commit_all(folder, message)
     if secrets := set(copied(folder)):
-        unshared = f"{resolve_branch(folder, task.base_branch)}..HEAD"
+        unshared = f"{resolve_branch(folder, checkout.base_branch)}..HEAD"
         if found := secrets.intersection(
             git_names(folder, "log", "--format=", "--name-only", "--no-renames", unshared, "--")
         ):
@@ -184,20 +190,20 @@ def _commit_to_share(task: Task, folder: Path, message: str) -> None:
             )
 
 
-def _take_in_what_landed(task: Task, folder: Path) -> None:
+def _take_in_what_landed(checkout: Checkout, folder: Path) -> None:
     """So that further work is compared with the last merge, and can also undo a part of it."""
     head = git(folder, "rev-parse", "HEAD")
-    if (joined := with_what_landed(task, folder, head)) != head:
-        merging.advance(folder, task.branch, head, joined)
+    if (joined := with_what_landed(checkout, folder, head)) != head:
+        merging.advance(folder, checkout.branch, head, joined)
 
 
-def _skip_finished_parents(task: Task) -> None:
-    if (branch := merge_target(task)) != task.base_branch:
-        store(task, base_branch=branch)
+def _skip_finished_parents(checkout: Checkout) -> None:
+    if (branch := merge_target(checkout)) != checkout.base_branch:
+        store(checkout, base_branch=branch)
 
 
-def _message(task: Task, given: str) -> str:
-    return _checked(given, "message").replace("\r\n", "\n").strip() or task.title
+def _message(checkout: Checkout, given: str) -> str:
+    return _checked(given, "message").replace("\r\n", "\n").strip() or checkout.task.title
 
 
 def _checked(text: str, field: str) -> str:

@@ -29,7 +29,7 @@ def with_step_rules(session: Session, text: str) -> str:
 
 
 def _situation(task: Task) -> str:
-    where = f" You are in its own git worktree, on the branch {task.branch}." if task.branch else ""
+    where = f" You are in its own git worktree, on the branch {task.checkout.branch}." if task.checkout.branch else ""
     where += f" It is a subtask of the task {task.parent_id}, which is told your last words." if task.parent_id else ""
     return (
         f"You are working on the Kandev task “{' '.join(task.title.split())}” (id {task.pk}).{where} "

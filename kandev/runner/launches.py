@@ -31,8 +31,8 @@ def prepare(claim: Claim, marker: str, mcp_url: str, check: Check) -> LaunchSpec
         store(session, process_marker=marker, token_digest=digest(token))
     task = session.task
     executor_variables = task.executor_profile.env_vars if task.executor_profile else []
-    folder = folders.ensure_folder(task, check)
-    scripts.run_scripts(session, base_environment() | {MARKER: marker}, claim.check)
+    folder = folders.ensure_folder(task.checkout, check)
+    scripts.run_scripts(task.checkout, session, base_environment() | {MARKER: marker}, claim.check)
     # The profile as it was when the turn was claimed, which is what the session's record says.
     return launch_spec(
         claim.session.task.active_profile or session.agent_profile,

@@ -1,28 +1,20 @@
 """Archiving and deleting. A worktree goes only once its work is safe. These run git: call them outside a write."""
 
-import logging
-import shutil
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
 
 from django.db import transaction
 from django.utils import timezone
 
-from kandev.checkouts import folders
+from kandev.checkouts import folders, removal
+from kandev.checkouts.losses import losses
 from kandev.errors import Conflict, Refusal
-from kandev.git import changes, ignored, saving
-from kandev.git.command import try_git
-from kandev.git.worktrees import remove_worktree
 from kandev.projects.models import WorkflowStep
 from kandev.sessions.states import store
 from kandev.tasks import flow, running
 from kandev.tasks.models import Task, TaskState
 from kandev.tasks.steps import require_room
-
-logger = logging.getLogger(__name__)
 
 AGENT_EXIT_SECONDS = 10
 
@@ -35,7 +27,8 @@ def archive_task(task: Task) -> Task:
         running.release_blocked(task)
         flow.fill_steps(task)
     if _agent_has_left(task):  # else the sweep frees it later
-        _free_folder(task)
+        for checkout in task.all_checkouts:
+            removal.free_folder(checkout)
     return task
 
 
@@ -44,11 +37,12 @@ def unarchive_task(task: Task) -> Task:
         task = running.locked(task)
         if task.archived:
             require_room(task.workflow_step)
-            store(task, archived_at=None, active_at=timezone.now(), kept_reason="")
-    if task.saved_work:
+            store(task, archived_at=None, active_at=timezone.now())
+            task.checkouts.update(kept_reason="")
+    for checkout in task.checkouts.exclude(saved_work=""):
         # If the repository is away, the card still comes back, and its next start says what is wrong.
         with suppress(Refusal):
-            folders.ensure_folder(task)
+            folders.ensure_folder(checkout)
     return task
 
 
@@ -60,51 +54,8 @@ def sweep() -> None:
         for task in due[:100]:
             if due.filter(pk=task.pk).exists():
                 archive_task(task)
-    left = Task.objects.filter(archived_at__isnull=False, kept_reason="").exclude(worktree_path="").exclude(branch="")
-    for task in left.exclude(sessions__process_marker__gt="")[:100]:
-        _free_folder(task)
-
-
-@dataclass(frozen=True)
-class Losses:
-    """What deleting a task would destroy, apart from its conversation."""
-
-    files: list[str]
-    commits: list[str]
-
-    def __bool__(self) -> bool:
-        return bool(self.files or self.commits)
-
-
-def losses(task: Task) -> Losses:
-    folder = folders.own_folder(task)
-    if task.repository is None or (folder.is_dir() and not folders.is_worktree(folder)):
-        files = (path for path in folder.rglob("*") if not path.is_dir() and path != folder / ".git")
-        return Losses(sorted(str(path.relative_to(folder)) for path in files), [])
-    root = Path(task.repository.local_path)
-    aside = ignored.not_in(root, folders.archived_files(task), folders.archive_folder(task))
-    if not task.branch or try_git(root, "rev-parse", "--git-dir").code:
-        return Losses(aside, [])
-    if folder.is_dir():
-        paths, tips = changes.uncommitted(folder), [try_git(folder, "rev-parse", "HEAD").output.strip()]
-        aside += saving.inner_work(folder) + ignored.not_in(root, ignored.worth_keeping(folder), folder)
-    else:
-        saved = task.saved_work
-        paths, tips = [one.path for one in changes.between(root, f"{saved}^1", saved).files] if saved else [], []
-    # A squashed commit counts as merged, though no other branch has it.
-    elsewhere = ["--not", f"--exclude={task.branch}", "--branches", "--remotes", *filter(None, [task.merged_head])]
-    log = try_git(
-        root,
-        "log",
-        "--ignore-missing",
-        "--no-merges",
-        "--format=%h %s",
-        f"refs/heads/{task.branch}",
-        *tips,
-        *elsewhere,
-        "--",
-    )
-    return Losses(list(dict.fromkeys(paths + aside)), log.output.splitlines())
+    for checkout in removal.left_in_place().exclude(task__sessions__process_marker__gt="")[:100]:
+        removal.free_folder(checkout)
 
 
 def delete_task(task: Task, *, force: bool = False) -> None:
@@ -124,21 +75,14 @@ def delete_task(task: Task, *, force: bool = False) -> None:
         )
     with transaction.atomic():
         task = running.stop_task(task)
-        store(task, archived_at=timezone.now(), kept_reason="It is being deleted.")
+        store(task, archived_at=timezone.now())
+        task.checkouts.update(kept_reason="It is being deleted.")
         running.release_blocked(task)
         flow.fill_steps(task)
     _agent_has_left(task)
     with folders.lock(task):
-        root = Path(task.repository.local_path) if task.repository and task.branch else None
-        remove_worktree(root, folders.own_folder(task), lock=folders.repository_lock(task))
-        shutil.rmtree(folders.archive_folder(task), ignore_errors=True)
-        ignored.copied_list(folders.own_folder(task)).unlink(missing_ok=True)
-        if root:
-            try_git(root, "update-ref", "-d", folders.saved_ref(task))
-            # Or their work would be merged into a branch that nobody merges.
-            task.subtasks.filter(base_branch=task.branch).update(base_branch=task.base_branch)
-            if not Task.objects.filter(repository=task.repository, base_branch=task.branch).exists():
-                try_git(root, "branch", "-D", "--", task.branch)
+        for checkout in task.checkouts.all():
+            removal.delete_folder(checkout)
         task.delete()
 
 
@@ -149,24 +93,3 @@ def _agent_has_left(task: Task) -> bool:
             return False
         time.sleep(0.05)
     return True
-
-
-def _free_folder(task: Task) -> None:
-    with folders.lock(task):
-        task.refresh_from_db()
-        folder = folders.own_folder(task)
-        if not (task.archived and task.repository and task.branch and task.worktree_path):
-            return
-        try:
-            if folder.exists():
-                if reason := saving.why_not_savable(folder, task.branch):
-                    raise Conflict(reason)
-                # A restore that was cut short leaves less here than what was saved before.
-                saved = task.saved_work or saving.save_work(folder, folders.saved_ref(task))
-                ignored.copy_files(ignored.worth_keeping(folder), folder, folders.archive_folder(task))
-                store(task, saved_work=saved)
-            remove_worktree(Path(task.repository.local_path), folder, lock=folders.repository_lock(task))
-            store(task, worktree_path="", kept_reason="")
-        except (Refusal, OSError) as error:
-            logger.info("Kept the folder of task %s: %s", task.pk, error)
-            store(task, kept_reason=f"Its folder is kept, as its work could not be saved: {error}")

@@ -41,9 +41,9 @@ def task_variables(task: Task) -> dict[str, str]:
     return {
         "task_title": task.title,
         "task_description": task.description,
-        "branch_name": task.branch,
-        "base_branch": task.base_branch,
-        "workspace_path": task.worktree_path,
+        "branch_name": task.checkout.branch,
+        "base_branch": task.checkout.base_branch,
+        "workspace_path": task.checkout.path,
         "session_id": task.latest_session_id or "",
         "conversation_history": _conversation(task),
     }

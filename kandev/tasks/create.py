@@ -7,6 +7,7 @@ from django.db import transaction
 
 from kandev.accounts.models import User
 from kandev.agents.models import AgentProfile, ExecutorProfile
+from kandev.checkouts.models import Checkout
 from kandev.core import records
 from kandev.notifications import outbox
 from kandev.sessions.states import store
@@ -98,8 +99,8 @@ def duplicate_task(user: User, task: Task) -> Task:
         agent_profile_id=named.pk if named and not named.problem else None,
         executor_profile_id=task.executor_profile_id,
         workflow_step_id=task.workflow_step.workflow.steps.all()[0].pk,
-        repository_id=task.repository_id,
-        base_branch="" if task.parent_id else task.base_branch,
+        repository_id=task.checkout.repository_id,
+        base_branch="" if task.parent_id else task.checkout.base_branch,
     )
 
 
@@ -111,12 +112,13 @@ def _store(owner: User, placement: Placement, choice: Choice, *, parent: Task | 
         workspace=placement.workspace,
         workflow_step=placement.step,
         position=arrival(placement.step),
-        **placement.git_fields(parent),
         **profile_choice.as_task_fields(choice),
         **modes_on_entering(placement.step),
         **fields,
     )
-    return records.create(task)
+    records.create(task)
+    task.all_checkouts = [Checkout.objects.create(task=task, **placement.git_fields(parent))]
+    return task
 
 
 def _agent_profile(pk: str | None) -> AgentProfile | None:

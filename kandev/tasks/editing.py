@@ -21,12 +21,14 @@ def update_task(task: Task, *, named_by: str = BY_A_PERSON, **changes: Any) -> T
     """
     where = None
     if changes.keys() & {"repository_id", "base_branch"}:
-        where = place_again(task, changes.pop("repository_id", task.repository_id), changes.pop("base_branch", None))
+        where = place_again(
+            task, changes.pop("repository_id", task.checkout.repository_id), changes.pop("base_branch", None)
+        )
     with transaction.atomic():
         task = running.locked(task)
         if where:
             _require_no_folder(task)
-            changes |= where.git_fields(task.parent)
+            records.update(task.checkout, **where.git_fields(task.parent))
         if "agent_profile_id" in changes:
             profile_id = changes.pop("agent_profile_id") or None
             if profile_id != task.agent_profile_id or task.step_profile:
@@ -34,13 +36,8 @@ def update_task(task: Task, *, named_by: str = BY_A_PERSON, **changes: Any) -> T
         return records.update(task, **changes)
 
 
-def has_folder(task: Task) -> bool:
-    """Also one that is half made, or that archiving has freed."""
-    return bool(task.worktree_path or task.branch) or folders.own_folder(task).exists()
-
-
 def _require_no_folder(task: Task) -> None:
-    if has_folder(task):
+    if folders.has_folder(task.checkout):
         raise Conflict(
             "This task already has a folder, so its repository and base branch stay. Duplicate it, and edit the copy.",
             code="has_folder",

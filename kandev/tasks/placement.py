@@ -23,8 +23,10 @@ class Placement:
         return self.step.workflow.workspace
 
     def git_fields(self, parent: Task | None) -> dict[str, Any]:
-        """What a task stores of its repository and its base."""
-        awaited = parent and self.repository and parent.repository == self.repository and not parent.branch
+        """What a checkout stores of its repository and its base."""
+        awaited = (
+            parent and self.repository and parent.checkout.repository == self.repository and not parent.checkout.branch
+        )
         return {
             "repository": self.repository,
             "base_branch": self.base_branch or usual_base(self.repository, parent),
@@ -56,7 +58,7 @@ def place(
             raise Invalid(f"“{part}” is not in the workspace “{workspace}”. Name one that is, or leave it out.")
 
     if current and current.workspace_id == workspace.pk:
-        workflow, repository = workflow or current.workflow_step.workflow, repository or current.repository
+        workflow, repository = workflow or current.workflow_step.workflow, repository or current.checkout.repository
     workflow = workflow or workspace.workflows.first()
     if workflow is None:
         raise Conflict(f"The workspace “{workspace}” has no workflow. Add one in its settings.")
@@ -68,14 +70,18 @@ def place(
 def place_again(task: Task, repository_id: str | None, base_branch: str | None) -> Placement | None:
     """The task in another repository or on another base, or nothing if it is there already. This runs git too."""
     repository = find(task.workspace.repositories.all(), repository_id) if repository_id else None
-    if repository == task.repository and base_branch in (None, task.base_branch):
+    if repository == task.checkout.repository and base_branch in (None, task.checkout.base_branch):
         return None
     return Placement(task.workflow_step, repository, _checked_branch(repository, base_branch))
 
 
 def usual_base(repository: Repository | None, parent: Task | None) -> str:
     """The parent's branch if that is in the same repository, else the default branch."""
-    inherited = (parent.branch or parent.base_branch) if parent and parent.repository == repository else ""
+    inherited = (
+        (parent.checkout.branch or parent.checkout.base_branch)
+        if parent and parent.checkout.repository == repository
+        else ""
+    )
     return inherited or (repository.default_branch if repository else "")
 
 

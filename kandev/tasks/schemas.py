@@ -16,6 +16,10 @@ def ids_of(related: Any) -> list[str]:
     return [record.pk for record in (related if isinstance(related, list) else related.all())]
 
 
+def in_repositories(checkouts: list[Any]) -> list[Any]:
+    return [checkout for checkout in checkouts if checkout.repository_id]
+
+
 class Schema(BaseModel):
     model_config = ConfigDict(from_attributes=True, populate_by_name=True, use_enum_values=True)
 
@@ -27,6 +31,13 @@ class TraceEntry(Schema):
     profile_name: str
     model: str
     won: bool
+
+
+class CheckoutSchema(Schema):
+    repository_id: str
+    path: str
+    branch: str
+    base_branch: str
 
 
 class TaskSchema(Schema):
@@ -56,12 +67,17 @@ class TaskSchema(Schema):
     step_profile_id: str | None = Field(description="Named by the step that it was moved into. It runs while set.")
     executor_id: str
     executor_profile_id: str | None
-    repository_id: str | None
-    base_branch: str
-    branch: str
-    worktree_path: str
-    merged_commit: str
-    kept_reason: str = Field(description="Why archiving left its folder in place.")
+    checkouts: Annotated[list[CheckoutSchema], BeforeValidator(in_repositories)] = Field(
+        validation_alias="all_checkouts", description="One for each repository. The next fields are those of the first."
+    )
+    repository_id: str | None = Field(validation_alias=AliasPath("checkout", "repository_id"))
+    base_branch: str = Field(validation_alias=AliasPath("checkout", "base_branch"))
+    branch: str = Field(validation_alias=AliasPath("checkout", "branch"))
+    worktree_path: str = Field(validation_alias=AliasPath("checkout", "path"))
+    merged_commit: str = Field(validation_alias=AliasPath("checkout", "merged_commit"))
+    kept_reason: str = Field(
+        validation_alias=AliasPath("checkout", "kept_reason"), description="Why archiving left its folder in place."
+    )
     external_id: str
     approval_reason: str
     archived: bool
@@ -72,4 +88,5 @@ def with_related(tasks: QuerySet[Task]) -> QuerySet[Task]:
     """Fetch what `TaskSchema` reads along with the tasks."""
     # A join would build a step and a profile for each task, and without `to_attr` Django builds a queryset for each.
     blockers = Prefetch("blockers", Task.objects.only("pk"), to_attr="listed_blockers")
-    return tasks.prefetch_related("workflow_step", "agent_profile", blockers)
+    checkouts = Prefetch("checkouts", to_attr="all_checkouts")
+    return tasks.prefetch_related("workflow_step", "agent_profile", blockers, checkouts)  # type: ignore[no-redef]

@@ -34,7 +34,7 @@ def matching(
     if agent_profile_id:
         conditions.append(Q(step_profile=agent_profile_id) | Q(step_profile=None, agent_profile=agent_profile_id))
     if repository_id:
-        conditions.append(Q(repository=repository_id))
+        conditions.append(Q(checkouts__repository=repository_id))
     if agent_made is not None:
         conditions.append(Q(agent_made=agent_made))
     return tasks.filter(*conditions)

@@ -71,7 +71,7 @@ def _how_it_ended(task: Task) -> str:
         how = "was stopped"
     else:
         how = f"failed ({session.error[:LAST_WORDS]})" if session.error else "finished its turn"
-    where = f", with its work on the branch {task.branch}" if task.branch else ""
+    where = f", with its work on the branch {task.checkout.branch}" if task.checkout.branch else ""
     words = (
         "\nIts last words:\n" + "\n".join(f"> {line}" for line in said.text[-LAST_WORDS:].splitlines()) if said else ""
     )

@@ -1,6 +1,7 @@
 import pytest
 
 from kandev.agents.models import AgentProfile
+from kandev.checkouts.models import Checkout
 from kandev.core.records import update
 from kandev.projects.models import Workspace
 from kandev.tasks.flow import start_task, stop_task
@@ -44,13 +45,13 @@ def test_a_task_at_rest_is_deleted_and_announced(admin, task, bulk, published, d
     ("since", "way_out"),
     [
         ({"state": "running"}, "Stop it first"),
-        ({"worktree_path": "/work"}, "Archive it instead"),
+        ({"path": "/work"}, "Archive it instead"),
         ({"branch": "kandev/x"}, "on its own page"),
     ],
 )
 def test_a_busy_task_or_one_with_a_worktree_is_kept(admin, task, bulk, since, way_out):
     page = admin.confirm_deletion(task, bulk)
-    Task.objects.update(**since)
+    (Task if "state" in since else Checkout).objects.update(**since)
     assert way_out in page.submit().text
     assert Task.objects.exists()
 

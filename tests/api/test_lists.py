@@ -33,7 +33,7 @@ def test_lists_take_a_fixed_number_of_queries(as_owner, several, django_assert_n
         "/workspaces": 3,
         "/workspaces/{workspace}/repositories": 4,
         "/workspaces/{workspace}/workflows": 5,
-        "/workspaces/{workspace}/tasks": 7,
+        "/workspaces/{workspace}/tasks": 8,
         "/tasks/{task}/sessions": 4,
         "/task-sessions/{session}/messages": 4,
         "/user/tokens": 3,

@@ -134,8 +134,8 @@ def test_repositories(go, checkout):
     report = go.load()
     assert {repository.name for repository in Repository.objects.all()} == {"moved", "shop"}
     task = Task.objects.get(pk=CHILD)
-    assert (task.repository_id, task.base_branch) == ("shop", "main")
-    assert (task.repository.url, task.repository.setup_script) == ("https://example.com/s", "make")
+    assert (task.checkout.repository_id, task.checkout.base_branch) == ("shop", "main")
+    assert (task.checkout.repository.url, task.checkout.repository.setup_script) == ("https://example.com/s", "make")
     for words in ["keeps “shop” and not “moved”", "“old”: it was deleted", "“remote”: it has no folder", "“again”"]:
         assert words in report
 

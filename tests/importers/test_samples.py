@@ -65,7 +65,7 @@ def test_a_sample_imports_twice_to_the_right_states(owner, tmp_path, old):
     assert WorkflowStep.objects.get(pk=DOING).destination("on_turn_complete").pk == TODO
     child, parent = Task.objects.order_by("position")
     assert (child.pk, child.parent, child.owner, child.state) == (CHILD, parent, owner, "idle")
-    assert (parent.repository.local_path, parent.base_branch) == ("/srv/moved-away", "main")
+    assert (parent.checkout.repository.local_path, parent.checkout.base_branch) == ("/srv/moved-away", "main")
     assert (parent.agent_profile_id, parent.profile_source, parent.executor_id) == (CHEAP, "workspace", "worktree")
     assert "no usable git repository at /srv/moved-away" in report
     assert not Session.objects.exists()

@@ -49,6 +49,6 @@ def begin(owner, workspace, home):
 
     def begin(title="Fix it", **fields):
         task = create_task(owner, workspace_id=workspace.pk, title=title, **fields)
-        return task, Folder(ensure_folder(task))
+        return task, Folder(ensure_folder(task.checkout))
 
     return begin

@@ -29,7 +29,7 @@ def test_odd_lines_are_read_as_they_are(home, begin):
     home.commit({"a.txt": "one\n\n-- two\n"})
     task, folder = begin()
     folder.put({"a.txt": b"one\r\n\ndiff --git a/0 b/0\n\xe9\x0c\xe2\x80\xae\n" + b"x" * 2005})
-    assert read_patches(folder, changes_of(task).files) == [
+    assert read_patches(folder, changes_of(task.checkout).files) == [
         [
             Line("hunk", "@@ -1,3 +1,5 @@"),
             Line("removed", "one", 1, None),
@@ -87,7 +87,7 @@ def test_many_files_come_in_pages_and_no_comment_is_hidden(owner, begin, look):
 
 def test_lines_are_read_only_from_a_comparison_of_this_task(client, member, begin, look):
     task, folder = begin()
-    changes = changes_of(task)
+    changes = changes_of(task.checkout)
     assert look(task, f"lines/?at={changes.since}+{changes.tree}").status_code == 400
     folder.put({"a.txt": "uno\n"})
     assert look(begin()[0], re.search(r'/changes/(lines/[^"]+)', look(task).text)[1]).status_code == 400
@@ -99,7 +99,7 @@ def test_an_empty_page_says_why(owner, workspace, home, begin, look):
     assert "Not started" in look(create_task(owner, workspace_id=workspace.pk, title="Later")).text
     task, _ = begin()
     assert "No changes" in look(task).text
-    home.git("branch", "--move", task.base_branch, "elsewhere")
+    home.git("branch", "--move", task.checkout.base_branch, "elsewhere")
     assert 'id="problem"' in look(task).text
 
 

@@ -116,10 +116,10 @@ def test_a_clones_base_follows_its_remote_while_it_can(owner, workspace, checkou
     root = Path(repositories.add(owner, workspace, url=checkout.as_uri()).local_path)
     commit(checkout, "before")
     task = create_task(owner, workspace_id=workspace.pk, title="Fresh")
-    work = ensure_folder(task)
+    work = ensure_folder(task.checkout)
     assert (work / "before").exists()
     commit(checkout, "during")
-    assert merging.update_from_base(task)
+    assert merging.update_from_base(task.checkout)
     assert (work / "during").exists()
 
     commit(root, "ours")
@@ -127,7 +127,7 @@ def test_a_clones_base_follows_its_remote_while_it_can(owner, workspace, checkou
     commit(checkout, "theirs")
     assert "commits that the other lacks" in catch_up(root, "main", lock=tmp_path / "lock")
     shutil.rmtree(checkout)
-    assert (ensure_folder(create_task(owner, workspace_id=workspace.pk, title="Offline")) / "ours").exists()
+    assert (ensure_folder(create_task(owner, workspace_id=workspace.pk, title="Offline").checkout) / "ours").exists()
 
 
 def test_a_push_that_would_ask_for_a_password_fails_and_asks_nobody(begin, home, host, tmp_path, monkeypatch):
@@ -141,20 +141,20 @@ def test_a_push_that_would_ask_for_a_password_fails_and_asks_nobody(begin, home,
         monkeypatch.setenv(name, str(asker))
     home.git("remote", "add", "origin", f"http://{host}/shop/.git")
     with pytest.raises(Refusal, match=r"(?s)needs a credential helper.*terminal prompts disabled"):
-        merging.push(task)
+        merging.push(task.checkout)
     assert not (tmp_path / "asked").exists()
 
     home.git("remote", "set-url", "origin", f"http://me:outdated@{host}/shop/.git")
     with pytest.raises(Refusal, match="Authentication failed") as refused:
-        merging.push(task)
+        merging.push(task.checkout)
     assert "outdated" not in refused.value.message
 
     home.git("remote", "set-url", "origin", f"http://{host}/silent")
     monkeypatch.setattr(forges, "PUSH_SECONDS", 0.3)
     with pytest.raises(Refusal, match="git push did not finish"):
-        merging.push(task)
+        merging.push(task.checkout)
     task.refresh_from_db()
-    assert (task.pushed_branch, work.git("show", "HEAD:a.txt")) == ("", "two")
+    assert (task.checkout.pushed_branch, work.git("show", "HEAD:a.txt")) == ("", "two")
 
 
 def test_a_member_cannot_clone_set_a_script_or_list_folders(member, workspace, repository, checkout):

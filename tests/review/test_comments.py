@@ -12,9 +12,9 @@ def test_a_comment_follows_its_line_until_that_is_gone(owner, begin):
     folder.put({"a.txt": "one\ntwo\n"})
     comment = comments.add_comment(owner, task, "Why?", path="a.txt", line=2)
     folder.put({"a.txt": "zero\none\ntwo\n"})
-    assert comments.locate(task, changes_of(task), [comment]) == {comment.pk: ("a.txt", 3)}
+    assert comments.locate(task.checkout, changes_of(task.checkout), [comment]) == {comment.pk: ("a.txt", 3)}
     folder.put({"a.txt": "zero\none\n"})
-    assert comments.locate(task, changes_of(task), [comment]) == {}
+    assert comments.locate(task.checkout, changes_of(task.checkout), [comment]) == {}
     assert task.comments.get().quote == "two"
 
 
@@ -61,19 +61,19 @@ def test_nothing_that_a_reviewer_says_is_lost(begin):
     task, folder = begin()
     folder.put({"a b.txt": "x\ny\n"})
     answer = "Two things.\n- **a b.txt:2:** See c:1: too\n1. `a b.txt:1-2`: Both\na b.txt:9: Past it\nb.txt:1: Same"
-    assert [(one.path, one.quote, one.text) for one in comments_in(answer, task, changes_of(task))] == [
+    assert [(one.path, one.quote, one.text) for one in comments_in(answer, task, changes_of(task.checkout))] == [
         ("a b.txt", "y", "See c:1: too"),
         ("a b.txt", "x", "Both"),
         ("", "", "Two things.\na b.txt:9: Past it\nb.txt:1: Same"),
     ]
-    assert comments_in("No problems found.\n", task, changes_of(task)) == []
+    assert comments_in("No problems found.\n", task, changes_of(task.checkout)) == []
 
 
 def test_a_viewed_mark_is_one_persons_and_ends_when_the_file_changes(owner, member, begin):
     task, folder = begin()
     folder.put({"a.txt": "uno\n"})
-    changes = changes_of(task)
+    changes = changes_of(task.checkout)
     mark_viewed(owner, task, "a.txt", changes.files[0].version)
     assert (viewed_paths(owner, task, changes), viewed_paths(member, task, changes)) == ({"a.txt"}, set())
     folder.put({"a.txt": "eins\n"})
-    assert viewed_paths(owner, task, changes_of(task)) == set()
+    assert viewed_paths(owner, task, changes_of(task.checkout)) == set()

@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from kandev.checkouts.folders import ensure_folder
+from kandev.checkouts.losses import losses
 from kandev.core.records import update
 from kandev.errors import Conflict
 from kandev.review import merging
@@ -35,28 +36,28 @@ def leave_everything(work):
 def test_archiving_frees_the_worktree_and_unarchiving_brings_every_byte_back(begin, home, branch_deleted):
     task, work = begin()
     leave_everything(work)
-    before, changed = work.state(), [one.path for one in changes_of(task).files]
+    before, changed = work.state(), [one.path for one in changes_of(task.checkout).files]
     work.put({"node_modules/big.js": "rebuildable"})
     for _ in range(2):
         task = archiving.archive_task(task)
-    assert (work.exists(), task.worktree_path, task.kept_reason) == (False, "", "")
-    assert [one.path for one in changes_of(task).files] == changed
+    assert (work.exists(), task.checkout.path, task.checkout.kept_reason) == (False, "", "")
+    assert [one.path for one in changes_of(task.checkout).files] == changed
     assert ".env" not in home.git("ls-tree", "-r", "--name-only", f"refs/kandev/saved/{task.pk}")
     if branch_deleted:
-        home.git("branch", "-D", task.branch)
+        home.git("branch", "-D", task.checkout.branch)
     home.git("gc", "--prune=now", "--quiet")
-    assert archiving.unarchive_task(task).worktree_path == str(work)
+    assert archiving.unarchive_task(task).checkout.path == str(work)
     assert work.state() == before
 
 
 def test_work_that_landed_on_an_archived_tasks_branch_is_not_undone(begin):
     parent, work = begin()
     work.commit({"long.txt": "1\n2\n3\n4\n5\n"})
-    child, child_work = begin(base_branch=parent.branch)
+    child, child_work = begin(base_branch=parent.checkout.branch)
     work.put({"long.txt": "one\n2\n3\n4\n5\n"})
     archiving.archive_task(parent)
     child_work.put({"long.txt": "1\n2\n3\n4\nfive\n"})
-    merging.merge(child)
+    merging.merge(child.checkout)
     archiving.unarchive_task(parent)
     assert (work / "long.txt").read_text() == "one\n2\n3\n4\nfive\n"
 
@@ -66,7 +67,7 @@ def test_a_folder_whose_work_a_commit_cannot_hold_is_kept(begin, command):
     task, work = begin()
     work.git(*command)
     before = work.put({"inner/file": "x"}).state()
-    assert "is kept" in archiving.archive_task(task).kept_reason
+    assert "is kept" in archiving.archive_task(task).checkout.kept_reason
     archiving.unarchive_task(task)
     assert work.state() == before
 
@@ -103,19 +104,19 @@ def test_deleting_lists_what_would_go_and_asks(begin, home, archived):
 def test_a_merged_task_has_nothing_to_lose(begin):
     task, work = begin()
     work.commit({"a.txt": "two\n"})
-    archiving.delete_task(merging.merge(task))
+    archiving.delete_task(merging.merge(task.checkout))
     assert not work.exists()
 
 
 def test_a_subtask_leaves_without_touching_its_parent_and_a_parent_without_its_subtasks_base(begin, home):
     parent, work = begin()
     leave_everything(work)
-    (first, _), (second, _) = (begin(base_branch=parent.branch) for _ in range(2))
+    (first, _), (second, _) = (begin(base_branch=parent.checkout.branch) for _ in range(2))
     before = work.state(), work.git("rev-parse", "HEAD")
     archiving.delete_task(archiving.archive_task(first))
     assert (work.state(), work.git("rev-parse", "HEAD")) == before
     archiving.delete_task(parent, force=True)
-    assert changes_of(second).files == []
+    assert changes_of(second.checkout).files == []
 
 
 @pytest.mark.parametrize("gone", ["worktree", "repository"])
@@ -135,27 +136,27 @@ def test_a_worktree_is_fixed_once_its_moved_repository_is_pointed_at(begin, home
     work.put({"new.txt": "x"})
     update(repository, local_path=str(home.rename(home.with_name("moved"))))
     task.refresh_from_db()
-    ensure_folder(task)
-    assert [one.path for one in changes_of(task).files] == ["new.txt"]
+    ensure_folder(task.checkout)
+    assert [one.path for one in changes_of(task.checkout).files] == ["new.txt"]
 
 
 def test_a_change_that_git_overlooks_keeps_the_folder(begin):
     task, work = begin()
     work.git("update-index", "--assume-unchanged", "a.txt")
     work.put({"a.txt": "hidden"})
-    assert "overlook" in archiving.archive_task(task).kept_reason
+    assert "overlook" in archiving.archive_task(task).checkout.kept_reason
 
 
 def test_conflicts_from_a_restore_cannot_be_merged(begin):
     parent, work = begin()
-    child, child_work = begin(base_branch=parent.branch)
+    child, child_work = begin(base_branch=parent.checkout.branch)
     work.put({"a.txt": "the parent's\n"})
     archiving.archive_task(parent)
     child_work.put({"a.txt": "the child's\n"})
-    merging.merge(child)
+    merging.merge(child.checkout)
     archiving.unarchive_task(parent)
     with pytest.raises(Conflict, match="unresolved conflicts"):
-        merging.merge(parent)
+        merging.merge(parent.checkout)
 
 
 @pytest.mark.parametrize("archived", [False, True])
@@ -163,4 +164,14 @@ def test_deleting_lists_ignored_files_that_are_nowhere_else(begin, home, archive
     task, work = begin()
     home.put({".env": "same"})
     work.put({".env": "same", "notes/target/plan.md": "mine", "node_modules/a.js": "rebuildable"})
-    assert archiving.losses(archiving.archive_task(task) if archived else task).files == ["notes/target/plan.md"]
+    assert losses(archiving.archive_task(task) if archived else task).files == ["notes/target/plan.md"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "new.txt", "notes/plan.md"])
+def test_the_version_of_the_losses_follows_their_contents(begin, name):
+    task, work = begin()
+    work.put({name: "first"})
+    shown = losses(task)
+    assert losses(task).version == shown.version
+    work.put({name: "other"})
+    assert (losses(task).files, losses(task).version == shown.version) == (shown.files, False)

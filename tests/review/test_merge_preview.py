@@ -27,7 +27,7 @@ def test_a_base_that_moved_on_offers_an_update(begin, home, notice):
     home.commit({"c.txt": "theirs\n"})
     assert "main has 2 new commits" in notice(task)
     assert f"/tasks/{task.pk}/update/" in notice(task)
-    merging.update_from_base(task)
+    merging.update_from_base(task.checkout)
     assert "notice" not in notice(task)
 
 
@@ -40,7 +40,7 @@ def test_a_conflict_is_foreseen_and_neither_that_nor_a_merge_changes_anything(be
     for words in ("would conflict with main", "&lt;b&gt;.txt", f"/tasks/{task.pk}/resolve/"):
         assert words in notice(task)
     with pytest.raises(Conflict, match="Both sides changed"):
-        merging.merge(task)
+        merging.merge(task.checkout)
     assert (work.state(), work.git("rev-parse", "HEAD")) == before
 
 
@@ -51,7 +51,7 @@ def test_an_unfinished_merge_shows_until_it_is_committed(begin, home, notice, ou
     try_git(work, "-c", "user.name=A", "-c", "user.email=a@example.com", "merge", "main")
     assert (outlook(task)["unfinished"], outlook(task)["unresolved"]) == ("merge", ["a.txt"])
     assert "A merge is unfinished" in notice(task)
-    assert "Finish the merge" in merging.ask_to_resolve(task).text
+    assert "Finish the merge" in merging.ask_to_resolve(task.checkout).text
     assert "/resolve/" not in notice(task)
 
 
@@ -62,7 +62,7 @@ def test_a_merge_that_is_resolved_but_not_committed_lands(begin, home, outlook):
     try_git(work, "-c", "user.name=A", "-c", "user.email=a@example.com", "merge", "main")
     work.put({"a.txt": "both\n"}).git("add", "a.txt")
     assert (outlook(task)["unfinished"], outlook(task)["conflicts"]) == ("merge", [])
-    merging.merge(task)
+    merging.merge(task.checkout)
     assert (home / "a.txt").read_text() == "both\n"
     assert outlook(task)["behind"] == 0
 
@@ -70,9 +70,9 @@ def test_a_merge_that_is_resolved_but_not_committed_lands(begin, home, outlook):
 def test_a_subtask_of_a_finished_parent_is_judged_where_it_would_land(begin, home, outlook, make_profile):
     parent, work = begin()
     work.commit({"b.txt": "the parent's\n"})
-    child, child_work = begin(base_branch=parent.branch, agent_profile_id=make_profile().pk)
-    merging.merge(parent)
+    child, child_work = begin(base_branch=parent.checkout.branch, agent_profile_id=make_profile().pk)
+    merging.merge(parent.checkout)
     child_work.put({"a.txt": "ours\n"})
     home.commit({"a.txt": "theirs\n"})
     assert (outlook(child)["lands_on"], outlook(child)["conflicts"]) == ("main", ["a.txt"])
-    assert "merge main into your branch" in merging.ask_to_resolve(child).text
+    assert "merge main into your branch" in merging.ask_to_resolve(child.checkout).text

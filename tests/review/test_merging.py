@@ -19,7 +19,8 @@ def test_changes_are_all_since_the_merge_base_under_their_real_names(begin, home
     home.commit({"elsewhere.txt": "not the task's"})
     before = work.state()
     assert [
-        (one.path, one.old_path, one.status, one.added, one.removed, one.binary) for one in changes_of(task).files
+        (one.path, one.old_path, one.status, one.added, one.removed, one.binary)
+        for one in changes_of(task.checkout).files
     ] == [
         ("b.txt", "b.txt", "modified", 1, 1, False),
         ("données/日本 語.txt", "données/日本 語.txt", "added", 2, 0, False),
@@ -35,7 +36,7 @@ def test_a_merge_lands_on_a_base_that_moved_on_and_more_work_can_follow(begin, h
     work.commit({"a.txt": "two\n"})
     work.put({"new.txt": "uncommitted\n"})
     home.commit({"b.txt": "theirs\n"})
-    task = merging.merge(task, "Land it\n\n# Why", squash=squash)
+    task = merging.merge(task.checkout, "Land it\n\n# Why", squash=squash)
     assert (home.git("log", "-1", "--format=%B").strip(), len(home.git("log", "-1", "--format=%P").split())) == (
         "Land it\n\n# Why",
         parents,
@@ -45,11 +46,15 @@ def test_a_merge_lands_on_a_base_that_moved_on_and_more_work_can_follow(begin, h
         "theirs\n",
         "uncommitted\n",
     ]
-    assert (task.workflow_step, home.git("status", "--porcelain"), changes_of(task).files) == (steps["Done"], "", [])
+    assert (task.workflow_step, home.git("status", "--porcelain"), changes_of(task.checkout).files) == (
+        steps["Done"],
+        "",
+        [],
+    )
     with pytest.raises(Conflict, match="nothing to merge"):
-        merging.merge(task)
+        merging.merge(task.checkout)
     work.put({"a.txt": "three\n"})
-    merging.merge(task)
+    merging.merge(task.checkout)
     assert (home / "a.txt").read_text() == "three\n"
 
 
@@ -60,7 +65,7 @@ def test_a_merge_leaves_the_users_own_edits_exactly_as_they_are(begin, home):
     home.put({"a.txt": "staged, then more\n", "b.txt": "unstaged\n", "loose.txt": "untracked\n"})
     home.git("config", "merge.autoStash", "true")
     before = home.git("status", "--porcelain"), home.git("diff"), home.git("diff", "--cached")
-    merging.merge(task)
+    merging.merge(task.checkout)
     assert (home.git("status", "--porcelain"), home.git("diff"), home.git("diff", "--cached")) == before
     assert (home / "new.txt").exists()
 
@@ -71,7 +76,7 @@ def test_a_merge_that_touches_the_same_file_is_refused_and_names_it(begin, home,
     work.put({name: "the task's\n"}).git("add", "--force", name)
     before = home.put({name: "mine\n"}).state(), home.git("rev-parse", "main")
     with pytest.raises(Conflict, match=f"(?s){home}.*{name}"):
-        merging.merge(task)
+        merging.merge(task.checkout)
     assert (home.state(), home.git("rev-parse", "main")) == before
 
 
@@ -85,7 +90,7 @@ def test_a_merge_lands_wherever_the_base_is(begin, home, tmp_path, where):
         home.git("worktree", "add", str(tmp_path / "other"), "release/1.x")
     task, work = begin(base_branch="release/1.x")
     work.put({"new.txt": "new"})
-    merging.merge(task)
+    merging.merge(task.checkout)
     assert (home.git("show", "refs/heads/release/1.x:new.txt"), (home / "new.txt").exists()) == ("new", False)
     assert (tmp_path / "other" / "new.txt").exists() == (where == "elsewhere")
 
@@ -96,16 +101,16 @@ def test_a_conflict_lists_the_files_and_leaves_nothing_half_done(begin, home, ma
     work.commit({"a.txt": "ours\n", "é.txt": "ours\n"})
     base = home.commit({"a.txt": "theirs\n", "é.txt": "theirs\n"})
     with pytest.raises(Conflict) as refusal:
-        action(task)
+        action(task.checkout)
     assert refusal.value.details["files"] == ["a.txt", "é.txt"]
     assert (home.git("rev-parse", "main"), home.git("status", "--porcelain"), work.git("status", "--porcelain")) == (
         base,
         "",
         "",
     )
-    assert "merge main into your branch" in merging.ask_to_resolve(task).text
+    assert "merge main into your branch" in merging.ask_to_resolve(task.checkout).text
     with pytest.raises(Conflict, match="still working"):
-        action(task)
+        action(task.checkout)
 
 
 def test_an_update_brings_the_base_in_and_keeps_uncommitted_work(begin, home):
@@ -113,8 +118,8 @@ def test_an_update_brings_the_base_in_and_keeps_uncommitted_work(begin, home):
     work.commit({"a.txt": "ours\n"})
     work.put({"c.txt": "uncommitted\n"})
     home.commit({"b.txt": "theirs\n"})
-    assert (merging.update_from_base(task), merging.update_from_base(task)) == (True, False)
-    assert ((work / "b.txt").read_text(), [one.path for one in changes_of(task).files]) == (
+    assert (merging.update_from_base(task.checkout), merging.update_from_base(task.checkout)) == (True, False)
+    assert ((work / "b.txt").read_text(), [one.path for one in changes_of(task.checkout).files]) == (
         "theirs\n",
         ["a.txt", "c.txt"],
     )
@@ -129,7 +134,7 @@ def test_a_hook_that_fails_or_hangs_stops_the_commit_and_says_so(begin, home, mo
     work.put({"a.txt": "two\n"})
     monkeypatch.setattr(command, "TIME_LIMIT", 2)
     with pytest.raises(Conflict, match=said):
-        merging.commit(task)
+        merging.commit(task.checkout)
     assert (work / "a.txt").read_text() == "two\n"
 
 
@@ -137,13 +142,13 @@ def test_a_push_sends_the_branch_and_gives_the_form(begin, home, tmp_path):
     task, work = begin()
     work.put({"a.txt": "two\n"})
     with pytest.raises(Conflict, match="no remote"):
-        merging.push(task)
+        merging.push(task.checkout)
     home.git("init", "--bare", str(tmp_path / "remote"))
     home.git("remote", "add", "origin", "git@github.com:shop/basket.git")
     home.git("config", "remote.origin.pushurl", str(tmp_path / "remote"))
-    address = urlsplit(merging.push(task, "A & B", "Why #1"))
-    assert command.git(tmp_path / "remote", "show", f"{task.branch}:a.txt") == "two"
-    assert address.path == f"/shop/basket/compare/main...{task.branch}"
+    address = urlsplit(merging.push(task.checkout, "A & B", "Why #1"))
+    assert command.git(tmp_path / "remote", "show", f"{task.checkout.branch}:a.txt") == "two"
+    assert address.path == f"/shop/basket/compare/main...{task.checkout.branch}"
     assert parse_qs(address.query) == {"expand": ["1"], "title": ["A & B"], "body": ["Why #1"]}
 
 
@@ -168,10 +173,10 @@ def test_a_push_under_a_new_name_never_takes_over_a_branch_of_the_remote(begin, 
     home.git("remote", "add", "origin", str(tmp_path / "remote"))
     work.put({"a.txt": "two\n"})
     with pytest.raises(Invalid, match="has a branch “main” already"):
-        merging.push(task, branch="main")
-    merging.push(task, branch="better-name")
+        merging.push(task.checkout, branch="main")
+    merging.push(task.checkout, branch="better-name")
     work.put({"a.txt": "three\n"})
-    merging.push(task)
+    merging.push(task.checkout)
     assert [command.git(tmp_path / "remote", "show", f"{name}:a.txt") for name in ("main", "better-name")] == [
         "one",
         "three",
@@ -183,27 +188,27 @@ def test_a_copied_file_stays_out_when_the_branch_stops_ignoring_it(begin, home, 
     update(repository, copy_files=".env")
     task, work = begin()
     work.put({".gitignore": ""})
-    assert [one.path for one in changes_of(task).files] == [".gitignore"]
-    merging.commit(task)
+    assert [one.path for one in changes_of(task.checkout).files] == [".gitignore"]
+    merging.commit(task.checkout)
     assert ".env" not in work.git("ls-tree", "--name-only", "HEAD")
     work.git("add", ".env")
     work.git("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "Oops")
     with pytest.raises(Conflict, match=r"holds \.env"):
-        merging.merge(task)
+        merging.merge(task.checkout)
 
 
 def test_an_inner_repository_is_not_merged_as_a_bare_pointer(begin):
     task, work = begin()
     create_repository(work / "app", {"main.py": "pass"})
     with pytest.raises(Conflict, match="app/ is a git repository"):
-        merging.merge(task)
+        merging.merge(task.checkout)
 
 
 def test_a_subtask_of_a_finished_parent_lands_on_the_parents_base(begin, home):
     parent, work = begin()
     work.commit({"a.txt": "two\n"})
-    child, child_work = begin(base_branch=parent.branch)
+    child, child_work = begin(base_branch=parent.checkout.branch)
     child_work.put({"b.txt": "two\n"})
-    merging.merge(parent)
-    merging.merge(child)
+    merging.merge(parent.checkout)
+    merging.merge(child.checkout)
     assert [(home / name).read_text() for name in ("a.txt", "b.txt")] == ["two\n", "two\n"]

@@ -29,7 +29,7 @@ def test_listed_files_are_copied_also_after_a_restore_and_stay_out_of_commits(ow
     task, work = begin()
     assert {".env", "notes/é 1.md", "node_modules/a/b.js"} <= set(work.state()[0])
     assert not (work / "notes/private.md").exists()
-    assert changes_of(task).files == []
+    assert changes_of(task.checkout).files == []
 
     work.put({".env": "A=2"})
     unarchive_task(archive_task(task))
@@ -56,7 +56,7 @@ def test_a_plain_worktree_takes_two_git_commands(owner, workspace, home, monkeyp
     task = create_task(owner, workspace_id=workspace.pk, title="Plain")
     ran, run = [], command.run_process
     monkeypatch.setattr(command, "run_process", lambda argv, **more: ran.append(argv[3]) or run(argv, **more))
-    ensure_folder(task)
+    ensure_folder(task.checkout)
     assert ran == ["for-each-ref", "worktree"]
 
 
@@ -71,8 +71,8 @@ def test_submodules_are_fetched_and_one_that_cannot_be_is_named(home, begin, tmp
     assert (work / "vendor/lib/code.py").read_text() == "lib"
     [warning] = init_submodules(work, lock=tmp_path / "lock")
     assert warning.startswith("The submodule vendor/gone could not be fetched")
-    assert changes_of(task).files == []
-    assert not archive_task(task).kept_reason
+    assert changes_of(task.checkout).files == []
+    assert not archive_task(task).checkout.kept_reason
     unarchive_task(task)
     assert (work / "vendor/lib/code.py").read_text() == "lib"
 
@@ -93,9 +93,9 @@ def test_a_stop_in_a_submodules_fetch_leaves_nothing_in_the_next_starts_way(
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(slow))
     task = create_task(owner, workspace_id=workspace.pk, title="Stopped")
     with pytest.raises(Lost):
-        ensure_folder(task, stop_once_it_fetches)
+        ensure_folder(task.checkout, stop_once_it_fetches)
     slow.write_text("")
-    assert (ensure_folder(task) / "lib/code.py").read_text() == "lib"
+    assert (ensure_folder(task.checkout) / "lib/code.py").read_text() == "lib"
 
 
 def test_a_stop_ends_the_wait_for_another_tasks_fetch(owner, workspace, home):
@@ -104,9 +104,9 @@ def test_a_stop_ends_the_wait_for_another_tasks_fetch(owner, workspace, home):
             raise Lost
 
     task, looks = create_task(owner, workspace_id=workspace.pk, title="Behind"), count()
-    with FileLock(repository_lock(task)), pytest.raises(Lost):
-        ensure_folder(task, stop_at_the_second_look)
-    assert not own_folder(task).exists()
+    with FileLock(repository_lock(task.checkout)), pytest.raises(Lost):
+        ensure_folder(task.checkout, stop_at_the_second_look)
+    assert not own_folder(task.checkout).exists()
 
 
 def test_a_missing_filter_warns_and_a_required_one_refuses(owner, workspace, home, begin, monkeypatch):
@@ -119,8 +119,8 @@ def test_a_missing_filter_warns_and_a_required_one_refuses(owner, workspace, hom
     home.git("config", "filter.lfs.required", "true")
     task = create_task(owner, workspace_id=workspace.pk, title="Refused")
     with pytest.raises(GitError, match="filter lfs failed"):
-        ensure_folder(task)
-    assert (own_folder(task).exists(), home.git("branch", "--list", "kandev/refused*")) == (False, "")
+        ensure_folder(task.checkout)
+    assert (own_folder(task.checkout).exists(), home.git("branch", "--list", "kandev/refused*")) == (False, "")
 
 
 @pytest.mark.parametrize("remote", [False, True])
@@ -135,8 +135,8 @@ def test_start_diff_and_merge_on_any_default_branch(owner, repository, home, beg
     assert change(owner, repository, default_branch="").default_branch == base
     task, work = begin()
     work.put({"new.txt": "x"})
-    assert [one.path for one in changes_of(task).files] == ["new.txt"]
-    merging.merge(task)
+    assert [one.path for one in changes_of(task.checkout).files] == ["new.txt"]
+    merging.merge(task.checkout)
     assert home.git("show", f"{base}:new.txt") == "x"
 
 
@@ -146,7 +146,8 @@ def test_a_worktree_that_was_cut_off_is_made_again_and_its_git_ended(owner, work
     home.git("config", "filter.stuck.smudge", f"touch {tmp_path}/stuck; sleep 600")
     add = (
         "from pathlib import Path; from kandev.git.worktrees import add_worktree;"
-        f"add_worktree(Path('{home}'), Path('{own_folder(task)}'), branch='{branch_name(task.title, task.pk)}',"
+        f"add_worktree(Path('{home}'), Path('{own_folder(task.checkout)}'),"
+        f" branch='{branch_name(task.title, task.pk)}',"
         f" base='main', lock=Path('{tmp_path}/lock'), env={{'{MARKER}': 'worktree-{task.pk}'}})"
     )
     server = psutil.Popen([sys.executable, "-c", add])
@@ -156,9 +157,9 @@ def test_a_worktree_that_was_cut_off_is_made_again_and_its_git_ended(owner, work
     server.wait()
     home.git("config", "--unset", "filter.stuck.smudge")
 
-    folder = ensure_folder(task)
+    folder = ensure_folder(task.checkout)
     assert sorted(path.name for path in folder.glob("*.txt")) == ["a.txt", "b.txt", "c.txt"]
-    assert (changes_of(task).files, living(left)) == ([], [])
+    assert (changes_of(task.checkout).files, living(left)) == ([], [])
 
 
 def test_files_are_still_copied_when_the_first_try_ended_before_that(owner, repository, home, begin, monkeypatch):
@@ -167,11 +168,16 @@ def test_files_are_still_copied_when_the_first_try_ended_before_that(owner, repo
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr("kandev.checkouts.folders.copy_ignored", lambda *_: sys.exit())
         begin()
-    assert (ensure_folder(repository.workspace.tasks.get()) / ".env").read_text() == "A=1"
+    assert (ensure_folder(repository.workspace.tasks.get().checkout) / ".env").read_text() == "A=1"
 
 
 def test_the_same_title_twice_gives_two_branches_in_the_data_folder_and_keeps_the_title(begin, settings):
     (one, here), (other, there) = begin("修复 ../a.lock"), begin("修复 ../a.lock")
     assert [task.title for task in (one, other)] == ["修复 ../a.lock"] * 2
-    assert here.git("branch", "--show-current") == one.branch != other.branch == there.git("branch", "--show-current")
+    assert (
+        here.git("branch", "--show-current")
+        == one.checkout.branch
+        != other.checkout.branch
+        == there.git("branch", "--show-current")
+    )
     assert here.parent == there.parent == settings.DATA_DIR / "worktrees"

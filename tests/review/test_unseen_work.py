@@ -25,14 +25,14 @@ def test_the_page_refuses_work_that_came_after_it_was_drawn(client, owner, begin
         work.put({"<late>.txt": "unread\n"})
     dialog = client.get(link)
     work.put({"<late>.txt": "unread\n"})
-    before = home.git("rev-parse", "main", task.branch), work.state()
+    before = home.git("rev-parse", "main", task.checkout.branch), work.state()
 
     def press(page):
         typed = {"message": "My words", "strategy": "squash", "seen": seen_in(page)}
         return client.post(f"/tasks/{task.pk}/merge/", typed)
 
     refused = press(dialog)
-    assert (home.git("rev-parse", "main", task.branch), work.state()) == before
+    assert (home.git("rev-parse", "main", task.checkout.branch), work.state()) == before
     for words in ("changed since you looked: &lt;late&gt;.txt. Nothing was merged", "My words", "2 files"):
         assert words in refused.text
     press(refused)
@@ -66,30 +66,30 @@ def test_what_a_commit_hook_adds_is_unseen_too(begin, home):
     (home / ".git/hooks/pre-commit").chmod(0o755)
     work.put({"a.txt": "read\n"})
     with pytest.raises(Conflict, match=r"since you looked: b\.txt"):
-        merging.merge(task, seen=changes_of(task).fingerprint)
+        merging.merge(task.checkout, seen=changes_of(task.checkout).fingerprint)
     assert (home / "a.txt").read_text() == "one\n"
-    merging.merge(task, seen=changes_of(task).fingerprint)
+    merging.merge(task.checkout, seen=changes_of(task.checkout).fingerprint)
     assert (home / "b.txt").read_text() == "hook\n"
 
 
 def test_a_subtask_shows_what_of_a_finished_parent_would_land_with_it(begin, home):
     parent, work = begin()
     work.commit({"landed.txt": "1\n"})
-    merging.merge(parent)
+    merging.merge(parent.checkout)
     work.commit({"later.txt": "2\n"})
-    child, own = begin("Part", base_branch=parent.branch)
+    child, own = begin("Part", base_branch=parent.checkout.branch)
     own.put({"own.txt": "3\n"})
-    assert [file.path for file in changes_of(child).files] == ["later.txt", "own.txt"]
+    assert [file.path for file in changes_of(child.checkout).files] == ["later.txt", "own.txt"]
 
 
 def test_a_deleted_parents_commits_do_not_land_unseen(begin, home):
     parent, work = begin()
     work.commit({"abandoned.txt": "1\n"})
-    child, own = begin("Part", base_branch=parent.branch)
+    child, own = begin("Part", base_branch=parent.checkout.branch)
     parent.subtasks.add(child)
     own.put({"own.txt": "2\n"})
-    seen = changes_of(child).fingerprint
+    seen = changes_of(child.checkout).fingerprint
     archiving.delete_task(parent)
     with pytest.raises(Conflict, match="since you looked"):
-        merging.merge(child, seen=seen)
-    assert [file.path for file in changes_of(child).files] == ["abandoned.txt", "own.txt"]
+        merging.merge(child.checkout, seen=seen)
+    assert [file.path for file in changes_of(child.checkout).files] == ["abandoned.txt", "own.txt"]

@@ -119,7 +119,7 @@ def test_another_workspace_brings_its_own_defaults_as_they_are_now(caller, works
     repository = add_repository(other, local_path=str(checkout))
     task = create(caller, workspace_id=other.pk)
     assert outcome(task) == ("Theirs", "workspace")
-    assert (task.workflow_step, task.repository) == (other.workflows.get().start_step(), repository)
+    assert (task.workflow_step, task.checkout.repository) == (other.workflows.get().start_step(), repository)
     update(other.workflows.get(), agent_profile=make_profile("Newer"))
     assert outcome(create(caller, workspace_id=other.pk)) == ("Newer", "workflow")
 

@@ -93,15 +93,19 @@ def test_a_subtask_of_a_parent_that_is_only_starting_branches_from_it_until_that
     grandchild = create_task_for_agent(caller, title="Detail", parent_id=child.pk)
     named = create_task_for_agent(caller, title="Aside", parent_id=parent.pk, base_branch="main")
 
-    folders.ensure_folder(child)
-    folders.ensure_folder(named)
-    folders.ensure_folder(grandchild)
+    folders.ensure_folder(child.checkout)
+    folders.ensure_folder(named.checkout)
+    folders.ensure_folder(grandchild.checkout)
 
     parent.refresh_from_db()
-    assert (child.base_branch, grandchild.base_branch, named.base_branch) == (parent.branch, child.branch, "main")
+    assert (child.checkout.base_branch, grandchild.checkout.base_branch, named.checkout.base_branch) == (
+        parent.checkout.branch,
+        child.checkout.branch,
+        "main",
+    )
     archiving.delete_task(parent, force=True)
     child.refresh_from_db()
-    assert child.base_branch == "main"
+    assert child.checkout.base_branch == "main"
 
 
 def test_deleting_a_blocker_in_the_admin_starts_what_waited(make_task, cheap, owner, client):

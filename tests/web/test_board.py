@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from kandev.accounts.credentials import issue_token
 from kandev.checkouts import folders
+from kandev.checkouts.losses import losses
 from kandev.core import records
 from kandev.git.command import git
 from kandev.sessions.models import Session
-from kandev.tasks import archiving
 from kandev.tasks.create import create_task
 from kandev.tasks.models import Task
 
@@ -29,6 +29,7 @@ def _signed_in(client, owner):
 def add(owner, steps):
     def add(title, step="Backlog", **fields):
         task = create_task(owner, title=title, workflow_step_id=steps[step].pk)
+        task.checkouts.update(**{name: fields.pop(name) for name in ("repository", "base_branch") if name in fields})
         Task.objects.filter(pk=task.pk).update(**{"title": title} | fields)
         return Task.objects.get(pk=task.pk)
 
@@ -146,13 +147,13 @@ def test_an_archived_card_shows_only_in_the_archive(client, add):
 
 def test_delete_lists_what_would_be_lost_and_needs_that_confirmed(client, repository, add):
     task = add("Draft")
-    folders.ensure_folder(task)
+    folders.ensure_folder(task.checkout)
     task.refresh_from_db()
     url = f"/tasks/{task.pk}/delete/"
     assert 'name="force"' not in client.get(url).text
-    Path(task.worktree_path, "notes.txt").write_text("mine")
+    Path(task.checkout.path, "notes.txt").write_text("mine")
     assert client.post(url, headers=HTMX).status_code == 409
-    assert archiving.losses(task).files == ["notes.txt"]
+    assert losses(task).files == ["notes.txt"]
     assert "<code>notes.txt</code>" in client.get(url).text
     assert "Deleted “Draft”" in client.post(url, {"force": ""}, follow=True).text
     assert not Task.objects.exists()
@@ -216,13 +217,13 @@ def test_edit_changes_the_repository_until_the_task_has_a_folder(client, add, re
         return page
 
     save(second_repository)
-    assert (task.repository, task.base_branch) == (second_repository, "trunk")
+    assert (task.checkout.repository, task.checkout.base_branch) == (second_repository, "trunk")
     git(Path(second_repository.local_path), "branch", "next")
     save(second_repository, "next")
     assert "has no branch “next”" in save(repository, "next")
-    assert (task.repository, task.base_branch) == (second_repository, "next")
+    assert (task.checkout.repository, task.checkout.base_branch) == (second_repository, "next")
 
-    folders.ensure_folder(task)
+    folders.ensure_folder(task.checkout)
     assert 'name="repository_id"' not in client.get(url).text
     assert "already has a folder" in save(repository)
-    assert task.repository == second_repository
+    assert task.checkout.repository == second_repository

@@ -42,8 +42,8 @@ def test_the_inbox_takes_a_fixed_number_of_queries(
         task.save()
     Task.objects.update(state=TaskState.FAILED)
     Task.objects.filter(title="B").update(state=TaskState.NEEDS_INPUT)
-    # Those, the tasks and their requests.
-    with django_assert_num_queries(6):
+    # Those, the tasks, their checkouts and their requests.
+    with django_assert_num_queries(7):
         groups = client.get("/inbox/").context["groups"]
     shown = [([task.title for task, *_ in group["items"]], group["more"]) for group in groups]
     assert shown == [(["B"], False), (["A", "C"], True)]

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Max
 
+from kandev.checkouts.models import Checkout
 from kandev.core.records import MAX_TEXT
 from kandev.importers.go_kandev.links import closing_links
 from kandev.importers.go_kandev.rows import MAX_NAME, Row
@@ -21,6 +22,7 @@ def import_tasks(run: Run, repositories: dict[str, Repository]) -> None:
         if not link.deleted:
             links[link.reference("task_id")].append(link)
     tasks: dict[Row, Task] = {}
+    checkouts = []
     for step, rows in _by_step(run).items():
         shared = _fields_for(step)
         last = step.tasks.aggregate(last=Max("position"))["last"] or 0
@@ -34,9 +36,10 @@ def import_tasks(run: Run, repositories: dict[str, Repository]) -> None:
                 archived_at=row.moment("archived_at"),
                 **shared,
             )
-            _set_repository(task, row, links[row.id], repositories)
+            checkouts.append(_checkout(task, row, links[row.id], repositories))
     _set_parents(tasks)
     run.store("task", list(tasks.values()))
+    Checkout.objects.bulk_create(checkouts)
 
 
 def _by_step(run: Run) -> dict[WorkflowStep, list[Row]]:
@@ -78,17 +81,21 @@ def _description(row: Row) -> str:
     return description
 
 
-def _set_repository(task: Task, row: Row, links: list[Row], repositories: dict[str, Repository]) -> None:
+def _checkout(task: Task, row: Row, links: list[Row], repositories: dict[str, Repository]) -> Checkout:
+    checkout = Checkout(task=task)
     for link in links:
         repository = repositories.get(link.reference("repository_id"))
         if repository is None or repository.workspace_id != task.workspace_id:
             row.note.changed("it lost a repository that is not in its workspace here.")
-        elif task.repository is None:
+        elif checkout.repository is None:
             link.note = row.note
-            task.repository = repository
-            task.base_branch = link.text("base_branch", 250) or repository.default_branch
-        elif repository != task.repository:
-            row.note.changed(f"a task has one repository here, so it keeps “{task.repository}” and not “{repository}”.")
+            checkout.repository = repository
+            checkout.base_branch = link.text("base_branch", 250) or repository.default_branch
+        elif repository != checkout.repository:
+            row.note.changed(
+                f"a task has one repository here, so it keeps “{checkout.repository}” and not “{repository}”."
+            )
+    return checkout
 
 
 def _set_parents(tasks: dict[Row, Task]) -> None:

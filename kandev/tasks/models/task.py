@@ -1,15 +1,17 @@
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from kandev.accounts.models import User
 from kandev.agents.models import AgentProfile, Executor, ExecutorProfile
+from kandev.checkouts.models import Checkout
 from kandev.core.live.events import publish
 from kandev.core.records import Record
 from kandev.projects.models.workflow import WorkflowStep
-from kandev.projects.models.workspace import InWorkspaceQuerySet, Repository, Workspace
+from kandev.projects.models.workspace import InWorkspaceQuerySet, Workspace
 
 
 class TaskState(models.TextChoices):
@@ -43,6 +45,11 @@ class TaskQuerySet(InWorkspaceQuerySet["Task"]):
 
     def in_tree(self, tree_id: str) -> Self:
         return self.filter(Q(pk=tree_id) | Q(root_id=tree_id))
+
+    def with_checkouts(self) -> Self:
+        """Fetch each task's checkouts and their repositories in one more query."""
+        checkouts = Checkout.objects.select_related("repository")
+        return self.prefetch_related(Prefetch("checkouts", checkouts, to_attr="all_checkouts"))
 
     def still_needing_profile(self) -> Self:
         return self.on_board().unfinished()
@@ -119,19 +126,8 @@ class Task(Record):
     )
     latest_session = models.ForeignKey("sessions.Session", models.SET_NULL, null=True, blank=True, related_name="+")
 
-    repository = models.ForeignKey(Repository, models.PROTECT, null=True, blank=True, related_name="tasks")
     executor = models.ForeignKey(Executor, models.PROTECT, related_name="+")
     executor_profile = models.ForeignKey(ExecutorProfile, models.PROTECT, null=True, blank=True, related_name="+")
-    base_branch = models.CharField(max_length=250, blank=True)
-    base_follows_parent = models.BooleanField(default=False, help_text="Its parent had no branch yet to start from.")
-    branch = models.CharField(max_length=250, blank=True)
-    worktree_path = models.CharField(max_length=4000, blank=True)
-    saved_work = models.CharField(max_length=64, blank=True, help_text="The commit that its next worktree restores.")
-    kept_reason = models.TextField(blank=True, help_text="Why archiving left its folder in place.")
-    pushed_branch = models.TextField(blank=True, help_text="Its branch's name on the remote.")
-    merged_commit = models.CharField(max_length=64, blank=True, help_text="What last landed on the base branch.")
-    merged_head = models.CharField(max_length=64, blank=True, help_text="Its own branch at that time.")
-    prepared = models.BooleanField(default=False, help_text="Whether its folder has been set up.")
 
     objects: ClassVar = TaskQuerySet.as_manager()
 
@@ -164,6 +160,19 @@ class Task(Record):
     def announce(self, change: str) -> None:
         data = {"id": self.pk, "task_id": self.pk, "workspace_id": self.workspace_id, "state": self.state}
         publish(f"task.{change}", data | {"family": self.tree_id}, workspace_id=self.workspace_id)
+
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        self.__dict__.pop("all_checkouts", None)
+        super().refresh_from_db(*args, **kwargs)
+
+    @cached_property
+    def all_checkouts(self) -> list[Checkout]:
+        return list(self.checkouts.all())
+
+    @property
+    def checkout(self) -> Checkout:
+        """The first of its checkouts. Every task has one."""
+        return self.all_checkouts[0]
 
     @property
     def active_profile(self) -> AgentProfile | None:

@@ -7,6 +7,7 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from kandev.accounts.models import User
+from kandev.checkouts.models import Checkout
 from kandev.preferences.models import UserSettings
 from kandev.tasks.display_state import LABELS, display_state
 from kandev.tasks.models import Task, TaskState
@@ -27,7 +28,8 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
     rows = list(
         tasks.values(
             *("id", "workflow_step", "workspace", "title", "state", "agent_made", "plan_ready"),
-            *("parent__title", "parent__workspace", "next_step__name", "repository__name"),
+            *("parent__title", "parent__workspace", "next_step__name"),
+            repository=Checkout.objects.first_of_task("repository__name"),
             will_run=Coalesce("step_profile__name", "agent_profile__name"),
             will_use=Coalesce("step_profile__model", "agent_profile__model"),
             kind=Coalesce("step_profile__agent__kind", "agent_profile__agent__kind"),
@@ -47,7 +49,7 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
         blockers[blocked].append(title)
     return [
         Card(
-            *(row["id"], row["workflow_step"], row["title"], row["state"], row["repository__name"]),
+            *(row["id"], row["workflow_step"], row["title"], row["state"], row["repository"]),
             runs=_runs(row),
             ties=_ties(row, blockers[row["id"]]),
             marks=_marks(row, subtasks.get(row["id"], 0)),

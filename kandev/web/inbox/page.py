@@ -48,10 +48,14 @@ def _oldest_by_group(user: User) -> dict[str, list[Task]]:
     """One more than is shown. The ids come first, since the wide query is slow to build even when it finds nothing."""
     waiting = list(waiting_tasks(user).values_list("pk", "state"))
     ids = {name: [pk for pk, state in waiting if state in states][: SHOWN + 1] for name, states in GROUPS.items()}
-    others = Repository.objects.filter(workspace=OuterRef("workspace")).exclude(pk=OuterRef("repository"))
+    others = (
+        Repository.objects.filter(workspace=OuterRef("workspace"))
+        .values("workspace")
+        .annotate(count=Count("*"))
+        .filter(count__gt=1)
+    )
     related = Task.objects.annotate(other_repositories=Exists(others)).select_related(
         "workspace",
-        "repository",
         "latest_session",
         "agent_profile",
         "step_profile",
@@ -59,7 +63,11 @@ def _oldest_by_group(user: User) -> dict[str, list[Task]]:
         "creator__latest_session",
         "asked_by__latest_session",
     )
-    tasks = related.defer("latest_session__capabilities").in_bulk([pk for group in ids.values() for pk in group])
+    tasks = (
+        related.with_checkouts()
+        .defer("latest_session__capabilities")
+        .in_bulk([pk for group in ids.values() for pk in group])
+    )
     # A task may be deleted between the two queries.
     return {name: [tasks[pk] for pk in group if pk in tasks] for name, group in ids.items()}
 

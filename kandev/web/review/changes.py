@@ -30,8 +30,8 @@ MOST_WIDENED = 500
 
 
 def changes_page(request: Request, task_id: str) -> HttpResponse:
-    related = ("workspace", "workflow_step__workflow", "repository", "latest_session", "agent_profile__agent")
-    task = find(Task.objects.visible_to(request.user).select_related(*related), task_id)
+    related = ("workspace", "workflow_step__workflow", "latest_session", "agent_profile__agent")
+    task = find(Task.objects.visible_to(request.user).select_related(*related).with_checkouts(), task_id)
     comments = list(task.comments.select_related("author"))
     context: dict[str, Any] = {
         "task": task,
@@ -43,7 +43,7 @@ def changes_page(request: Request, task_id: str) -> HttpResponse:
         "other_comments": comments,
     }
     try:
-        if task.repository_id and (changes := changes_of(task)):
+        if task.checkout.repository_id and (changes := changes_of(task.checkout)):
             context |= _listing(request, task, changes, comments)
     except Refusal as refusal:
         context["problem"] = refusal.message
@@ -54,7 +54,7 @@ def summary(request: Request, task_id: str) -> HttpResponse:
     """For the side of the task page."""
     task = visible_task(request, task_id)
     try:
-        changes = changes_of(task)
+        changes = changes_of(task.checkout)
     except Refusal as refusal:
         return render(request, "changes/summary.html", {"task": task, "problem": refusal.message})
     files = files_of(changes.files[:FILES_IN_SUMMARY] if changes else [])
@@ -65,7 +65,7 @@ def outlook(request: Request, task_id: str) -> HttpResponse:
     """Fetched after the page, which must not wait for a trial merge."""
     task, found = visible_task(request, task_id), None
     with suppress(Refusal):  # the page shows it, or else merging does
-        found = preview_merge(task)
+        found = preview_merge(task.checkout)
     return render(request, "changes/outlook.html", {"task": task, "outlook": found})
 
 
@@ -76,7 +76,7 @@ def lines(request: Request, task_id: str) -> HttpResponse:
         since, tree = _signer(task).unsign(request.GET.get("at", "")).split()
     except signing.BadSignature:
         raise Invalid("This page is out of date. Reload it.") from None
-    changes = between(git_folder(task), since, tree)
+    changes = between(git_folder(task.checkout), since, tree)
     keys = request.GET.getlist("file")[:FILES_ON_A_PAGE]
     files = [file for file in files_of(changes.files, task.comments.select_related("author")) if file.key in keys]
     for file in files:

@@ -98,8 +98,8 @@ def files_of(changes: Iterable[FileChange], comments: Iterable[Comment] = ()) ->
 
 def draw_lines(task: Task, changes: Changes, files: Sequence[File]) -> None:
     """Fill in as many of each file's lines as are wanted."""
-    places = locate(task, changes, [comment for file in files for comment in file.comments])
-    for file, patch in _with_patches(git_folder(task), files):
+    places = locate(task.checkout, changes, [comment for file in files for comment in file.comments])
+    for file, patch in _with_patches(git_folder(task.checkout), files):
         waiting = defaultdict(list)
         for comment in file.comments:
             waiting[comment.side, places[comment.pk].line if comment.pk in places else 0].append(comment)

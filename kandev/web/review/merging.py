@@ -29,7 +29,7 @@ class CommitForm(forms.Form):
 
     def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
         super().__init__(data, initial={"message": task.title} | suggested)
-        self.lead = f"Commits everything that is uncommitted in {task.branch or 'your own checkout'}."
+        self.lead = f"Commits everything that is uncommitted in {task.checkout.branch or 'your own checkout'}."
 
 
 class MergeForm(CommitForm):
@@ -43,7 +43,7 @@ class MergeForm(CommitForm):
 
     def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
         super().__init__(data, task, suggested)
-        self.verb = f"Merge into {task.base_branch}"
+        self.verb = f"Merge into {task.checkout.base_branch}"
         self.lead = "Commits what is uncommitted, lands all of the work, and moves the card to the last step."
 
 
@@ -57,25 +57,30 @@ class PushForm(forms.Form):
     lead = "Commits what is uncommitted and pushes the branch. You then create the pull request on your forge."
 
     def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
-        super().__init__(data, initial={"title": task.title, "branch": task.pushed_branch or task.branch} | suggested)
+        super().__init__(
+            data,
+            initial={"title": task.title, "branch": task.checkout.pushed_branch or task.checkout.branch} | suggested,
+        )
 
 
 def commit(request: Request, task_id: str) -> HttpResponse:
     def act(task: Task, message: str) -> HttpResponse:
-        return _finished(request, task, f"Committed as {merging.commit(task, message)[:7]}.")
+        return _finished(request, task, f"Committed as {merging.commit(task.checkout, message)[:7]}.")
 
     return _dialog(request, task_id, CommitForm, partial(drafting.draft_commit, whole_branch=False), act)
 
 
 def merge(request: Request, task_id: str) -> HttpResponse:
     def act(task: Task, message: str, strategy: str) -> HttpResponse:
-        task = merging.merge(task, message, squash=strategy == "squash", seen=request.POST.get("seen", ""))
-        return _finished(request, task, f"Merged into {task.base_branch} as {task.merged_commit[:7]}.")
+        task = merging.merge(task.checkout, message, squash=strategy == "squash", seen=request.POST.get("seen", ""))
+        return _finished(
+            request, task, f"Merged into {task.checkout.base_branch} as {task.checkout.merged_commit[:7]}."
+        )
 
     def what_lands(task: Task, form: forms.Form) -> dict[str, Any]:
         changes = None
         with suppress(Refusal):  # merging is then refused too, and says why
-            changes = changes_of(task)
+            changes = changes_of(task.checkout)
         return {"changes": changes, "seen": seen(request, form, changes.fingerprint if changes else "")}
 
     return _dialog(request, task_id, MergeForm, partial(drafting.draft_commit, whole_branch=True), act, what_lands)
@@ -83,7 +88,9 @@ def merge(request: Request, task_id: str) -> HttpResponse:
 
 def push(request: Request, task_id: str) -> HttpResponse:
     def act(task: Task, **entered: str) -> HttpResponse:
-        return page(request, "landing/pushed.html", {"task": task, "address": merging.push(task, **entered)}, "dialog")
+        return page(
+            request, "landing/pushed.html", {"task": task, "address": merging.push(task.checkout, **entered)}, "dialog"
+        )
 
     return _dialog(request, task_id, PushForm, drafting.draft_pull_request, act)
 
@@ -92,15 +99,17 @@ def push(request: Request, task_id: str) -> HttpResponse:
 def update(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
     try:
-        updated = merging.update_from_base(task)
+        updated = merging.update_from_base(task.checkout)
     except MergeConflict as conflict:
         return _conflict(request, task, conflict)
-    return _finished(request, task, f"Updated from {task.base_branch}." if updated else "It is up to date already.")
+    return _finished(
+        request, task, f"Updated from {task.checkout.base_branch}." if updated else "It is up to date already."
+    )
 
 
 @require_POST
 def resolve(request: Request, task_id: str) -> HttpResponse:
-    return go(request, merging.ask_to_resolve(visible_task(request, task_id)).task.get_absolute_url())
+    return go(request, merging.ask_to_resolve(visible_task(request, task_id).checkout).task.get_absolute_url())
 
 
 def _dialog(

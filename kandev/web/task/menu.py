@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
+from kandev.checkouts.losses import losses
 from kandev.preferences.services import settings_of
 from kandev.tasks import archiving, create
 from kandev.web.http import Request, done, go, page
@@ -33,7 +34,7 @@ def archive(request: Request, task_id: str) -> HttpResponse:
 def delete(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
     if request.method != "POST":
-        return page(request, "task/delete.html", {"task": task, "losses": archiving.losses(task)}, "dialog")
+        return page(request, "task/delete.html", {"task": task, "losses": losses(task)}, "dialog")
     board, said = board_url(task), f"Deleted “{task}”."
     # Only a confirmation that warned of a loss sends `force`.
     archiving.delete_task(task, force="force" in request.POST)

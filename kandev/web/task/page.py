@@ -8,6 +8,7 @@ from django.http import Http404, HttpResponse
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
+from kandev.checkouts.folders import has_folder
 from kandev.core.drafts import DraftMixin
 from kandev.core.records import find
 from kandev.preferences.models import ProfileDefault
@@ -40,11 +41,11 @@ SHOWN_SESSIONS = 20
 
 
 def task_page(request: Request, task_id: str) -> HttpResponse:
-    related = ("workspace", "workflow_step__workflow", "repository", "executor", "parent", "creator", "latest_session")
+    related = ("workspace", "workflow_step__workflow", "executor", "parent", "creator", "latest_session")
     tasks = Task.objects.visible_to(request.user).select_related(
         *related, "agent_profile__agent", "step_profile__agent"
     )
-    task = find(tasks, task_id)
+    task = find(tasks.with_checkouts(), task_id)
     places = destinations(task)
     context = {
         "task": task,
@@ -99,16 +100,18 @@ class EditForm(DraftMixin, CardForm):
 
     def __init__(self, data: Any, *, task: Task) -> None:
         saved = {"title": task.title, "description": task.description, "agent_profile_id": task.agent_profile_id or ""}
-        usual = usual_base(task.repository, task.parent)
-        branch = "" if task.base_branch == usual else task.base_branch
-        super().__init__(data, initial=saved | {"repository_id": task.repository_id or "", "base_branch": branch})
+        usual = usual_base(task.checkout.repository, task.parent)
+        branch = "" if task.checkout.base_branch == usual else task.checkout.base_branch
+        super().__init__(
+            data, initial=saved | {"repository_id": task.checkout.repository_id or "", "base_branch": branch}
+        )
         offer(self, "agent_profile_id", profile_choices("The step's, workflow's or workspace's", task.agent_profile))
         repositories = task.workspace.repositories.values_list("pk", "name")
         offer(self, "repository_id", [*repositories, ("", "None: an empty folder")])
         whose = "the parent's branch, or another" if task.parent else "the"
         self.fields["base_branch"].help_text = f"Left empty, it is {whose} repository's default branch."
         # A form that was opened before the folder was made keeps them, so that a change is refused and not dropped.
-        if editing.has_folder(task) and "repository_id" not in self.data:
+        if has_folder(task.checkout) and "repository_id" not in self.data:
             del self.fields["repository_id"], self.fields["base_branch"]
 
     @property
