@@ -6,6 +6,7 @@ The tests share a server for each way. Each acts on tasks of its own, named by t
 import base64
 import copy
 import re
+import signal
 import subprocess
 import urllib.request
 from pathlib import Path
@@ -83,10 +84,13 @@ class Upgraded:
 def old(request, tmp_path_factory):
     with notification_receiver() as (url, notifications):
         server, record = getattr(release_1, request.param)(tmp_path_factory.mktemp("format-1"), url)
-        with server:
+        server.start()
+        try:
             upgraded = Upgraded(server, record, notifications, request.param == "restored_backup")
             upgraded.api.patch("/user/settings", agents_paused=False)
             yield upgraded
+        finally:
+            server.stop(signal.SIGKILL)  # seconds quicker with so many idle agents, which leave when their input closes
     assert "Traceback" not in server.log, server.log
 
 
