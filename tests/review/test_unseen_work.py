@@ -20,7 +20,7 @@ def test_the_page_refuses_work_that_came_after_it_was_drawn(client, owner, begin
     client.force_login(owner)
     task, work = begin()
     work.put({"a.txt": "read\n"})
-    link = re.search(r'id="open-merge" href="([^"]+)"', client.get(f"/tasks/{task.pk}/changes/").text)[1]
+    link = re.search(r'id="open-merge"\s+href="([^"]+)"', client.get(f"/tasks/{task.pk}/changes/").text)[1]
     if when == "before the dialog opens":
         work.put({"<late>.txt": "unread\n"})
     dialog = client.get(link)

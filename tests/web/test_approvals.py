@@ -16,6 +16,7 @@ from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task
 from kandev.usage.ledger import charge_session
 from kandev.web.task import tree
+from tests.markup import squeezed
 
 
 @pytest.fixture
@@ -143,7 +144,7 @@ def test_pausing_shows_everywhere_and_queued_tasks_say_why(client, owner, make):
     assert claim_turns() == []
     assert "Your agents are paused" in client.get("/settings/").text
     assert "Agents are paused" in client.get("/").text
-    assert "number 2 in line. It waits because agents are paused" in client.get(task.get_absolute_url()).text
+    assert "number 2 in line. It waits because agents are paused" in squeezed(client.get(task.get_absolute_url()).text)
     headers = {"Authorization": f"Bearer {issue_token(owner, 'Test')[1]}"}
     listed = client.get(f"/api/v1/workspaces/{task.workspace_id}/tasks", headers=headers).json()["tasks"][1]
     assert client.get(f"/api/v1/tasks/{task.pk}", headers=headers).json() == listed | {"place_in_queue": 2}

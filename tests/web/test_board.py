@@ -16,6 +16,7 @@ from kandev.git.command import git
 from kandev.sessions.models import Session
 from kandev.tasks.create import create_task
 from kandev.tasks.models import Task
+from tests.markup import squeezed
 
 HTMX = {"HX-Request": "true", "HX-Current-URL": "http://testserver/"}
 
@@ -92,7 +93,7 @@ def test_the_board_and_the_api_filter_alike(client, owner, add, workspace, make_
         assert titles(client.get("/", on_board)) == [found]
         listed = client.get(f"/api/v1/workspaces/{workspace.pk}/tasks", in_api or on_board, headers=bearer).json()
         assert [task["title"] for task in listed["tasks"]] == [found]
-    assert "No task matches" in client.get("/", {"q": "nothing"}).text
+    assert "No task matches" in squeezed(client.get("/", {"q": "nothing"}).text)
 
 
 @pytest.mark.parametrize("query", [{"state": "asleep"}, {"q": "a\0"}, {"q": "a " * 150}])
@@ -201,7 +202,7 @@ def test_a_search_points_to_its_matches_in_other_workflows(client, add, workspac
     add("Login page", "Idea"), add("Login form", "Idea"), add("Cart")
     add("Login, archived", "Idea", archived_at=timezone.now())
     page = client.get("/", {"q": "login"}).text
-    assert "No task in this workflow matches" in page
+    assert "No task in this workflow matches" in squeezed(page)
     link = re.search(r'href="([^"]+)">2 in Research', page)[1]
     assert titles(client.get(f"/{unescape(link)}")) == ["Login form", "Login page"]
     assert "in Research" not in client.get("/", {"q": "cart"}).text

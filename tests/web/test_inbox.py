@@ -11,6 +11,7 @@ from kandev.tasks.create import create_task
 from kandev.tasks.models import Task, TaskState
 from kandev.tasks.running import hold
 from kandev.web.inbox import page as inbox
+from tests.markup import squeezed
 
 
 @pytest.fixture
@@ -81,6 +82,6 @@ def test_what_asks_later_goes_below(client, started):
 
 def test_the_repository_is_named_where_there_are_several(client, started, repository, request):
     set_state(started(), SessionState.NEEDS_INPUT)
-    assert "<p>Shop · " in client.get("/inbox/").text
+    assert "<p>Shop · " in squeezed(client.get("/inbox/").text)
     request.getfixturevalue("second_repository")
-    assert "<p>Shop / shop · " in client.get("/inbox/").text
+    assert "<p>Shop / shop · " in squeezed(client.get("/inbox/").text)

@@ -9,6 +9,7 @@ from kandev.sessions.models import SessionState
 from kandev.sessions.states import set_state
 from kandev.tasks import flow, messaging
 from kandev.tasks.create import create_task
+from tests.markup import squeezed
 
 
 @pytest.fixture
@@ -61,14 +62,14 @@ def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(s
     page = look(task)
 
     build = task.workflow_step.workflow.steps.get(name="Build")
-    assert f'name="step" value="{build.pk}">Approve and move to Build' in page
+    assert f'name="step" value="{build.pk}">Approve and move to Build' in squeezed(page)
     assert "A message sends it to “Plan” instead" in page
     assert "The workflow’s prompt for “Plan”" in page
     assert 'id="switch"' in page
     board = f"/?workflow={build.workflow_id}"
     assert ("Read the plan" in client.get("/inbox/").text, "Plan to approve" in client.get(board).text) == (True, True)
     update_profile(owner, task.agent_profile, model="demo-costly")
-    assert "To Builder · demo-costly · planning</span>" in look(task)
+    assert "To Builder · demo-costly · planning</span>" in squeezed(look(task))
     seen = task.moment
     messaging.send_message(task, "Shorter, please")
     finish_turn(task)

@@ -9,6 +9,7 @@ from kandev.core import records
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import settings_of, update_settings
 from kandev.projects.services import create_workspace
+from tests.markup import squeezed
 
 URL = "/settings/task-actions/"
 CHOICE = "mcp_task_agent_profile_default"
@@ -42,7 +43,7 @@ class Page(HTMLParser):
         return self.response.context["bar"].state
 
     def preview(self, policy):
-        return self.text.partition(f'<ul class="rows" data-preview="{policy}">')[2].partition("</ul>")[0]
+        return squeezed(self.text).partition(f'<ul class="rows" data-preview="{policy}">')[2].partition("</ul>")[0]
 
 
 @pytest.fixture

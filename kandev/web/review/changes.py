@@ -66,7 +66,7 @@ def outlook(request: Request, task_id: str) -> HttpResponse:
     task, found = visible_task(request, task_id), None
     with suppress(Refusal):  # the page shows it, or else merging does
         found = preview_merge(task.checkout)
-    return render(request, "changes/outlook.html", {"task": task, "outlook": found})
+    return render(request, "changes/merge_preview.html", {"task": task, "outlook": found})
 
 
 def lines(request: Request, task_id: str) -> HttpResponse:

@@ -89,7 +89,7 @@ def merge(request: Request, task_id: str) -> HttpResponse:
 def push(request: Request, task_id: str) -> HttpResponse:
     def act(task: Task, **entered: str) -> HttpResponse:
         return page(
-            request, "landing/pushed.html", {"task": task, "address": merging.push(task.checkout, **entered)}, "dialog"
+            request, "merging/pushed.html", {"task": task, "address": merging.push(task.checkout, **entered)}, "dialog"
         )
 
     return _dialog(request, task_id, PushForm, drafting.draft_pull_request, act)
@@ -125,7 +125,7 @@ def _dialog(
     if posted and "draft" in request.GET:
         drafted = draft(request.user, task)
         return render(
-            request, "landing/form.html#fields", {"form": form_class(None, task, drafted.values), "draft": drafted}
+            request, "merging/form.html#fields", {"form": form_class(None, task, drafted.values), "draft": drafted}
         )
     form = form_class(request.POST if posted else None, task, {})
     if form.is_valid():
@@ -136,11 +136,11 @@ def _dialog(
                 return _conflict(request, task, conflict)
     suggest = not posted and bool(request.htmx) and drafting.can_draft(request.user, form.utilities)
     context = {"task": task, "form": form, "drafting": suggest, "unsent": task.comments.filter(sent_at=None).count()}
-    return page(request, "landing/form.html", context | more(task, form), "dialog")
+    return page(request, "merging/form.html", context | more(task, form), "dialog")
 
 
 def _conflict(request: Request, task: Task, conflict: MergeConflict) -> HttpResponse:
-    return page(request, "landing/conflict.html", {"task": task, "files": conflict.files}, "dialog")
+    return page(request, "merging/conflict.html", {"task": task, "files": conflict.files}, "dialog")
 
 
 def _finished(request: Request, task: Task, news: str) -> HttpResponse:
