@@ -1,8 +1,11 @@
 """The owner, and who may do what."""
 
+from collections.abc import Iterable
+
 from django.db import connection, transaction
 
 from kandev.accounts.models import User
+from kandev.core.configurable import Configurable
 from kandev.errors import Forbidden, NotFound
 
 
@@ -33,3 +36,8 @@ def user_named(name: str | None) -> User:
 def require_admin(user: User) -> None:
     if not (user.is_staff and user.is_active):
         raise Forbidden("Only an admin can change this. Ask one of your admins.")
+
+
+def require_may_change(user: User, model: type[Configurable], names: Iterable[str]) -> None:
+    if not all(map(model.members_change, names)):
+        require_admin(user)

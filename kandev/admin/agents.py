@@ -96,14 +96,14 @@ class AgentProfileAdmin(SoftDeletedAdmin):
     list_display = ["name", "agent", "shown_model", "fallback", "mode", "auto_approve", "enabled"]
     list_filter = [DeletedFilter, ("agent", admin.RelatedOnlyFieldListFilter), "enabled", "auto_approve"]
     search_fields = ["name", "model", "fallback_model", "agent__name", "=id"]
-    fixed_fields = ["agent"]
+    fixed_fields = AgentProfile.FIXED_FIELDS
     readonly_fields = [variables, "deleted_at"]  # type: ignore[list-item]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         state = ["deleted_at"] if obj and obj.deleted_at else ["enabled"]
         if obj and self.has_change_permission(request, obj):
             state.append("force")
-        return [
+        groups: list[tuple[str | None, dict[str, Any]]] = [
             (None, {"fields": ["name", "agent", *state]}),
             ("Model", {"fields": ["model", "fallback_model", "auto_fallback"], "description": FALLBACK_HELP}),
             ("Permissions", {"fields": ["mode", "auto_approve"]}),
@@ -112,6 +112,9 @@ class AgentProfileAdmin(SoftDeletedAdmin):
                 {"fields": ["config_options", "cli_flags", "command_prefix", variables], "description": LAUNCH_HELP},
             ),
         ]
+        placed = {"enabled", *(name for _, group in groups for name in group["fields"])}
+        others = [field.name for field in AgentProfile.setting_fields() if field.name not in placed]
+        return [*groups, ("Other", {"fields": others})] if others else groups
 
     @admin.display(description="Model", ordering="model")
     def shown_model(self, profile: AgentProfile) -> str:

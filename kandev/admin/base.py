@@ -1,6 +1,6 @@
 """What the sections share: writes that go through services, and records that can only be read."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any, cast
 
 from django import forms
@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from kandev.accounts.models import User
-from kandev.admin.forms import RecordForm
+from kandev.admin.forms import RecordForm, parsing_only
 from kandev.core import records
 from kandev.errors import Refusal
 
@@ -31,7 +31,7 @@ class RecordAdmin(admin.ModelAdmin):
 
     form = RecordForm
     # Chosen when the record is added, and read-only from then on.
-    fixed_fields: Sequence[str] = ()
+    fixed_fields: Collection[str] = ()
     formfield_overrides = {models.JSONField: {"widget": forms.Textarea({"rows": 3, "class": "vLargeTextField"})}}
 
     def create(self, user: User, values: dict[str, Any]) -> Any:
@@ -64,7 +64,10 @@ class RecordAdmin(admin.ModelAdmin):
             return super().changeform_view(request, object_id, *args, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        form: Any = super().get_form(request, obj, change=change, **kwargs)
+        made: Any = super().get_form(request, obj, change=change, **kwargs)
+        if not issubclass(made, RecordForm):  # Django's own, for a new user
+            return made
+        form = parsing_only(made, self.model)
         form.refusal = getattr(request, "refusal", None)
         return form
 

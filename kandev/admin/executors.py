@@ -20,7 +20,7 @@ class ExecutorProfileAdmin(RecordAdmin):
     list_display = ["name", "executor", "created_at"]
     list_filter = ["executor"]
     search_fields = ["name", "=id"]
-    fixed_fields = ["executor"]
+    fixed_fields = ExecutorProfile.FIXED_FIELDS
     readonly_fields = [variables]  # type: ignore[list-item]
 
     def create(self, user: User, values: dict[str, Any]) -> ExecutorProfile:

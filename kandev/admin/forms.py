@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.db import models
 
 from kandev.agents.models import AgentProfile
 from kandev.core.drafts import DraftMixin
@@ -15,14 +16,14 @@ class RecordForm(DraftMixin, forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.initial = {**forms.model_to_dict(self.instance, list(self.fields)), **self.initial}
         for name, field in self.fields.items():
             if isinstance(field, forms.ModelChoiceField) and getattr(field.queryset, "model", None) is AgentProfile:
                 field.widget.choices = _profile_choices(self.initial.get(name))
                 # That button looks as if it cleared the choice, but would delete the profile.
                 field.widget.can_delete_related = False
 
-    def _post_clean(self) -> None:
-        """Django would judge every field here, so a profile deleted since would block a change to any other."""
+    def clean(self) -> None:
         if refusal := self.refusal:
             self.add_error(refusal.field if refusal.field in self.fields else None, refusal.message)
 
@@ -36,6 +37,16 @@ class RecordForm(DraftMixin, forms.ModelForm):
         if isinstance(field, forms.JSONField) and value in field.empty_values:
             return self.instance._meta.get_field(name).get_default()
         return value
+
+
+def parsing_only(form: type[RecordForm], model: type[models.Model]) -> type[RecordForm]:
+    """The same form with its fields declared, and the model's own excluded.
+
+    Django then neither validates the record nor changes it. It would judge every field, so a profile that was deleted
+    since would block a change to any other.
+    """
+    meta = type("Meta", (), {"model": model, "exclude": [field.name for field in model._meta.get_fields()]})
+    return type(form.__name__, (form,), {**form.base_fields, "Meta": meta})
 
 
 def _profile_choices(named: str | None) -> list[tuple[str, str]]:

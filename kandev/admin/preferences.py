@@ -11,4 +11,4 @@ class UserSettingsAdmin(RecordAdmin):
     list_filter = ["mcp_task_agent_profile_default", "confirm_task_archive"]
     search_fields = ["user__username"]
     radio_fields = {"mcp_task_agent_profile_default": admin.VERTICAL}
-    fixed_fields = ["user"]
+    fixed_fields = UserSettings.FIXED_FIELDS

@@ -36,7 +36,7 @@ class RepositoryAdmin(RecordAdmin):
     list_filter = ["workspace"]
     search_fields = ["name", "local_path", "=id"]
     fixed_fields = ["workspace"]
-    fields = ["workspace", "local_path", "name", "default_branch", "copy_files", "setup_script"]
+    readonly_fields = ["url"]
 
     def before_write(self, request: HttpRequest, object_id: str | None) -> dict[str, Any]:
         """Ask git about the folder and the branch."""

@@ -1,4 +1,5 @@
 import shutil
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -8,6 +9,7 @@ from django.utils import timezone
 
 from kandev.agents.catalogue import CATALOGUE, Entry
 from kandev.agents.validators import validate_arguments, validate_command_line, validate_options
+from kandev.core.configurable import Configurable
 from kandev.core.live.events import publish
 from kandev.core.records import Record
 from kandev.errors import Conflict
@@ -78,8 +80,10 @@ class Agent(SoftDeleted):
         self.profiles.all().delete()
         return super().delete()
 
-    def clean(self) -> None:
-        if not self.entry and not (isinstance(self.command, list) and self.command and self.command[0]):
+    def clean_fields(self, exclude: Iterable[str] | None = None) -> None:
+        skipped = set(exclude or ())
+        super().clean_fields(skipped)
+        if "command" not in skipped and not self.entry and not (self.command and self.command[0]):
             raise ValidationError({"command": "Give the command that starts the agent in ACP mode."})
 
     @property
@@ -108,20 +112,70 @@ class AgentProfileQuerySet(SoftDeletedQuerySet["AgentProfile"]):
         return self.live().filter(enabled=True)
 
 
-class AgentProfile(SoftDeleted):
+class AgentProfile(SoftDeleted, Configurable):
     """A named way to run an agent."""
 
+    FIXED_FIELDS = ("agent",)
+    MEMBERS_READ = (
+        "agent",
+        "name",
+        "model",
+        "fallback_model",
+        "auto_fallback",
+        "mode",
+        "auto_approve",
+        "enabled",
+        "config_options",
+    )
+
     agent = db.ForeignKey(Agent, db.PROTECT, related_name="profiles", limit_choices_to={"deleted_at": None})
-    name = db.CharField(max_length=200)
-    model = db.CharField(max_length=300, blank=True, help_text="Empty means the agent's default model.")
-    fallback_model = db.CharField(max_length=300, blank=True, default="", db_default="")
-    auto_fallback = db.BooleanField("automatic fallback", default=False, db_default=False)
-    mode = db.CharField(max_length=200, blank=True, help_text="Empty means the mode in which the agent asks first.")
-    auto_approve = db.BooleanField("auto-approve", default=False)
-    enabled = db.BooleanField(default=True)
-    config_options = db.JSONField(default=dict, blank=True, validators=[validate_options])
-    cli_flags = db.JSONField("flags", default=list, blank=True, validators=[validate_arguments])
-    command_prefix = db.CharField(max_length=4000, blank=True, validators=[validate_command_line])
+    name = db.CharField(max_length=200, help_text="Cards show it, and agents see it when they pick a profile.")
+    model = db.CharField(
+        max_length=300, blank=True, help_text="The model’s exact id. Leave it empty to let the agent choose."
+    )
+    fallback_model = db.CharField(
+        max_length=300,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Runs when the profile’s own model is unavailable. With none, the task stops and says why.",
+    )
+    auto_fallback = db.BooleanField(
+        "automatic fallback",
+        default=False,
+        db_default=False,
+        help_text="Lets the agent pick instead, which may cost more. The fallback model is then kept, but not used.",
+    )
+    mode = db.CharField(
+        max_length=200,
+        blank=True,
+        help_text="A mode sets what the agent may do unasked. If the agent lacks this one, nothing runs.",
+    )
+    auto_approve = db.BooleanField(
+        "auto-approve",
+        default=False,
+        help_text="Kandev says yes to every request, so the agent can run any command and change or delete any file "
+        "that you can, also outside the task’s folder. Text in a repository or on a web page can mislead it into that.",
+    )
+    enabled = db.BooleanField(
+        default=True,
+        help_text="A disabled profile cannot be picked and runs nothing. Kandev never picks another in its place.",
+    )
+    config_options = db.JSONField("options", default=dict, blank=True, validators=[validate_options])
+    cli_flags = db.JSONField(
+        "flags",
+        default=list,
+        blank=True,
+        validators=[validate_arguments],
+        help_text="Added after the agent’s command. No shell runs them, so ~ and $NAME are not expanded. A flag can "
+        "change what the agent does unasked. Put keys in a secret, not here.",
+    )
+    command_prefix = db.CharField(
+        max_length=4000,
+        blank=True,
+        validators=[validate_command_line],
+        help_text="A program that starts the agent, such as a sandbox or “nice -n 10”.",
+    )
     env_vars = db.JSONField("environment variables", default=list, blank=True, editable=False)
 
     objects: ClassVar = AgentProfileQuerySet.as_manager()
@@ -173,10 +227,15 @@ class Executor(Record):
         return self.get_type_display()
 
 
-class ExecutorProfile(Record):
+class ExecutorProfile(Configurable):
+    FIXED_FIELDS = ("executor",)
+    MEMBERS_READ = ("executor", "name")
+
     executor = db.ForeignKey(Executor, db.PROTECT, related_name="profiles")
     name = db.CharField(max_length=200)
-    prepare_script = db.TextField(blank=True, help_text="Runs in the task's folder before its first agent starts.")
+    prepare_script = db.TextField(
+        blank=True, help_text="A shell script that runs in the task’s folder before its first agent starts."
+    )
     env_vars = db.JSONField("environment variables", default=list, blank=True, editable=False)
 
     class Meta:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.apps import apps
 from django.db import OperationalError
 from django.http import HttpRequest, JsonResponse
 from ninja import NinjaAPI
@@ -59,8 +60,10 @@ def _refused(request: HttpRequest, refusal: Refusal) -> JsonResponse:
 
 def _api_name(field: str) -> str:
     """Services name a reference as its model does, and the API by its id."""
-    is_reference = field.endswith(("_profile", "_step")) or field in ("agent", "workspace", "workflow", "repository")
-    return f"{field}_id" if is_reference else field
+    if field == "user":  # the usage report's filter, which takes a name
+        return field
+    columns = (column for model in apps.get_models() for column in model._meta.concrete_fields)
+    return next((column.attname for column in columns if column.name == field and column.is_relation), field)
 
 
 def _not_json(request: HttpRequest, problem: HttpError) -> JsonResponse:

@@ -7,6 +7,7 @@ from pydantic import Field
 from kandev.agents import services
 from kandev.agents.models import Executor, ExecutorProfile, ExecutorType
 from kandev.api.auth import Request
+from kandev.api.model_schemas import shows_fields_of, takes_fields_of
 from kandev.api.schemas import OMITTED, AdminOnly, Body, Page, listing
 from kandev.api.variables import NewVariable, Variables
 from kandev.core.records import find
@@ -15,9 +16,8 @@ from kandev.tasks.schemas import Schema
 router = Router(tags=["Executors"])
 
 
+@takes_fields_of(ExecutorProfile)
 class ExecutorProfileChanges(Body):
-    name: str = OMITTED
-    prepare_script: str = Field(OMITTED, description="Runs in the task's folder before its first agent starts.")
     env_vars: list[NewVariable] = OMITTED
 
 
@@ -25,11 +25,8 @@ class NewExecutorProfile(ExecutorProfileChanges):
     name: str
 
 
+@shows_fields_of(ExecutorProfile)
 class ExecutorProfileSchema(Schema):
-    id: str
-    executor_id: str
-    name: str
-    prepare_script: AdminOnly[str]
     env_vars: AdminOnly[Variables]
 
 

@@ -9,6 +9,7 @@ from kandev.agents import services
 from kandev.agents.launch.preview import Preview, preview
 from kandev.agents.models import Agent, AgentProfile
 from kandev.api.auth import Request
+from kandev.api.model_schemas import shows_fields_of, takes_fields_of
 from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
 from kandev.api.variables import NewVariable, Variables
 from kandev.core.records import find
@@ -17,17 +18,8 @@ from kandev.tasks.schemas import Schema
 router = Router(tags=["Profiles"])
 
 
+@takes_fields_of(AgentProfile)
 class ProfileChanges(Body):
-    name: str = OMITTED
-    model: str = Field(OMITTED, description="Empty means the agent's default model.")
-    fallback_model: str = Field(OMITTED, description="Runs when `model` is unavailable. Empty means none.")
-    auto_fallback: bool = Field(OMITTED, description="Lets the agent choose instead. Wins over `fallback_model`.")
-    mode: str = OMITTED
-    auto_approve: bool = OMITTED
-    enabled: bool = OMITTED
-    config_options: dict[str, str] = OMITTED
-    cli_flags: list[str] = OMITTED
-    command_prefix: str = OMITTED
     env_vars: list[NewVariable] = OMITTED
 
 
@@ -35,19 +27,9 @@ class NewProfile(ProfileChanges):
     name: str
 
 
+@shows_fields_of(AgentProfile)
 class ProfileSchema(Schema):
-    id: str
-    agent_id: str
-    name: str
-    model: str
     fallback_model: str = Field("", exclude_if=lambda model: not model, description="Left out when empty.")
-    auto_fallback: bool
-    mode: str
-    auto_approve: bool
-    enabled: bool
-    config_options: dict[str, str]
-    cli_flags: AdminOnly[list[str]]
-    command_prefix: AdminOnly[str]
     env_vars: AdminOnly[Variables]
     created_at: datetime
 

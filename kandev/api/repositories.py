@@ -6,7 +6,8 @@ from ninja import Query, Router
 from pydantic import Field
 
 from kandev.api.auth import Request, visible
-from kandev.api.schemas import OMITTED, AdminOnly, Body, Deleted, Page, listing
+from kandev.api.model_schemas import shows_fields_of, takes_fields_of
+from kandev.api.schemas import OMITTED, Body, Deleted, Page, listing
 from kandev.git.repository import branch_names
 from kandev.projects import repositories, services
 from kandev.projects.models import Repository, Workspace
@@ -15,14 +16,9 @@ from kandev.tasks.schemas import Schema
 router = Router(tags=["Repositories"])
 
 
+@takes_fields_of(Repository)
 class RepositoryChanges(Body):
-    name: str = OMITTED
-    default_branch: str = Field(OMITTED, description="Left empty, it is read from the repository.")
-    local_path: str = Field(OMITTED, description="A git checkout on the machine that runs Kandev.")
-    setup_script: str = Field(OMITTED, description="Runs in each new worktree. Only an admin sets it.")
-    copy_files: str = Field(
-        OMITTED, description="Gitignore patterns, one a line or comma-separated. Only an admin sets them."
-    )
+    pass
 
 
 class NewRepository(RepositoryChanges):
@@ -34,15 +30,8 @@ class FolderSchema(Schema):
     is_repository: bool
 
 
+@shows_fields_of(Repository)
 class RepositorySchema(Schema):
-    id: str
-    workspace_id: str
-    name: str
-    local_path: str
-    url: str
-    default_branch: str
-    setup_script: AdminOnly[str]
-    copy_files: str
     created_at: datetime
 
 

@@ -5,6 +5,10 @@ from typing import Annotated, Any, TypeVar
 from django.db.models import QuerySet
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, create_model
 
+from kandev.accounts.models import User
+from kandev.accounts.users import require_may_change
+from kandev.core.configurable import Configurable
+
 T = TypeVar("T")
 
 # The default of a field that may be left out, but may not be null.
@@ -22,7 +26,8 @@ def _for_admins(value: T, info: ValidationInfo) -> T | None:
     return value if info.context["request"].auth.is_staff else None
 
 
-AdminOnly = Annotated[T | None, AfterValidator(_for_admins), Field(description="`null` unless you are an admin.")]
+ADMIN_ONLY_NOTE = "`null` unless you are an admin."
+AdminOnly = Annotated[T | None, AfterValidator(_for_admins), Field(description=ADMIN_ONLY_NOTE)]
 
 
 class Body(BaseModel):
@@ -31,6 +36,11 @@ class Body(BaseModel):
     def named(self) -> dict[str, Any]:
         """The fields that the caller sent."""
         return self.model_dump(exclude_unset=True)
+
+    def changes(self, user: User, model: type[Configurable]) -> dict[str, Any]:
+        """The fields that the caller sent, if they may change them all."""
+        require_may_change(user, model, self.model_fields_set)
+        return self.named()
 
 
 class Deleted(BaseModel):
@@ -45,7 +55,7 @@ class Page(BaseModel):
         return {plural: list(rows[self.offset : self.offset + self.limit]), "total": rows.count()}
 
 
-def listing(plural: str, shape: Any, title: str = "") -> type[BaseModel]:
+def listing(plural: str, schema: Any, title: str = "") -> type[BaseModel]:
     """The schema of what `Page.of` returns."""
-    fields: dict[str, Any] = {plural: list[shape], "total": int}
+    fields: dict[str, Any] = {plural: list[schema], "total": int}
     return create_model(f"{title or plural.title()}List", **fields)

@@ -1,31 +1,20 @@
 from typing import Any
 
 from ninja import Router
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from kandev.api.auth import Request
-from kandev.api.schemas import OMITTED, Body, Reference
+from kandev.api.model_schemas import takes_fields_of
+from kandev.api.schemas import Body
 from kandev.preferences import services
-from kandev.preferences.models import ProfileDefault
+from kandev.preferences.models import UserSettings
 
 router = Router(tags=["Settings"])
 
 
+@takes_fields_of(UserSettings)
 class Settings(Body):
-    mcp_task_agent_profile_default: str = Field(
-        OMITTED,
-        description="Where a task gets its profile when an agent creates it and names none.",
-        json_schema_extra={"enum": [*ProfileDefault.values]},
-    )
-    confirm_task_archive: bool = OMITTED
-    default_utility_agent_profile_id: Reference = OMITTED
-    max_running_agents: int = OMITTED
-    max_spawn_depth: int = OMITTED
-    max_auto_started_tasks: int = OMITTED
-    max_spawned_tasks: int = OMITTED
-    task_budget_usd: float | None = OMITTED
-    daily_budget_usd: float | None = OMITTED
-    agents_paused: bool = OMITTED
+    pass
 
 
 class SavedSettings(BaseModel):

@@ -5,16 +5,18 @@ from ninja import Query, Router
 from pydantic import BeforeValidator, Field
 
 from kandev.api.auth import Request, visible
+from kandev.api.model_schemas import shows_fields_of, takes_fields_of
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
 from kandev.core import records
 from kandev.importers.workflow_yaml import exporting, importing, shipped
 from kandev.projects import workflows
-from kandev.projects.models import StepColor, Workflow, WorkflowStep, Workspace
+from kandev.projects.models import Workflow, WorkflowStep, Workspace
 from kandev.tasks import flow
 from kandev.tasks.schemas import Schema
 
 router = Router(tags=["Workflows"])
 
+EXPORT_ONLY = ["show_in_command_panel"]
 YAML = {"content": {exporting.CONTENT_TYPE: {"schema": {"type": "string"}}}}
 
 
@@ -24,26 +26,14 @@ class NewWorkflow(Body):
     review_profile_id: Reference = None
 
 
+@takes_fields_of(Workflow)
 class WorkflowChanges(Body):
-    name: str = OMITTED
-    description: str = OMITTED
-    prompt: str = OMITTED
-    agent_profile_id: Reference = OMITTED
+    pass
 
 
+@takes_fields_of(WorkflowStep, without=EXPORT_ONLY)
 class StepChanges(Body):
-    name: str = OMITTED
-    color: str = Field(OMITTED, json_schema_extra={"enum": [*StepColor.values]})
-    is_start_step: bool = OMITTED
-    prompt: str = OMITTED
-    allow_manual_move: bool = OMITTED
-    auto_advance_requires_signal: bool = OMITTED
-    cancel_triggers_turn_complete: bool = OMITTED
-    auto_archive_after_hours: int = OMITTED
-    wip_limit: int = OMITTED
-    pull_from_step_id: Reference = OMITTED
     events: dict[str, Any] = Field(OMITTED, examples=[{"on_enter": [{"type": "auto_start_agent"}]}])
-    agent_profile_id: Reference = OMITTED
 
 
 class NewStep(StepChanges):
@@ -54,31 +44,13 @@ class StepOrder(Body):
     step_ids: list[str]
 
 
+@shows_fields_of(WorkflowStep, without=EXPORT_ONLY)
 class StepSchema(Schema):
-    id: str
-    workflow_id: str
-    name: str
-    position: int
-    color: str
-    is_start_step: bool
-    prompt: str
-    allow_manual_move: bool
-    auto_advance_requires_signal: bool
-    cancel_triggers_turn_complete: bool
-    auto_archive_after_hours: int
-    wip_limit: int
-    pull_from_step_id: str | None
     events: dict[str, Any]
-    agent_profile_id: str | None
 
 
+@shows_fields_of(Workflow)
 class WorkflowSchema(Schema):
-    id: str
-    workspace_id: str
-    name: str
-    description: str
-    prompt: str
-    agent_profile_id: str | None
     steps: Annotated[list[StepSchema], BeforeValidator(lambda steps: list(steps.all()))]
 
 
@@ -115,7 +87,7 @@ def get_workflow(request: Request, workflow_id: str) -> Workflow:
 
 @router.patch("/workflows/{workflow_id}", response=WorkflowSchema)
 def update_workflow(request: Request, workflow_id: str, body: WorkflowChanges) -> Workflow:
-    return records.update(visible(request, Workflow, workflow_id), **body.named())
+    return records.update(visible(request, Workflow, workflow_id), **body.changes(request.auth, Workflow))
 
 
 @router.delete("/workflows/{workflow_id}", response=Deleted)
@@ -127,7 +99,7 @@ def delete_workflow(request: Request, workflow_id: str) -> Deleted:
 @router.post("/workflows/{workflow_id}/steps", response=StepSchema)
 def add_step(request: Request, workflow_id: str, body: NewStep) -> WorkflowStep:
     """It goes in before the last step, so that the tasks that are done stay done."""
-    return workflows.add_step(visible(request, Workflow, workflow_id), **body.named())
+    return workflows.add_step(visible(request, Workflow, workflow_id), **body.changes(request.auth, WorkflowStep))
 
 
 @router.post("/workflows/{workflow_id}/reorder", response=WorkflowSchema)
@@ -142,7 +114,7 @@ def get_step(request: Request, step_id: str) -> WorkflowStep:
 
 @router.patch("/workflow-steps/{step_id}", response=StepSchema)
 def update_step(request: Request, step_id: str, body: StepChanges) -> WorkflowStep:
-    return flow.change_step(visible(request, WorkflowStep, step_id), **body.named())
+    return flow.change_step(visible(request, WorkflowStep, step_id), **body.changes(request.auth, WorkflowStep))
 
 
 @router.delete("/workflow-steps/{step_id}", response=Deleted)

@@ -4,7 +4,8 @@ from typing import Any
 from ninja import Query, Router
 
 from kandev.api.auth import Request, visible
-from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
+from kandev.api.model_schemas import shows_fields_of, takes_fields_of
+from kandev.api.schemas import Body, Deleted, Page, listing
 from kandev.core import records
 from kandev.projects import services
 from kandev.projects.models import Workspace
@@ -13,21 +14,17 @@ from kandev.tasks.schemas import Schema
 router = Router(tags=["Workspaces"])
 
 
+@takes_fields_of(Workspace)
 class WorkspaceChanges(Body):
-    name: str = OMITTED
-    default_agent_profile_id: Reference = OMITTED
-    default_executor_profile_id: Reference = OMITTED
+    pass
 
 
 class NewWorkspace(WorkspaceChanges):
     name: str
 
 
+@shows_fields_of(Workspace)
 class WorkspaceSchema(Schema):
-    id: str
-    name: str
-    default_agent_profile_id: str | None
-    default_executor_profile_id: str | None
     created_at: datetime
 
 
@@ -39,7 +36,7 @@ def list_workspaces(request: Request, page: Query[Page]) -> Any:
 @router.post("/workspaces", response=WorkspaceSchema)
 def create_workspace(request: Request, body: NewWorkspace) -> Workspace:
     """It starts with the default workflow: Backlog, In Progress, Review, Done."""
-    return services.create_workspace(request.auth, **body.named())
+    return services.create_workspace(request.auth, **body.changes(request.auth, Workspace))
 
 
 @router.get("/workspaces/{workspace_id}", response=WorkspaceSchema)
@@ -49,7 +46,7 @@ def get_workspace(request: Request, workspace_id: str) -> Workspace:
 
 @router.patch("/workspaces/{workspace_id}", response=WorkspaceSchema)
 def update_workspace(request: Request, workspace_id: str, body: WorkspaceChanges) -> Workspace:
-    return records.update(visible(request, Workspace, workspace_id), **body.named())
+    return records.update(visible(request, Workspace, workspace_id), **body.changes(request.auth, Workspace))
 
 
 @router.delete("/workspaces/{workspace_id}", response=Deleted)

@@ -16,9 +16,6 @@ from kandev.preferences.models import UserSettings
 from kandev.projects.models import Repository, Workflow, WorkflowStep, Workspace
 from kandev.projects.workflows import steps_reordered
 
-# Of what a workspace holds, only this is hidden from its members.
-ADMINS_ONLY = "setup_script"
-
 
 def connect() -> None:
     for model in KINDS:
@@ -105,8 +102,13 @@ def _changed(record: Any, field: str, before: Any, after: Any) -> None:
             field=field,
             stored_before=before,
             stored_after=after,
-            admins_only=field == ADMINS_ONLY,
+            admins_only=_hidden_from_members(record, field),
         )
+
+
+def _hidden_from_members(record: Any, field: str) -> bool:
+    """Members see the entries of their workspaces, apart from those of fields that they may not read."""
+    return hasattr(record, "WORKSPACE") and field != ORDER and not record.members_read(field)
 
 
 def _summary(record: Any) -> str:
@@ -115,7 +117,9 @@ def _summary(record: Any) -> str:
     lines = [
         f"{label(record, field)}: {words(record, field, value)}"
         for field in SUBJECTS[KINDS[type(record)]].fields
-        if field not in ("name", ADMINS_ONLY) and (value := value_of(record, field)) != value_of(blank, field)
+        if field != "name"
+        and not _hidden_from_members(record, field)
+        and (value := value_of(record, field)) != value_of(blank, field)
     ]
     return "\n".join([*lines, *(variable for variable, _ in variable_changes([], getattr(record, "env_vars", [])))])
 

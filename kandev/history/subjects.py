@@ -8,9 +8,10 @@ from kandev.accounts.models import User
 from kandev.agents import services as profiles
 from kandev.agents.models import Agent, AgentProfile, ExecutorProfile
 from kandev.core import records
+from kandev.core.configurable import Configurable
 from kandev.errors import Conflict
 from kandev.history.models import Kind
-from kandev.preferences.models import SETTING_NAMES, UserSettings
+from kandev.preferences.models import UserSettings
 from kandev.preferences.services import update_settings
 from kandev.projects import workflows
 from kandev.projects.models import Repository, Workflow, WorkflowStep, Workspace
@@ -64,19 +65,19 @@ def _update_step(user: User, step: WorkflowStep, **changes: Any) -> object:
     return change_step(step, **changes)
 
 
-def _editable(model: type[records.Record], *but: str) -> list[str]:
-    return [field.attname for field in model._meta.concrete_fields if field.editable and field.name not in but]
+def _settings(model: type[Configurable], update: Callable[..., object]) -> Subject:
+    return Subject(model, [field.attname for field in model.setting_fields()], update)
 
 
 SUBJECTS = {
-    Kind.SETTINGS: Subject(UserSettings, SETTING_NAMES, _update_settings),
+    Kind.SETTINGS: _settings(UserSettings, _update_settings),
     Kind.AGENT: Subject(Agent, ["name", "command"], profiles.update_agent),
-    Kind.PROFILE: Subject(AgentProfile, _editable(AgentProfile), profiles.update_profile),
-    Kind.EXECUTOR_PROFILE: Subject(ExecutorProfile, _editable(ExecutorProfile), profiles.update_executor_profile),
+    Kind.PROFILE: _settings(AgentProfile, profiles.update_profile),
+    Kind.EXECUTOR_PROFILE: _settings(ExecutorProfile, profiles.update_executor_profile),
     Kind.UTILITY: Subject(Utility, ["name", "description", "prompt", "enabled", BINDING], _update_utility),
-    Kind.WORKSPACE: Subject(Workspace, _editable(Workspace), _update),
-    Kind.REPOSITORY: Subject(Repository, _editable(Repository, "workspace", "url"), _update),
-    Kind.WORKFLOW: Subject(Workflow, _editable(Workflow, "workspace"), _update_workflow),
-    Kind.STEP: Subject(WorkflowStep, _editable(WorkflowStep, "workflow", "position"), _update_step),
+    Kind.WORKSPACE: _settings(Workspace, _update),
+    Kind.REPOSITORY: _settings(Repository, _update),
+    Kind.WORKFLOW: _settings(Workflow, _update_workflow),
+    Kind.STEP: _settings(WorkflowStep, _update_step),
 }
 KINDS = {subject.model: kind for kind, subject in SUBJECTS.items()}

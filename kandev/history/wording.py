@@ -12,16 +12,7 @@ from kandev.history.subjects import BINDING, ORDER
 from kandev.projects.models import WorkflowStep
 from kandev.utilities.models import BindingState
 
-LABELS = {
-    BINDING: "Profile",
-    ORDER: "Order of steps",
-    "config_options": "Options",
-    "default_branch": "Base branch",
-    "is_start_step": "Tasks start here",
-    "pull_from_step_id": "Pull tasks from",
-    "auto_archive_after_hours": "Archive after (hours)",
-    "events": "Actions",
-}
+LABELS = {BINDING: "Profile", ORDER: "Order of steps"}
 EMPTY = {"model": "The agent's default", "task_budget_usd": "No limit", "daily_budget_usd": "No limit"}
 EVENTS = {
     "on_enter": "When a task arrives",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kandev.accounts.models import User
-from kandev.accounts.users import require_admin
+from kandev.accounts.users import require_admin, require_may_change
 from kandev.core import records
 from kandev.errors import Invalid, Refusal
 from kandev.git import addresses, cloning
@@ -16,8 +16,6 @@ from kandev.projects.models import Repository, Workspace
 from kandev.projects.models.workspace import clones_folder
 from kandev.projects.services import add_repository, examined
 
-# These run commands, or read files that a person kept out of git.
-ADMIN_FIELDS = ("setup_script", "copy_files")
 MAX_SUGGESTIONS = 50
 
 Report = Callable[[str], None]
@@ -35,8 +33,8 @@ def add(
     """Add a checkout, or a clone of `url`. `report` hears how far the clone is."""
     if bool(local_path) == bool(url):
         raise Invalid("Give either local_path, a folder on this machine, or url, an address to clone.")
-    if any(fields.get(name) for name in ADMIN_FIELDS):
-        require_admin(user)
+    blank = Repository()
+    require_may_change(user, Repository, [name for name, value in fields.items() if value != getattr(blank, name)])
     if local_path:
         return add_repository(workspace, local_path=local_path, **fields)
     if workspace.repositories.filter(url=addresses.without_credentials(addresses.checked_address(url))).exists():
@@ -70,8 +68,7 @@ def change(user: User, repository: Repository, **changes: Any) -> Repository:
 
 def checked(user: User, repository: Repository, changes: dict[str, Any]) -> dict[str, Any]:
     """The changes as they are to be stored."""
-    if changes.keys() & ADMIN_FIELDS:
-        require_admin(user)
+    require_may_change(user, Repository, changes)
     if not changes.keys() & {"local_path", "default_branch"}:
         return changes
     found = examined(

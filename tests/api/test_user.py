@@ -1,13 +1,8 @@
 import pytest
 
-from kandev.api.user_settings import Settings
-from kandev.preferences.models import SETTING_NAMES, UserSettings
+from kandev.preferences.models import UserSettings
 
 CHOICE = "mcp_task_agent_profile_default"
-
-
-def test_the_api_has_every_setting():
-    assert list(Settings.model_fields) == SETTING_NAMES
 
 
 def test_a_patch_keeps_the_other_settings_and_other_users(as_owner, as_member):

@@ -6,15 +6,17 @@ from django.core.validators import MaxValueValidator
 from django.db import models
 
 from kandev.agents.fields import profile_reference
+from kandev.core.configurable import Configurable
 from kandev.core.live.events import publish
-from kandev.core.records import Record
 from kandev.errors import Conflict
 from kandev.projects.models.workspace import InWorkspaceQuerySet, Workspace
 from kandev.projects.step_events import validate_events
 
 
-class Workflow(Record):
+class Workflow(Configurable):
     WORKSPACE = "workspace"
+    FIXED_FIELDS = ("workspace",)
+    MEMBERS_READ = ("workspace", "name", "description", "prompt", "agent_profile")
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="workflows")
     name = models.CharField(max_length=200)
@@ -63,29 +65,63 @@ class StepColor(models.TextChoices):
     PURPLE = "bg-purple-500", "Purple"
 
 
-class WorkflowStep(Record):
+class WorkflowStep(Configurable):
     WORKSPACE = "workflow__workspace"
+    FIXED_FIELDS = ("workflow", "position")
+    MEMBERS_READ = (
+        "workflow",
+        "name",
+        "position",
+        "color",
+        "is_start_step",
+        "prompt",
+        "allow_manual_move",
+        "show_in_command_panel",
+        "auto_advance_requires_signal",
+        "cancel_triggers_turn_complete",
+        "auto_archive_after_hours",
+        "wip_limit",
+        "pull_from_step",
+        "events",
+        "agent_profile",
+    )
 
     workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="steps")
     name = models.CharField(max_length=200)
     position = models.IntegerField()
     color = models.CharField("colour", max_length=32, choices=StepColor, default=StepColor.NEUTRAL.value)
-    is_start_step = models.BooleanField("start step", default=False)
+    is_start_step = models.BooleanField("tasks start here", default=False)
     prompt = models.TextField(
-        blank=True, help_text="What its agent is sent. {{task_prompt}} stands for the task's prompt."
+        blank=True, help_text="{{task_prompt}} stands for the task's own prompt. Left empty, the agent gets just that."
     )
     allow_manual_move = models.BooleanField("people can move tasks here", default=True)
     show_in_command_panel = models.BooleanField(default=False, help_text="Has no effect here; it is kept for export.")
-    auto_advance_requires_signal = models.BooleanField("wait for the agent's signal", default=False)
-    cancel_triggers_turn_complete = models.BooleanField("a stop completes the turn", default=False)
+    auto_advance_requires_signal = models.BooleanField(
+        "move on only once the agent signals that the step is done", default=False
+    )
+    cancel_triggers_turn_complete = models.BooleanField("also move on when I stop the agent", default=False)
     auto_archive_after_hours = models.PositiveIntegerField(
-        default=0, validators=[MaxValueValidator(10**6)], help_text="0 is never."
+        "archive after (hours)",
+        default=0,
+        validators=[MaxValueValidator(10**6)],
+        help_text="Counted from a task's last activity. 0 is never.",
     )
     wip_limit = models.PositiveIntegerField(
-        "WIP limit", default=0, validators=[MaxValueValidator(10**6)], help_text="0 is none."
+        "WIP limit",
+        default=0,
+        validators=[MaxValueValidator(10**6)],
+        help_text="The most tasks that it holds. 0 is no limit.",
     )
-    pull_from_step = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
-    events = models.JSONField(default=dict, blank=True, validators=[validate_events])
+    pull_from_step = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name="pull tasks from",
+        help_text="Fills free places, so it needs a WIP limit. Adding a card does not trigger a pull.",
+    )
+    events = models.JSONField("actions", default=dict, blank=True, validators=[validate_events])
     agent_profile = profile_reference(verbose_name="profile")
 
     objects: ClassVar = InWorkspaceQuerySet["WorkflowStep"].as_manager()

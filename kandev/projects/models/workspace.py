@@ -8,8 +8,8 @@ from django.db import models
 from kandev.accounts.models import User
 from kandev.agents.fields import profile_reference
 from kandev.agents.models import ExecutorProfile
+from kandev.core.configurable import Configurable
 from kandev.core.live.events import publish
-from kandev.core.records import Record
 
 M = TypeVar("M", bound=models.Model)
 
@@ -28,17 +28,22 @@ class InWorkspaceQuerySet(models.QuerySet[M]):
         return self.filter(**{f"{path}__in": Workspace.objects.filter(members=user).values("pk")})
 
 
-class Workspace(Record):
+class Workspace(Configurable):
     WORKSPACE = "pk"
+    MEMBERS_READ = ("name", "default_agent_profile", "default_executor_profile")
 
     name = models.CharField(max_length=200)
-    default_agent_profile = profile_reference(verbose_name="default profile")
+    default_agent_profile = profile_reference(
+        verbose_name="default profile", help_text="For a new task that gets no profile from anywhere else."
+    )
     default_executor_profile = models.ForeignKey(
         ExecutorProfile,
         models.PROTECT,
         null=True,
         blank=True,
         related_name="+",
+        help_text="Where agents work. A worktree gives each task its own folder and branch. In your checkout, "
+        "agents edit the very files that you have open.",
         error_messages={"invalid": "There is no executor profile with the id %(value)r."},
     )
     members = models.ManyToManyField(User, blank=True, related_name="workspaces")
@@ -58,21 +63,39 @@ class Workspace(Record):
         publish(f"workspace.{change}", {"id": self.pk, "workspace_id": self.pk}, workspace_id=self.pk)
 
 
-class Repository(Record):
+class Repository(Configurable):
     WORKSPACE = "workspace"
+    FIXED_FIELDS = ("workspace", "url")
+    MEMBERS_READ = ("workspace", "name", "local_path", "default_branch", "url", "copy_files")
+    ADMINS_CHANGE = ("copy_files",)  # it reads files that a person kept out of git
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="repositories")
     name = models.CharField(max_length=200, blank=True, help_text="Left empty, it is the folder's name.")
-    local_path = models.CharField("folder", max_length=4000)
+    local_path = models.CharField(
+        "folder",
+        max_length=4000,
+        help_text="A git checkout on the machine that runs Kandev. If it has moved, give its new place: its tasks "
+        "follow.",
+    )
     default_branch = models.CharField(
-        max_length=250, blank=True, help_text="Tasks branch from it. Left empty, it is read from the repository."
+        "base branch",
+        max_length=250,
+        blank=True,
+        help_text="New tasks branch from it, and others keep the branch that they started from. Left empty, it is "
+        "read from the repository.",
     )
     url = models.CharField("cloned from", max_length=2000, blank=True)
-    setup_script = models.TextField("set-up script", blank=True, help_text="Runs in each new worktree.")
+    setup_script = models.TextField(
+        "set-up script",
+        blank=True,
+        help_text="Runs in each new worktree, after the files are copied. Its output shows in the conversation, "
+        "and if it fails, the agent does not start.",
+    )
     copy_files = models.TextField(
         "files to copy",
         blank=True,
-        help_text="Ignored files that each worktree needs, such as .env: one pattern a line.",
+        help_text="Ignored files that a worktree needs, as .gitignore patterns: one a line, or with commas between. "
+        "Those in the repository’s .worktreeinclude are copied too.",
     )
 
     objects: ClassVar = InWorkspaceQuerySet["Repository"].as_manager()

@@ -1,7 +1,5 @@
 """Executor profiles: where an agent runs, with which prepare script and variables."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
@@ -16,26 +14,18 @@ from kandev.core import records
 from kandev.web.http import Request, refusals_on
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.index import settings_page
+from kandev.web.settings.model_forms import RecordForm
 from kandev.web.settings.saving import REDRAW, Context, saving_page
 from kandev.web.settings.variables import VariableFields
 
 
-class ExecutorFields(VariableFields):
-    name = forms.CharField(max_length=200)
-    prepare_script = forms.CharField(
-        required=False,
-        strip=False,
-        help_text="A shell script that runs in the task’s folder before its first agent starts.",
-        widget=forms.Textarea(EXACT_TEXT | {"rows": 5, "placeholder": "npm ci"}),
-    )
+class ExecutorFields(RecordForm, VariableFields):
+    model = ExecutorProfile
+    widgets = {"prepare_script": forms.Textarea(EXACT_TEXT | {"rows": 5, "placeholder": "npm ci"})}
 
-    def __init__(self, data: QueryDict | None, profile: ExecutorProfile) -> None:
-        super().__init__(data, initial={"name": profile.name, "prepare_script": profile.prepare_script})
-        self.profile = profile
+    def __init__(self, data: QueryDict | None, profile: ExecutorProfile, user: User) -> None:
+        super().__init__(data, profile, user)
         self.offer_variables(profile.env_vars)
-
-    def clean_prepare_script(self) -> Any:
-        return self.cleaned_data["prepare_script"].replace("\r\n", "\n")
 
 
 class NewExecutorForm(ExecutorFields):
@@ -44,7 +34,7 @@ class NewExecutorForm(ExecutorFields):
 
 class ExecutorForm(ExecutorFields):
     def apply(self, user: User) -> None:
-        services.update_executor_profile(user, self.profile, **self.changes)
+        services.update_executor_profile(user, self.record, **self.changes)
 
 
 def executors(request: Request) -> HttpResponse:
@@ -58,7 +48,7 @@ def executors(request: Request) -> HttpResponse:
 def new_executor_profile(request: Request, executor_id: str) -> HttpResponse:
     require_admin(request.user)
     executor = records.find(Executor.objects.all(), executor_id)
-    form = NewExecutorForm(request.POST if request.method == "POST" else None, ExecutorProfile())
+    form = NewExecutorForm(request.POST if request.method == "POST" else None, ExecutorProfile(), request.user)
     if REDRAW in request.POST:
         form.errors.clear()
     elif form.is_valid():
@@ -72,7 +62,7 @@ def new_executor_profile(request: Request, executor_id: str) -> HttpResponse:
 def edit_executor_profile(request: Request, profile_id: str) -> HttpResponse:
     def build(data: QueryDict | None) -> Context:
         profile = records.find(ExecutorProfile.objects.select_related("executor"), profile_id)
-        return {"form": ExecutorForm(data, profile), "executor": profile.executor}
+        return {"form": ExecutorForm(data, profile, request.user), "executor": profile.executor}
 
     require_admin(request.user)
     return saving_page(request, "settings/executor.html", build)

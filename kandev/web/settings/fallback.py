@@ -1,10 +1,5 @@
 """What a profile does when its model is unavailable, as Task Actions and the profile editor both ask it.
 
-    class ProfileForm(FallbackFields):
-        def __init__(self, data, profile):
-            super().__init__(data, initial={"fallback_model": …, "auto_fallback": …})
-            self.offer_models_of(profile.agent)
-
 The template has `{% include "settings/fallback.html#head" %}` in its head, and
 `{% include "settings/fallback.html#fields" with form=form %}` in its form. `form.fallback_summary` is the one line.
 """
@@ -17,7 +12,7 @@ from django.http import QueryDict
 from kandev.accounts.models import User
 from kandev.agents.models import Agent, AgentProfile
 from kandev.agents.services import update_profile
-from kandev.web.settings.saving import DraftForm
+from kandev.web.settings.model_forms import RecordForm
 
 # Claude Code lists its own default as a model with this id.
 LISTED_DEFAULT = "default"
@@ -51,29 +46,24 @@ def _model_label(model: str, name: str) -> str:
     return name if model == LISTED_DEFAULT else f"{name} ({model})"
 
 
-class FallbackFields(DraftForm):
-    # Any id is accepted: the agent's list is only a hint, and the live session decides.
-    fallback_model = forms.CharField(label="Fallback model", required=False)
-    auto_fallback = forms.BooleanField(
-        label="Automatic fallback",
-        required=False,
-        help_text="Lets the agent pick instead, which may cost more. The fallback model is then kept, but not used.",
-        widget=forms.CheckboxInput({"role": "switch", "data-redraw": True, "data-auto-fallback": True}),
-    )
+class FallbackFields(RecordForm):
+    model = AgentProfile
+    widgets = {
+        "auto_fallback": forms.CheckboxInput({"role": "switch", "data-redraw": True, "data-auto-fallback": True})
+    }
 
-    def offer_models_of(self, agent: Agent) -> None:
-        self.agent = agent
+    def __init__(self, data: QueryDict | None, profile: AgentProfile, user: User, *, prefix: str | None = None) -> None:
+        super().__init__(data, profile, user, prefix=prefix)
+        self.profile, self.agent = profile, profile.agent
+        # Any id is accepted: the agent's list is only a hint, and the live session decides.
         picker = self.fields["fallback_model"]
         attrs = {"data-redraw": True, "data-fallback-model": True, "data-keep": "disabled"}
-        if agent.models:
-            keep = self.initial.get("fallback_model", ""), self.submitted.get(self.add_prefix("fallback_model"), "")
-            picker.widget = forms.Select(attrs, model_choices(agent, "None", *keep))
-            picker.help_text = (
-                "Runs when the profile’s own model is unavailable. With none, the task stops and says why."
-            )
+        if self.agent.models:
+            keep = profile.fallback_model, self.submitted.get(self.add_prefix("fallback_model"), "")
+            picker.widget = forms.Select(attrs, model_choices(self.agent, "None", *keep))
         else:
             picker.widget = forms.TextInput(attrs | {"placeholder": "None", "spellcheck": "false"})
-            picker.help_text = "The exact id of the model to run when the profile’s own is unavailable."
+            picker.help_text = f"A model’s exact id. {picker.help_text}"
 
     @property
     def fallback_summary(self) -> Summary:
@@ -83,11 +73,10 @@ class FallbackFields(DraftForm):
 class FallbackForm(FallbackFields):
     """One profile's row on Task Actions."""
 
-    def __init__(self, data: QueryDict | None, profile: AgentProfile) -> None:
-        saved = {"fallback_model": profile.fallback_model, "auto_fallback": profile.auto_fallback}
-        super().__init__(data, prefix=f"profile-{profile.pk}", initial=saved)
-        self.profile = profile
-        self.offer_models_of(profile.agent)
+    only = ("fallback_model", "auto_fallback")
+
+    def __init__(self, data: QueryDict | None, profile: AgentProfile, user: User) -> None:
+        super().__init__(data, profile, user, prefix=f"profile-{profile.pk}")
 
     @property
     def model_gone(self) -> bool:

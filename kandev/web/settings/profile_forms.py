@@ -1,8 +1,9 @@
 """The profile editor's fields."""
 
 import shlex
+from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.http import QueryDict
@@ -12,7 +13,6 @@ from kandev.agents import services
 from kandev.agents.launch.health import Status, agent_status
 from kandev.agents.launch.preview import Preview, preview
 from kandev.agents.models import AgentProfile
-from kandev.agents.validators import validate_command_line
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.fallback import LISTED_DEFAULT, FallbackFields, model_choices
 from kandev.web.settings.saving import REDRAW
@@ -23,45 +23,22 @@ OPTION = "option-"
 
 
 class ProfileFields(FallbackFields, VariableFields):
-    name = forms.CharField(
-        max_length=200,
-        help_text="Cards show it, and agents see it when they pick a profile.",
-        widget=forms.TextInput({"placeholder": "Such as Quick fixes or Deep work", "autocomplete": "off"}),
-    )
-    # Any model or mode is accepted: the agent's lists are only a hint, and the live session decides.
-    model = forms.CharField(required=False)
-    mode = forms.CharField(required=False)
-    auto_approve = forms.BooleanField(
-        label="Auto-approve",
-        required=False,
-        help_text="Kandev says yes to every request, so the agent can run any command and change or delete any file "
-        "that you can, also outside the task’s folder. Text in a repository or on a web page can mislead it into that.",
-        widget=forms.CheckboxInput({"role": "switch"}),
-    )
-    cli_flags = forms.CharField(
-        label="Flags",
-        required=False,
-        validators=[validate_command_line],
-        help_text="Added after the agent’s command. No shell runs them, so ~ and $NAME are not expanded. A flag can "
-        "change what the agent does unasked. Put keys in a secret, not here.",
-        widget=forms.TextInput(EXACT_TEXT | {"data-redraw": True}),
-    )
-    command_prefix = forms.CharField(
-        required=False,
-        validators=[validate_command_line],
-        help_text="A program that starts the agent, such as a sandbox or “nice -n 10”.",
-        widget=forms.TextInput(EXACT_TEXT | {"data-redraw": True}),
-    )
+    without: ClassVar[Collection[str]] = ("config_options",)  # a field for each option
+    widgets = FallbackFields.widgets | {
+        "name": forms.TextInput({"placeholder": "Such as Quick fixes or Deep work", "autocomplete": "off"}),
+        "enabled": forms.CheckboxInput({"role": "switch", "data-redraw": True}),
+        "auto_approve": forms.CheckboxInput({"role": "switch"}),
+        "cli_flags": forms.TextInput(EXACT_TEXT | {"data-redraw": True}),
+        "command_prefix": forms.TextInput(EXACT_TEXT | {"data-redraw": True}),
+    }
 
-    def __init__(self, data: QueryDict | None, profile: AgentProfile) -> None:
-        saved = {name: getattr(profile, name) for name in self.base_fields}
-        super().__init__(data, initial=saved | {"cli_flags": shlex.join(profile.cli_flags)})
-        self.profile = profile
-        self.offer_models_of(profile.agent)
-        self.offer_variables(profile.env_vars)
+    def __init__(self, data: QueryDict | None, profile: AgentProfile, user: User) -> None:
+        super().__init__(data, profile, user)
+        self.offer_variables(profile.env_vars if user.is_staff else [])
         self._offer_options()
         # The button that redraws with the value `model` swaps the list for a text box, and back.
         self.typing = ("typing" in self.submitted) != (self.submitted.get(REDRAW) == "model")
+        # Any model or mode is accepted: the agent's lists are only a hint, and the live session decides.
         self._offer_models(self.fields["model"])
         self._offer_modes(self.fields["mode"])
 
@@ -85,7 +62,7 @@ class ProfileFields(FallbackFields, VariableFields):
     @property
     def uses_advanced(self) -> bool:
         """What is in effect, or at fault, is never folded away."""
-        fields = [*self.options, self["cli_flags"], self["command_prefix"]]
+        fields = [*self.options, *(field for field in self if field.name in ("cli_flags", "command_prefix"))]
         return bool(self.rows or self["env_vars"].errors) or any(field.value() for field in fields)
 
     @property
@@ -98,9 +75,6 @@ class ProfileFields(FallbackFields, VariableFields):
             return Preview(problem="The flags or the prefix cannot be split into arguments. Check their quotes.")
         plain = [{"key": row.key, "value": row.value} for row in self.rows if not row.secret]
         return preview(AgentProfile(agent=self.agent, cli_flags=flags, env_vars=plain, **draft))
-
-    def clean_cli_flags(self) -> list[str]:
-        return shlex.split(self.cleaned_data["cli_flags"])
 
     def as_fields(self, values: dict[str, Any]) -> dict[str, Any]:
         """Cleaned values as the profile holds them, with the options in one field."""
@@ -134,9 +108,9 @@ class ProfileFields(FallbackFields, VariableFields):
             choices = model_choices(self.agent, DEFAULT_MODEL, *kept)
             choices = [(model, label) for model, label in choices if model != LISTED_DEFAULT or model in kept]
             field.widget = forms.Select({"data-redraw": True}, choices)
+            field.help_text = ""
         else:
             field.widget = forms.TextInput(EXACT_TEXT | {"placeholder": DEFAULT_MODEL})
-            field.help_text = "The model’s exact id. Leave it empty to let the agent choose."
 
     def _offer_modes(self, field: forms.Field) -> None:
         entry = self.agent.entry
@@ -144,7 +118,6 @@ class ProfileFields(FallbackFields, VariableFields):
         if not offered and entry:
             offered = {mode: mode for mode in entry.modes}
         default = "Default: ask first" if entry else "The agent’s default mode"
-        field.help_text = "A mode sets what the agent may do unasked. If the agent lacks this one, nothing runs."
         if offered:
             gone = {mode: f"{mode} (unavailable)" for mode in self._kept("mode")}
             field.widget = forms.Select({"data-redraw": True}, [("", default), *(gone | offered).items()])
@@ -153,19 +126,14 @@ class ProfileFields(FallbackFields, VariableFields):
 
 
 class NewProfileForm(ProfileFields):
+    without = (*ProfileFields.without, "enabled")
     # Nothing is saved yet, so there is nothing to compare a draft with.
     bound_field_class = forms.BoundField  # type: ignore[assignment]
 
 
 class ProfileForm(ProfileFields):
-    enabled = forms.BooleanField(
-        required=False,
-        help_text="A disabled profile cannot be picked and runs nothing. Kandev never picks another in its place.",
-        widget=forms.CheckboxInput({"role": "switch", "data-redraw": True}),
-    )
-
-    def __init__(self, data: QueryDict | None, profile: AgentProfile) -> None:
-        super().__init__(data, profile)
+    def __init__(self, data: QueryDict | None, profile: AgentProfile, user: User) -> None:
+        super().__init__(data, profile, user)
         # The page sends this once it has listed the dependents.
         self.forced = "force" in self.submitted
 

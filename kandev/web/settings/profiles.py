@@ -34,7 +34,7 @@ def new_profile(request: Request, agent_id: str) -> HttpResponse:
     wanted = request.GET.get("next", "")
     safe = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
     after = wanted if safe else place_of(agent)
-    form = NewProfileForm(request.POST if request.method == "POST" else None, AgentProfile(agent=agent))
+    form = NewProfileForm(request.POST if request.method == "POST" else None, AgentProfile(agent=agent), request.user)
     if REDRAW in request.POST:
         form.errors.clear()
     elif form.is_valid():
@@ -56,7 +56,8 @@ def edit_profile(request: Request, profile_id: str) -> HttpResponse:
 
     def build(data: QueryDict | None) -> Context:
         profile = _find(profile_id)
-        return {"form": ProfileForm(data, profile), "profile": profile, "agent": profile.agent, "came_from": came_from}
+        form = ProfileForm(data, profile, request.user)
+        return {"form": form, "profile": profile, "agent": profile.agent, "came_from": came_from}
 
     if request.method == "POST":
         require_admin(request.user)

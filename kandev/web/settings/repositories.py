@@ -25,7 +25,8 @@ from kandev.web.http import Request, refusals_on
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
-from kandev.web.settings.saving import Context, DraftForm, saving_page
+from kandev.web.settings.model_forms import RecordForm
+from kandev.web.settings.saving import Context, saving_page
 
 FOLDER_BOX = EXACT_TEXT | {"list": "folders"}
 BRANCH_BOX = EXACT_TEXT | {"list": "branches"}
@@ -52,45 +53,25 @@ class NewRepositoryForm(forms.Form):
     )
 
 
-class RepositoryForm(DraftForm):
-    name = forms.CharField(max_length=200)
-    default_branch = forms.CharField(
-        label="Base branch",
-        help_text="New tasks branch from it. Tasks that exist keep the branch that they started from.",
-        widget=forms.TextInput(BRANCH_BOX),
-    )
-    local_path = forms.CharField(
-        label="Folder",
-        help_text="If the repository has moved, give its new place. Its tasks follow.",
-        widget=forms.TextInput(FOLDER_BOX),
-    )
-    copy_files = forms.CharField(
-        label="Files to copy",
-        required=False,
-        help_text="Ignored files that a worktree needs, as .gitignore patterns: one a line, or with commas between. "
-        "Those in the repository’s .worktreeinclude are copied too.",
-        widget=forms.Textarea(EXACT_TEXT | {"rows": "3", "placeholder": ".env"}),
-    )
-    setup_script = forms.CharField(
-        label="Set-up script",
-        required=False,
-        help_text="Runs with sh in the worktree, after the files are copied. Its output shows in the conversation, "
-        "and if it fails, the agent does not start.",
-        widget=forms.Textarea(EXACT_TEXT | {"rows": "5", "placeholder": "npm ci"}),
-    )
+class RepositoryForm(RecordForm):
+    model = Repository
+    widgets = {
+        "default_branch": forms.TextInput(BRANCH_BOX),
+        "local_path": forms.TextInput(FOLDER_BOX),
+        "copy_files": forms.Textarea(EXACT_TEXT | {"rows": "3", "placeholder": ".env"}),
+        "setup_script": forms.Textarea(EXACT_TEXT | {"rows": "5", "placeholder": "npm ci"}),
+    }
 
     def __init__(
         self, data: QueryDict | None, user: User, repository: Repository, verdict: dict[str, Any] | Refusal
     ) -> None:
-        super().__init__(data, initial=forms.model_to_dict(repository, list(self.base_fields)))
-        self.repository, self.verdict = repository, verdict
-        for name in () if user.is_staff else repositories.ADMIN_FIELDS:
-            del self.fields[name]
+        super().__init__(data, repository, user)
+        self.verdict = verdict
 
     def apply(self, user: User) -> None:
         if isinstance(self.verdict, Refusal):
             raise self.verdict
-        records.update(self.repository, **self.verdict)
+        records.update(self.record, **self.verdict)
 
 
 @contextmanager

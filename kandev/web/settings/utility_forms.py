@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.utils.text import capfirst
 
 from kandev.accounts.models import User
 from kandev.agents.launch.health import agent_obstacle
 from kandev.agents.models import AgentProfile
+from kandev.preferences.models import UserSettings
 from kandev.preferences.services import settings_of, update_settings
 from kandev.utilities import binding_rule
 from kandev.utilities.models import BindingState, Utility
@@ -53,10 +56,11 @@ def _options(profiles: Profiles, *keep: str | None) -> list[tuple[str, str]]:
     return [(pk, profile_label(profile)) for pk, profile in profiles.items() if not profile.problem or pk in keep]
 
 
+DEFAULT: Any = UserSettings._meta.get_field("default_utility_agent_profile")
+
+
 class DefaultForm(DraftForm):
-    default_utility_agent_profile_id = _picker(
-        "Default utility profile", "Each member has their own. A quick, cheap model suits these short jobs."
-    )
+    default_utility_agent_profile_id = _picker(capfirst(DEFAULT.verbose_name), DEFAULT.help_text)
 
     def __init__(self, data: QueryDict | None, user: User, profiles: Profiles) -> None:
         name, saved = "default_utility_agent_profile_id", settings_of(user).default_utility_agent_profile_id

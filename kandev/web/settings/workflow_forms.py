@@ -8,7 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.accounts.models import User
-from kandev.projects.models import StepColor, Workflow, WorkflowStep
+from kandev.projects.models import Workflow, WorkflowStep
 from kandev.projects.step_events import ACTIONS, MOVES
 from kandev.projects.workflows import why_step_stays
 from kandev.tasks import flow
@@ -17,7 +17,7 @@ from kandev.web.settings.workflow_summary import summarise
 from kandev.web.settings.workspace_forms import PicksProfile
 
 # The event and the action of each checkbox.
-TICKS = {
+CHECKBOXES = {
     "starts_agent": ("on_enter", "auto_start_agent"),
     "resets_context": ("on_enter", "reset_agent_context"),
     "starts_planning": ("on_enter", "enable_plan_mode"),
@@ -25,70 +25,49 @@ TICKS = {
     "exit_ends_planning": ("on_exit", "disable_plan_mode"),
 }
 MOVING_EVENTS = ("on_turn_start", "on_turn_complete")
-EVENT_FIELDS = {*TICKS, *MOVING_EVENTS, "mode"}
+EVENT_FIELDS = {*CHECKBOXES, *MOVING_EVENTS, "mode"}
 
 
-def _tick(label: str, help_text: str = "") -> forms.BooleanField:
-    return forms.BooleanField(label=label, help_text=help_text, required=False)
-
-
-def _prose(rows: int, help_text: str = "") -> forms.CharField:
-    return forms.CharField(required=False, strip=False, help_text=help_text, widget=forms.Textarea({"rows": rows}))
+def _checkbox(label: str) -> forms.BooleanField:
+    return forms.BooleanField(label=label, required=False)
 
 
 class WorkflowDetailsForm(PicksProfile):
+    model = Workflow
     picker = "agent_profile"
+    widgets = {"description": forms.Textarea({"rows": 2}), "prompt": forms.Textarea({"rows": 3})}
 
-    name = forms.CharField(max_length=200)
-    description = _prose(2)
-    prompt = _prose(3, "Comes before the prompt of every step.")
-
-    def __init__(self, data: QueryDict | None, workflow: Workflow, profiles: Profiles) -> None:
-        super().__init__(data, workflow, profiles)
-        self.offer_profiles(label="Profile", empty="Same as the workspace")
+    def __init__(self, data: QueryDict | None, workflow: Workflow, user: User, profiles: Profiles) -> None:
+        super().__init__(data, workflow, user, profiles)
+        self.offer_profiles(empty="Same as the workspace")
 
 
 class StepDetailsForm(PicksProfile):
+    model = WorkflowStep
     picker = "agent_profile"
+    without = ("show_in_command_panel", "events")
+    widgets = {"prompt": forms.Textarea({"rows": 4})}
 
-    name = forms.CharField(max_length=200)
-    color = forms.ChoiceField(label="Colour", choices=StepColor.choices)
-    prompt = _prose(4, "{{task_prompt}} stands for the task's own prompt. Left empty, the agent gets just that.")
-    is_start_step = _tick("Tasks start here")
-    allow_manual_move = _tick("People can move tasks here")
-    starts_agent = _tick("Start the agent")
-    resets_context = _tick("Give the agent a fresh context")
-    starts_planning = _tick("Turn plan mode on")
+    # These fields make up `events`.
+    starts_agent = _checkbox("Start the agent")
+    resets_context = _checkbox("Give the agent a fresh context")
+    starts_planning = _checkbox("Turn plan mode on")
     mode = forms.ChoiceField(label="Mode in this step", required=False)
     on_turn_start = forms.ChoiceField(label="When you send a message", required=False)
     on_turn_complete = forms.ChoiceField(label="When the agent's turn ends", required=False)
-    auto_advance_requires_signal = _tick("Only once the agent signals that the step is done")
-    cancel_triggers_turn_complete = _tick("Also move on when I stop the agent")
-    turn_ends_planning = _tick("Turn plan mode off when the turn ends")
-    exit_ends_planning = _tick("Turn plan mode off when the task leaves")
-    wip_limit = forms.IntegerField(
-        label="WIP limit", min_value=0, help_text="The most tasks that it holds. 0 is no limit."
-    )
-    pull_from_step = forms.TypedChoiceField(
-        label="Pull tasks from",
-        required=False,
-        empty_value=None,
-        help_text="Fills free places, so it needs a WIP limit. Adding a card does not trigger a pull.",
-    )
-    auto_archive_after_hours = forms.IntegerField(
-        label="Archive after (hours)", min_value=0, help_text="Counted from a task's last activity. 0 is never."
-    )
+    turn_ends_planning = _checkbox("Turn plan mode off when the turn ends")
+    exit_ends_planning = _checkbox("Turn plan mode off when the task leaves")
 
     def __init__(
-        self, data: QueryDict | None, step: WorkflowStep, steps: Sequence[WorkflowStep], profiles: Profiles
+        self, data: QueryDict | None, step: WorkflowStep, steps: Sequence[WorkflowStep], user: User, profiles: Profiles
     ) -> None:
-        super().__init__(data, step, profiles)
+        super().__init__(data, step, user, profiles)
         self.step = step
         self.initial = {**self.initial, **_as_fields(step)}
         self.summary = summarise(step, steps)
-        self.offer_profiles(label="Profile", empty="Same as the workflow")
-        others = [other for other in steps if other != step]
-        offer(self, "pull_from_step", [("", "No step"), *((other.pk, other.name) for other in others)])
+        self.offer_profiles(empty="Same as the workflow")
+        others = {other.pk: other for other in steps if other != step}
+        self.offer_records("pull_from_step", others, [("", "No step"), *((pk, one.name) for pk, one in others.items())])
         moves = [("", "Stay here"), ("move_to_next", "Move to the next step")]
         moves += [("move_to_previous", "Move to the previous step")]
         moves += [(one.pk, f"Move to “{one}”" if one != step else "Enter this step again") for one in steps]
@@ -113,15 +92,13 @@ class StepDetailsForm(PicksProfile):
 
     def apply(self, user: User) -> None:
         changes = {name: value for name, value in self.changes.items() if name not in EVENT_FIELDS}
-        if "pull_from_step" in changes:
-            changes["pull_from_step_id"] = changes.pop("pull_from_step")
         if self.changes.keys() & EVENT_FIELDS:
             changes["events"] = _as_events(self.cleaned_data)
         flow.change_step(self.step, **changes)
 
 
 def _as_fields(step: WorkflowStep) -> dict[str, Any]:
-    values: dict[str, Any] = {name: kind in step.actions(event) for name, (event, kind) in TICKS.items()}
+    values: dict[str, Any] = {name: kind in step.actions(event) for name, (event, kind) in CHECKBOXES.items()}
     for event in MOVING_EVENTS:
         moves = ((kind, config) for kind, config in step.actions(event).items() if kind in MOVES)
         values[event] = next((config["step_id"] if kind == "move_to_step" else kind for kind, config in moves), "")
@@ -132,7 +109,7 @@ def _as_events(values: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
     events: dict[str, list[dict[str, Any]]] = {event: [] for event in ACTIONS}
     if values["mode"]:
         events["on_enter"].append({"type": "set_session_mode", "config": {"mode": values["mode"]}})
-    for name, (event, kind) in reversed(TICKS.items()):
+    for name, (event, kind) in reversed(CHECKBOXES.items()):
         if values[name]:
             events[event].append({"type": kind})
     for event in MOVING_EVENTS:

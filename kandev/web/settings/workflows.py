@@ -30,14 +30,14 @@ def edit_workflow(request: Request, workflow_id: str) -> HttpResponse:
         workflow = records.find(Workflow.objects.visible_to(request.user).prefetch_related(with_steps), workflow_id)
         profiles = all_profiles()
         steps = list(workflow.steps.all())
-        forms = [StepDetailsForm(data, step, steps, profiles) for step in steps]
+        forms = [StepDetailsForm(data, step, steps, request.user, profiles) for step in steps]
         for form in forms:
             form.starts_unfolded = form.step == added or bool(form.picked and form.picked.problem)
         return {
             "section": SECTION,
             "workflow": workflow,
             "workspace": workflow.workspace,
-            "form": WorkflowDetailsForm(data, workflow, profiles),
+            "form": WorkflowDetailsForm(data, workflow, request.user, profiles),
             # Pulls are cleared before others are set, or turning one round would look like a circle.
             "saving_order": sorted(forms, key=lambda form: bool(form["pull_from_step"].value())),
             "steps": forms,

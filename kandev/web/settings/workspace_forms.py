@@ -10,19 +10,19 @@ from kandev.agents.models import AgentProfile, ExecutorProfile, ExecutorType
 from kandev.core import records
 from kandev.projects.models import Workflow, WorkflowStep, Workspace
 from kandev.web.choices import Profiles, profile_label
-from kandev.web.settings.saving import DraftForm
+from kandev.web.settings.model_forms import RecordForm
 
 
-class PicksProfile(DraftForm):
+class PicksProfile(RecordForm):
     picker: str
 
-    def __init__(self, data: QueryDict | None, record: Workspace | Workflow | WorkflowStep, profiles: Profiles) -> None:
-        prefix = f"{record._meta.model_name}-{record.pk}"
-        super().__init__(data, prefix=prefix, initial=forms.model_to_dict(record, [self.picker, *self.base_fields]))
-        self.record = record
+    def __init__(
+        self, data: QueryDict | None, record: Workspace | Workflow | WorkflowStep, user: User, profiles: Profiles
+    ) -> None:
+        super().__init__(data, record, user, prefix=f"{record._meta.model_name}-{record.pk}")
         self.profiles = profiles
 
-    def offer_profiles(self, *, label: str, empty: str) -> None:
+    def offer_profiles(self, *, empty: str) -> None:
         kept = self.initial[self.picker], self.submitted.get(self.add_prefix(self.picker))
 
         @cache  # and not called at all while the form is folded away
@@ -30,14 +30,7 @@ class PicksProfile(DraftForm):
             offered = [profile for profile in self.profiles.values() if not profile.problem or profile.pk in kept]
             return [("", empty), *((profile.pk, profile_label(profile)) for profile in offered)]
 
-        self.fields[self.picker] = forms.TypedChoiceField(
-            label=label,
-            choices=choices,
-            coerce=self.profiles.get,
-            empty_value=None,
-            required=False,
-            widget=forms.Select({"data-redraw": True}),
-        )
+        self.offer_records(self.picker, self.profiles, choices, forms.Select({"data-redraw": True}))
 
     @property
     def picked(self) -> AgentProfile | None:
@@ -48,28 +41,17 @@ class PicksProfile(DraftForm):
 
 
 class WorkspaceForm(PicksProfile):
+    model = Workspace
     picker = "default_agent_profile"
 
-    name = forms.CharField(max_length=200)
-    default_executor_profile = forms.Field()
-
-    def __init__(self, data: QueryDict | None, workspace: Workspace, profiles: Profiles) -> None:
-        super().__init__(data, workspace, profiles)
-        self.offer_profiles(label="Default profile", empty="None")
-        self.fields[self.picker].help_text = "For a new task that gets no profile from anywhere else."
+    def __init__(self, data: QueryDict | None, workspace: Workspace, user: User, profiles: Profiles) -> None:
+        super().__init__(data, workspace, user, profiles)
+        self.offer_profiles(empty="None")
         self.executors = ExecutorProfile.objects.in_bulk()
         places = {ExecutorType.WORKTREE.value: "a separate git worktree", ExecutorType.LOCAL.value: "no isolation"}
         named = [(pk, f"{item.name} · {places[item.executor_id]}") for pk, item in self.executors.items()]
-        self.fields["default_executor_profile"] = forms.TypedChoiceField(
-            label="Default executor profile",
-            help_text="Where agents work. A worktree gives each task its own folder and branch. In your checkout, "
-            "agents edit the very files that you have open.",
-            choices=[("", "None: each task gets a worktree"), *named],
-            coerce=self.executors.get,
-            empty_value=None,
-            required=False,
-            widget=forms.Select({"data-redraw": True}),
-        )
+        choices = [("", "None: each task gets a worktree"), *named]
+        self.offer_records("default_executor_profile", self.executors, choices, forms.Select({"data-redraw": True}))
 
     @property
     def runs_locally(self) -> bool:
@@ -78,18 +60,24 @@ class WorkspaceForm(PicksProfile):
 
 
 class WorkflowForm(PicksProfile):
+    model = Workflow
+    only = ("agent_profile",)
     picker = "agent_profile"
 
-    def __init__(self, data: QueryDict | None, workflow: Workflow, profiles: Profiles) -> None:
-        super().__init__(data, workflow, profiles)
-        self.offer_profiles(label="Whole workflow", empty="Same as the workspace")
-        self.steps = [StepForm(data, step, profiles) for step in workflow.steps.all()]
+    def __init__(self, data: QueryDict | None, workflow: Workflow, user: User, profiles: Profiles) -> None:
+        super().__init__(data, workflow, user, profiles)
+        self.offer_profiles(empty="Same as the workspace")
+        self.fields[self.picker].label = "Whole workflow"
+        self.steps = [StepForm(data, step, user, profiles) for step in workflow.steps.all()]
         self.outline = " → ".join(step.record.name for step in self.steps)
 
 
 class StepForm(PicksProfile):
+    model = WorkflowStep
+    only = ("agent_profile",)
     picker = "agent_profile"
 
-    def __init__(self, data: QueryDict | None, step: WorkflowStep, profiles: Profiles) -> None:
-        super().__init__(data, step, profiles)
-        self.offer_profiles(label=step.name, empty="Same as the workflow")
+    def __init__(self, data: QueryDict | None, step: WorkflowStep, user: User, profiles: Profiles) -> None:
+        super().__init__(data, step, user, profiles)
+        self.offer_profiles(empty="Same as the workflow")
+        self.fields[self.picker].label = step.name

@@ -46,10 +46,12 @@ def edit_workspace(request: Request, workspace_id: str) -> HttpResponse:
     def build(data: QueryDict | None) -> Context:
         workspace = records.find(Workspace.objects.visible_to(request.user), workspace_id)
         profiles = all_profiles()
-        workflows = [WorkflowForm(data, flow, profiles) for flow in workspace.workflows.prefetch_related("steps")]
+        workflows = [
+            WorkflowForm(data, flow, request.user, profiles) for flow in workspace.workflows.prefetch_related("steps")
+        ]
         return {
             "workspace": workspace,
-            "form": WorkspaceForm(data, workspace, profiles),
+            "form": WorkspaceForm(data, workspace, request.user, profiles),
             "workflows": workflows,
             "steps": [step for workflow in workflows for step in workflow.steps],
             "no_profiles": all(profile.problem for profile in profiles.values()),
