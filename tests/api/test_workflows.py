@@ -65,6 +65,7 @@ def test_a_second_opinion_travels_to_another_workspace(as_owner, workspace, make
     assert as_owner.refused(400, "POST", path, {"template": "second-opinion"})["field"] == "review_profile_id"
     made = as_owner.post(path, template="second-opinion", review_profile_id=reviewer.pk)
     file = as_owner.http.get(f"/api/v1/workflows/{made['id']}/export").content
+    reviewer.delete()
     twin, path = make_profile("Twin"), f"/workspaces/{as_owner.post('/workspaces', name='Other')['id']}/workflows"
 
     [question] = as_owner.refused(400, "POST", f"{path}/import", file)["profiles"]

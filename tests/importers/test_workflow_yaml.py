@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kandev.agents.services import catalogue_agent, create_profile
+from kandev.core import records
 from kandev.errors import Refusal
 from kandev.importers.workflow_yaml import shipped
 from kandev.importers.workflow_yaml.exporting import export_workflow
@@ -119,9 +121,69 @@ def test_a_profile_must_match_exactly_once_or_be_chosen(owner, workspace, make_p
     if matches != 1:
         with pytest.raises(Unmatched, match="Claude, opus") as refusal:
             imported(workspace, text)
-        answers = {wanted.key: other.pk for wanted in refusal.value.candidates}
+        answers = {question.key: other.pk for question in refusal.value.questions}
 
     assert imported(workspace, text, answers).steps.last().agent_profile == (found[0] if matches == 1 else other)
+
+
+@pytest.fixture
+def twins(workspace, steps, make_profile):
+    """Two steps whose profiles differ only in name and auto-approve, and their workflow's export."""
+    careful, bold = make_profile("Careful"), make_profile("Bold", auto_approve=True)
+    records.update(steps["In Progress"], agent_profile=careful)
+    records.update(steps["Review"], agent_profile=bold)
+    return careful, bold, export_workflow(workspace.workflows.get()).replace("Development", "Copy")
+
+
+def profiles_of(workflow):
+    return [step.agent_profile for step in workflow.steps.all() if step.agent_profile]
+
+
+def questions_for(workspace, text):
+    with pytest.raises(Unmatched) as refusal:
+        imported(workspace, text)
+    return refusal.value.questions
+
+
+def without_names(text):
+    """As a file from before exports had a profile's name and auto-approve."""
+    return re.sub(r" +(name: (Careful|Bold)|auto_approve: \w+)\n", "", text)
+
+
+def test_steps_keep_profiles_that_share_agent_and_model(workspace, twins):
+    careful, bold, text = twins
+    assert profiles_of(imported(workspace, text)) == [careful, bold]
+
+
+def test_a_file_without_names_gets_a_question_for_each_step(workspace, twins):
+    careful, bold, text = twins
+    first, second = questions_for(workspace, without_names(text))
+    assert "In Progress" in first.users and "Review" in second.users
+    made = imported(workspace, without_names(text), {first.key: careful.pk, second.key: bold.pk})
+    assert profiles_of(made) == [careful, bold]
+
+
+def test_a_profile_that_auto_approves_is_not_taken_unless_the_file_says_so(workspace, twins):
+    careful, _, text = twins
+    careful.delete()
+    assert ["auto-approves" in one.reason for one in questions_for(workspace, without_names(text))] == [True, True]
+
+
+@pytest.mark.parametrize("change", [{"auto_approve": True}, {"name": "Another"}])
+def test_a_profile_that_differs_from_the_file_is_asked_about(workspace, twins, change):
+    careful, _, text = twins
+    records.update(careful, **change)
+    [question] = questions_for(workspace, text)
+    assert question.description.name == "Careful"
+
+
+def test_steps_share_a_question_only_if_the_name_tells_their_profile(workspace, steps, twins, make_profile):
+    careful, *_ = twins
+    records.update(steps["Review"], agent_profile=careful)
+    text = export_workflow(workspace.workflows.get()).replace("Development", "Copy")
+    assert len(questions_for(workspace, text.replace("Careful", "Theirs"))) == 1
+    make_profile("Careful", cli_flags=["--yolo"])
+    assert len(questions_for(workspace, text)) == 2
 
 
 @pytest.mark.parametrize("template", shipped.templates())

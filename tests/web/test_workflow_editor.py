@@ -39,7 +39,7 @@ def test_the_import_page_asks_for_a_profile(client, url, workspace, make_profile
     made = shipped.create_workflow(workspace, template="second-opinion", review_profile_id=make_profile().pk)
     file = SimpleUploadedFile("flow.yml", exporting.export_workflow(made).encode("utf-16"))
     made.delete()
-    twin, url = make_profile("Twin"), f"{workspace.get_absolute_url()}workflows/import/"
+    twin, url = make_profile(), f"{workspace.get_absolute_url()}workflows/import/"
 
     asked = client.post(url, {"file": file})
     assert "several enabled profiles match" in asked.text

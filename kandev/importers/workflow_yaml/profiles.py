@@ -1,8 +1,10 @@
-"""A file names a profile by its agent, model and mode."""
+"""Which profile here a file means. It gives the agent, model and mode, and may add the name and auto-approve."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
+from unicodedata import normalize
 
 from kandev.agents.models import AgentProfile
 from kandev.errors import Invalid
@@ -10,70 +12,106 @@ from kandev.importers.agent_names import NAMES, catalogue_key
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Description:
+    """What a file says of a profile."""
+
     agent_name: str
     model: str
     mode: str
-    line: int = field(compare=False)
-    user: str = field(compare=False)
+    name: str = ""
+    auto_approve: bool | None = None  # None if the file does not say
 
     def __str__(self) -> str:
-        mode = f"mode {self.mode}" if self.mode else "default mode"
-        return f"{self.agent_name}, {self.model or 'default model'}, {mode}"
-
-    @property
-    def key(self) -> str:
-        """Ties an answer to its question."""
-        return hashlib.sha256(repr((self.agent_name, self.model, self.mode)).encode()).hexdigest()[:8]
+        parts = [self.agent_name, self.model or "default model", f"mode {self.mode}" if self.mode else "default mode"]
+        if self.auto_approve is not None:
+            parts.append(f"auto-approve {'on' if self.auto_approve else 'off'}")
+        return f"{self.name} ({', '.join(parts)})" if self.name else ", ".join(parts)
 
     def matches(self, profile: AgentProfile) -> bool:
-        agent, name = profile.agent, self.agent_name
-        same_agent = catalogue_key(name) == agent.kind or name.casefold() == agent.name.casefold()
-        return same_agent and (profile.model, profile.mode) == (self.model, self.mode)
-
-
-class Unmatched(Invalid):
-    """Someone must say which profile to use. `candidates` has the matches of each: none, or several."""
-
-    code = "profile_unmatched"
-
-    def __init__(self, candidates: dict[Wanted, list[AgentProfile]]) -> None:
-        self.candidates = candidates
-        causes = [
-            f"Line {wanted.line}: {wanted.user} wants the profile “{wanted}”, and {matching(found)}."
-            for wanted, found in candidates.items()
-        ]
-        super().__init__(
-            " ".join([*causes, "Have exactly one such profile, or say which to use with use_profile=KEY:ID."]),
-            profiles=[{"key": wanted.key, "wanted": str(wanted)} for wanted in candidates],
+        agent = profile.agent
+        return (
+            (catalogue_key(self.agent_name) == agent.kind or self.agent_name.casefold() == agent.name.casefold())
+            and (profile.model, profile.mode) == (self.model, self.mode)
+            and (not self.name or normalize("NFKC", self.name) == normalize("NFKC", profile.name))
+            and self.auto_approve in (None, profile.auto_approve)
         )
 
 
-def matching(found: list[AgentProfile]) -> str:
-    names = ", ".join(f"“{profile.name}”" for profile in found)
-    return f"several enabled profiles match ({names})" if found else "no enabled profile matches"
+@dataclass(frozen=True)
+class Wanted:
+    """The profile of one workflow or step of a file."""
+
+    description: Description
+    place: tuple[str, int | None]  # the workflow's name, and the step's position
+    line: int = field(compare=False)
+    user: str = field(compare=False)
+
+
+@dataclass
+class Question:
+    """`key` ties an answer to it. `found` has the profiles that match."""
+
+    key: str
+    description: Description
+    found: list[AgentProfile]
+    askers: list[Wanted] = field(default_factory=list)
+
+    @property
+    def users(self) -> str:
+        return ", ".join(f"{wanted.user} (line {wanted.line})" for wanted in self.askers)
+
+    @property
+    def reason(self) -> str:
+        names = ", ".join(f"“{profile.name}”" for profile in self.found)
+        if len(self.found) == 1:
+            return f"the one that matches, {names}, auto-approves, which the file does not ask for"
+        return f"several enabled profiles match ({names})" if self.found else "no enabled profile matches"
+
+
+class Unmatched(Invalid):
+    """Someone must say which profiles to use."""
+
+    code = "profile_unmatched"
+
+    def __init__(self, questions: list[Question]) -> None:
+        self.questions = questions
+        causes = [f"The profile “{one.description}” is wanted by {one.users}, and {one.reason}." for one in questions]
+        super().__init__(
+            " ".join([*causes, "Say which to use with use_profile=KEY:ID."]),
+            profiles=[{"key": one.key, "wanted": str(one.description), "wanted_by": one.users} for one in questions],
+        )
 
 
 def resolve(wanted: Iterable[Wanted], answers: Mapping[str, str]) -> dict[Wanted | None, str | None]:
     """The id of the profile for each. `answers` has those that a person chose, by key, with "" for none."""
     usable = list(AgentProfile.objects.usable().select_related("agent"))
     ids: dict[Wanted | None, str | None] = {None: None}
-    unmatched = {}
-    for one in dict.fromkeys(wanted):
-        found = [profile for profile in usable if one.matches(profile)]
-        if one.key in answers:
-            ids[one] = answers[one.key] or None
-        elif len(found) == 1:
+    questions: dict[str, Question] = {}
+    for one in wanted:
+        description = one.description
+        found = [profile for profile in usable if description.matches(profile)]
+        # Steps share a question only where a name says that they mean the same profile.
+        about = description if description.name and len(found) < 2 else (description, one.place)
+        key = hashlib.sha256(repr(about).encode()).hexdigest()[:8]
+        if key in answers:
+            ids[one] = answers[key] or None
+        elif len(found) == 1 and (description.auto_approve or not found[0].auto_approve):
             ids[one] = found[0].pk
         else:
-            unmatched[one] = found
-    if unmatched:
-        raise Unmatched(unmatched)
+            questions.setdefault(key, Question(key, description, found)).askers.append(one)
+    if questions:
+        raise Unmatched(list(questions.values()))
     return ids
 
 
-def describe(profile: AgentProfile) -> dict[str, str]:
+def describe(profile: AgentProfile) -> dict[str, Any]:
     agent = profile.agent
     # The Go Kandev knows these agents by their first word.
     name = agent.entry.name.split()[0] if agent.entry and agent.kind in NAMES else agent.name
-    return {"agent_name": name, "model": profile.model, "mode": profile.mode}
+    return {
+        "name": profile.name,
+        "agent_name": name,
+        "model": profile.model,
+        "mode": profile.mode,
+        "auto_approve": profile.auto_approve,
+    }

@@ -10,7 +10,7 @@ from kandev.importers.colors import nearest_color
 from kandev.importers.events import convert_events
 from kandev.importers.report import Report, Subject
 from kandev.importers.workflow_yaml.document import Keys, Value, parse
-from kandev.importers.workflow_yaml.profiles import Wanted
+from kandev.importers.workflow_yaml.profiles import Description, Wanted
 from kandev.projects.step_events import ACTIONS
 from kandev.projects.workflows import MAX_STEPS
 
@@ -84,12 +84,12 @@ def _workflow(keys: Keys) -> WorkflowEntry:
         if (position := step["position"].required().number()) in ids:
             raise step["position"].wrong(f"another step has the position {position}. Give each its own.")
         ids[position] = new_id()
-    entries = [_step(step, ids, report.about("step", f"{name} / {step['name'].text()}")) for step in steps]
+    entries = [_step(step, name, ids, report.about("step", f"{name} / {step['name'].text()}")) for step in steps]
     fields = {key: keys[key].text() for key in TEXTS}
-    return WorkflowEntry(keys, fields, _profile(keys["agent_profile"], note), entries, report)
+    return WorkflowEntry(keys, fields, _profile(keys["agent_profile"], (name, None), note), entries, report)
 
 
-def _step(keys: Keys, ids: Mapping[int, str], note: Subject) -> StepEntry:
+def _step(keys: Keys, workflow_name: str, ids: Mapping[int, str], note: Subject) -> StepEntry:
     _note_unknown(keys, STEP_KEYS, note)
     position = keys["position"].number()
     fields = {
@@ -109,7 +109,7 @@ def _step(keys: Keys, ids: Mapping[int, str], note: Subject) -> StepEntry:
         "events": convert_events(events, lambda config: config["step_id"], note),
         "pull_from_step_id": _step_id(keys[PULL], ids) if keys[PULL] else None,
     }
-    return StepEntry(keys, fields, links, _profile(keys["agent_profile"], note))
+    return StepEntry(keys, fields, links, _profile(keys["agent_profile"], (workflow_name, position), note))
 
 
 def _action(event: str, keys: Keys, ids: Mapping[int, str], note: Subject) -> dict[str, Any]:
@@ -131,13 +131,15 @@ def _step_id(position: Value, ids: Mapping[int, str]) -> str:
     return ids[number]
 
 
-def _profile(value: Value, note: Subject) -> Wanted | None:
+def _profile(value: Value, place: tuple[str, int | None], note: Subject) -> Wanted | None:
     if not (keys := value.keys()):
         return None
-    _note_unknown(keys, ("agent_name", "model", "mode"), note)
-    parts = keys["agent_name"].required(), keys["model"], keys["mode"]
-    agent_name, model, mode = (part.text().strip() for part in parts)
-    return Wanted(agent_name, model, mode, line=value.line, user=f"the {note.kind} “{note.name}”")
+    _note_unknown(keys, ("name", "agent_name", "model", "mode", "auto_approve"), note)
+    parts = keys["agent_name"].required(), keys["model"], keys["mode"], keys["name"]
+    agent_name, model, mode, name = (part.text().strip() for part in parts)
+    auto_approve = keys["auto_approve"].flag() if keys["auto_approve"] else None
+    description = Description(agent_name, model, mode, name, auto_approve)
+    return Wanted(description, place, line=value.line, user=f"the {note.kind} “{note.name}”")
 
 
 def _note_unknown(keys: Keys, known: Collection[str], note: Subject) -> None:

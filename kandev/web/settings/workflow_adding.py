@@ -7,14 +7,16 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.text import capfirst
 
+from kandev.agents.models import AgentProfile
 from kandev.core import records
 from kandev.importers.workflow_yaml import shipped
 from kandev.importers.workflow_yaml.document import MAX_BYTES
 from kandev.importers.workflow_yaml.importing import import_workflows
-from kandev.importers.workflow_yaml.profiles import Unmatched, matching
+from kandev.importers.workflow_yaml.profiles import Unmatched
 from kandev.projects.models import Workspace
-from kandev.web.choices import offer, profile_choices
+from kandev.web.choices import offer, profile_choices, profile_label
 from kandev.web.http import Request, refusals_on
 from kandev.web.settings.index import settings_page
 
@@ -89,8 +91,15 @@ def import_file(request: Request, workspace_id: str) -> HttpResponse:
 
 def _questions(unmatched: Unmatched) -> forms.Form:
     form = forms.Form()
-    choices = [*profile_choices("Choose a profile"), (NO_PROFILE, "No profile of its own")]
-    for wanted, found in unmatched.candidates.items():
-        help_text = f"For {wanted.user}, on line {wanted.line}: {matching(found)}."
-        form.fields[ANSWER + wanted.key] = forms.ChoiceField(label=str(wanted), help_text=help_text, choices=choices)
+    profiles = [
+        (profile.pk, profile_label(profile) + (" · auto-approves" if profile.auto_approve else ""))
+        for profile in AgentProfile.objects.usable().select_related("agent")
+    ]
+    choices = [("", "Choose a profile"), *profiles, (NO_PROFILE, "No profile of its own")]
+    for question in unmatched.questions:
+        form.fields[ANSWER + question.key] = forms.ChoiceField(
+            label=capfirst(question.users),
+            help_text=f"The file asks for “{question.description}”: {question.reason}.",
+            choices=choices,
+        )
     return form
