@@ -3,6 +3,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from e2e.checks import assert_accessible, assert_no_overflow
+from kandev.executors.paths import on_this_machine
 from kandev.git.command import git
 from kandev.git.commits import commit_all
 
@@ -38,7 +39,7 @@ def test_a_suggested_commit_a_conflict_and_a_pull_request(open_page, api, tmp_pa
     page.get_by_role("link", name="Close").tap()
 
     (home / "README.md").write_text("Theirs")
-    commit_all(home, "Theirs")
+    commit_all(on_this_machine(home), "Theirs")
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(page.get_by_role("status").filter(has_text="Merging would conflict")).to_contain_text("README.md")
     page.get_by_role("link", name="Merge", exact=True).tap()

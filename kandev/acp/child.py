@@ -6,14 +6,14 @@ from asyncio.subprocess import SubprocessStreamProtocol
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-from subprocess import PIPE
 from typing import Self
 
 from kandev.acp.errors import LAST_OUTPUT, AgentError
 from kandev.acp.frames import MAX_FRAME_MB, READ_BYTES, Frames
-from kandev.acp.processes import MARKER, end_processes
 from kandev.acp.values import clean
+from kandev.executors.base import Command
+from kandev.executors.ending import MARKER
+from kandev.executors.paths import ExecutorPath
 from kandev.executors.process import masked
 
 EXIT_SECONDS = 2.5  # Codex takes two seconds to leave after its input closes.
@@ -28,7 +28,7 @@ class Program:
 
     agent_name: str
     argv: tuple[str, ...]
-    cwd: Path
+    cwd: ExecutorPath
     env: Mapping[str, str] = field(repr=False)
     marker: str
     answer_seconds: float
@@ -70,21 +70,14 @@ class Child:
 
     @classmethod
     async def spawn(cls, program: Program) -> Self:
+        backend = program.cwd.backend
+        command = Command(program.argv, str(program.cwd), {**program.env, MARKER: program.marker})
         try:
-            transport, pipes = await asyncio.get_running_loop().subprocess_exec(
-                _Pipes,
-                *program.argv,
-                cwd=program.cwd,
-                env={**program.env, MARKER: program.marker},
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=PIPE,
-                start_new_session=True,
-            )
+            transport, pipes = await backend.spawn(command, _Pipes)
         except OSError as error:
-            raise _not_started(program, error) from error
+            raise await asyncio.to_thread(_not_started, program, error) from error
         except asyncio.CancelledError:
-            await asyncio.to_thread(end_processes, program.marker, None)
+            await asyncio.to_thread(backend.end_processes, program.marker)
             raise
         return cls(program, transport, pipes)
 
@@ -94,7 +87,8 @@ class Child:
         try:
             await self._wait_for_exit()
         finally:
-            await asyncio.to_thread(end_processes, self.program.marker, self.pgid, group_is_ours=True)
+            backend = self.program.cwd.backend
+            await asyncio.to_thread(backend.end_processes, self.program.marker, self.pgid, group_is_ours=True)
         await self._wait_for_exit()
 
     def release(self) -> None:

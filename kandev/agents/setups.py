@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kandev.errors import Invalid
+from kandev.executors.paths import ExecutorPath
 
 MCP_SERVER = "kandev"
 CLAUDE_ALIASES = ("opus", "fable", "sonnet", "haiku")
@@ -27,7 +28,7 @@ class McpEndpoint:
 
 @dataclass(frozen=True)
 class LaunchOptions:
-    cwd: Path
+    cwd: ExecutorPath
     env: Mapping[str, str]
     mode: str
     models: tuple[str, ...] = ()

@@ -1,29 +1,29 @@
 """The folder in which a task's agent works. These run git: call them outside a write."""
 
 import hashlib
-import os
-import shutil
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from django.conf import settings
 from filelock import FileLock
 
-from kandev.acp.processes import MARKER, end_processes
 from kandev.agents.models import ExecutorType
 from kandev.checkouts.models import Checkout
 from kandev.core.records import store
 from kandev.errors import Conflict, Invalid
+from kandev.executors.backends import BACKENDS
+from kandev.executors.base import Backend
+from kandev.executors.ending import MARKER
+from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.git.cloning import catch_up
-from kandev.git.command import git, try_git
+from kandev.git.command import try_git
 from kandev.git.completing import init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
-from kandev.git.ignored import copy_files, files_under
 from kandev.git.merging import named
 from kandev.git.repository import current_branch, find_root
 from kandev.git.saving import restore_work
 from kandev.git.waiting import Check, always_wanted
-from kandev.git.worktrees import add_worktree, branch_name, is_half_made, remove_worktree
+from kandev.git.worktrees import add_worktree, branch_name, is_half_made, remove_worktree, repair_worktree
 from kandev.sessions.messages import add_message
 from kandev.sessions.models import MessageType
 
@@ -31,17 +31,24 @@ if TYPE_CHECKING:
     from kandev.tasks.models import Task
 
 
-def own_folder(checkout: Checkout) -> Path:
-    return Path(settings.DATA_DIR, "worktrees", checkout.task_id)
+def backend_of(task: "Task") -> Backend:
+    """What runs the task's commands and has its files."""
+    return BACKENDS[task.executor_id]
 
 
-def archive_folder(checkout: Checkout) -> Path:
+def own_folder(checkout: Checkout) -> ExecutorPath:
+    """Where its worktree or its plain folder belongs."""
+    return ExecutorPath(backend_of(checkout.task), PurePosixPath(settings.DATA_DIR, "worktrees", checkout.task_id))
+
+
+def working_folder(checkout: Checkout) -> ExecutorPath | None:
+    """Where its agent works, once that folder is complete."""
+    return own_folder(checkout) / checkout.path if checkout.path else None
+
+
+def archive_folder(checkout: Checkout) -> ExecutorPath:
     """Where an archived task's ignored files wait."""
-    return Path(settings.DATA_DIR, "archive", checkout.task_id)
-
-
-def archived_files(checkout: Checkout) -> list[Path]:
-    return [path.relative_to(archive_folder(checkout)) for path in files_under(archive_folder(checkout))]
+    return on_this_machine(settings.DATA_DIR) / "archive" / checkout.task_id
 
 
 def saved_ref(checkout: Checkout) -> str:
@@ -59,7 +66,7 @@ def repository_lock(checkout: Checkout) -> Path:
     return Path(settings.DATA_DIR, "locks", f"repository-{hashlib.sha256(folder.encode()).hexdigest()[:16]}")
 
 
-def is_worktree(folder: Path) -> bool:
+def is_worktree(folder: ExecutorPath) -> bool:
     return (folder / ".git").exists() and try_git(folder, "rev-parse", "--git-dir").code == 0
 
 
@@ -68,15 +75,15 @@ def has_folder(checkout: Checkout) -> bool:
     return bool(checkout.path or checkout.branch) or own_folder(checkout).exists()
 
 
-def ensure_folder(checkout: Checkout, check: Check = always_wanted) -> Path:
+def ensure_folder(checkout: Checkout, check: Check = always_wanted) -> ExecutorPath:
     """The task's worktree, made if it is missing; the user's checkout; or, with no repository, an empty folder."""
     with lock(checkout.task):
         checkout.refresh_from_db(fields=["branch", "path", "saved_work"])
         folder = own_folder(checkout)
         if checkout.repository is None:
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.make_folder()
         elif checkout.task.executor_id == ExecutorType.LOCAL:
-            folder = repository_root(checkout)
+            folder /= repository_root(checkout)
         else:
             _ensure_worktree(checkout, folder, check)
         if checkout.path != str(folder):
@@ -97,7 +104,7 @@ def refresh_base(checkout: Checkout, check: Check = always_wanted) -> None:
 def _discard_half_made(checkout: Checkout) -> None:
     """No agent has worked in such a worktree. The git that was adding it may have outlived the server."""
     if is_half_made(folder := own_folder(checkout)):
-        end_processes(_git_marker(checkout), None)
+        folder.backend.end_processes(_git_marker(checkout))
         remove_worktree(_root(checkout), folder, lock=repository_lock(checkout))
 
 
@@ -105,40 +112,38 @@ def _git_marker(checkout: Checkout) -> str:
     return f"worktree-{checkout.task_id}"
 
 
-def _ensure_worktree(checkout: Checkout, folder: Path, check: Check) -> None:
+def _ensure_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> None:
     _discard_half_made(checkout)
     missing = not (folder / ".git").exists()
     unfinished = missing or not checkout.path or checkout.saved_work
     if missing:
         _add_worktree(checkout, folder, check)
     elif not is_worktree(folder):  # its repository has moved, and may have been pointed at since
-        git(repository_root(checkout), "worktree", "repair", "--", str(folder))
+        repair_worktree(repository_root(checkout), folder)
     if not checkout.branch:  # the server stopped right after it made the worktree
         store(checkout, branch=current_branch(folder))
     if checkout.saved_work:
         _restore(checkout, folder)
     if unfinished:
         assert checkout.repository
-        _warn(checkout, "not_copied", copy_ignored(_root(checkout), folder, checkout.repository.copy_files))
+        root = on_this_machine(_root(checkout))
+        _warn(checkout, "not_copied", copy_ignored(root, folder, checkout.repository.copy_files))
         _warn(checkout, "submodule_missing", init_submodules(folder, lock=repository_lock(checkout), check=check))
         _warn(checkout, "filter_missing", missing_filters(folder))
 
 
-def _add_worktree(checkout: Checkout, folder: Path, check: Check) -> None:
+def _add_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> None:
     if not checkout.branch:
         _follow_parent(checkout, check)
         refresh_base(checkout, check)
     store(checkout, path="", prepared=False)  # it has a path again once it is complete
-    branch, start = (
-        checkout.branch or branch_name(checkout.task.title, checkout.task_id),
-        checkout.saved_work and f"{checkout.saved_work}^1",
-    )
+    branch = checkout.branch or branch_name(checkout.task.title, checkout.task_id)
     add_worktree(
         _root(checkout),
         folder,
         branch=branch,
         base=checkout.base_branch,
-        start=start,
+        start=checkout.saved_work and f"{checkout.saved_work}^1",
         lock=repository_lock(checkout),
         env={MARKER: _git_marker(checkout)},
         check=check,
@@ -164,11 +169,12 @@ def _parent(checkout: Checkout) -> Checkout | None:
     return None
 
 
-def _restore(checkout: Checkout, folder: Path) -> None:
+def _restore(checkout: Checkout, folder: ExecutorPath) -> None:
     conflicts = restore_work(folder, checkout.saved_work)
-    copy_files(archived_files(checkout), archive_folder(checkout), folder)
+    archive = archive_folder(checkout)
+    archive.copy_files(archive.walk(), folder)
     store(checkout, saved_work="")
-    shutil.rmtree(archive_folder(checkout), ignore_errors=True)
+    archive.remove()
     if conflicts:
         text = f"The branch moved on while this task was archived, so these hold conflict markers: {named(conflicts)}."
         _warn(checkout, "restored_with_conflicts", [text])
@@ -184,7 +190,7 @@ def _root(checkout: Checkout) -> Path:
     """As `repository_root`, but without running git where the folder plainly is a repository."""
     assert checkout.repository
     root = Path(checkout.repository.local_path)
-    return root if os.path.isfile(root / ".git" / "HEAD") else repository_root(checkout)  # noqa: PTH113 (`Path` may raise)
+    return root if on_this_machine(root / ".git" / "HEAD").is_file() else repository_root(checkout)
 
 
 def repository_root(checkout: Checkout) -> Path:

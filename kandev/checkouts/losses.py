@@ -1,15 +1,15 @@
 """What deleting a task would destroy. This runs git: call it outside a write."""
 
-import hashlib
+import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kandev.checkouts import folders
 from kandev.checkouts.models import Checkout
 from kandev.core.versions import version_of
+from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.git import changes, ignored, saving
-from kandev.git.command import try_git
+from kandev.git.command import readable, try_git
 
 if TYPE_CHECKING:
     from kandev.tasks.models import Task
@@ -34,53 +34,33 @@ def losses(task: "Task") -> Losses:
 
 
 def _losses_in(checkout: Checkout) -> Losses:
-    files, commits = _files_and_commits(checkout)
-    places = (folders.own_folder(checkout), folders.archive_folder(checkout))
-    contents = [
-        _digest(path) for name in files for place in places for path in sorted(ignored.files_under(place / name))
-    ]
-    return Losses(files, commits, version_of(files, contents, checkout.saved_work, commits))
+    folder, archive = folders.own_folder(checkout), folders.archive_folder(checkout)
+    names, commits = _files_and_commits(checkout, folder, archive)
+    contents = [place.digests(place.walk(names, skip=ignored.REBUILDABLE)) for place in (folder, archive)]
+    return Losses(readable(names), commits, version_of(names, contents, checkout.saved_work, commits))
 
 
-def _digest(path: Path) -> str:
-    if path.is_symlink():
-        return str(path.readlink())
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _files_and_commits(checkout: Checkout) -> tuple[list[str], list[str]]:
-    folder = folders.own_folder(checkout)
-    if checkout.repository is None or (folder.is_dir() and not folders.is_worktree(folder)):
-        files = (path for path in folder.rglob("*") if not path.is_dir() and path != folder / ".git")
-        return sorted(str(path.relative_to(folder)) for path in files), []
-    root = Path(checkout.repository.local_path)
-    aside = ignored.not_in(root, folders.archived_files(checkout), folders.archive_folder(checkout))
+def _files_and_commits(checkout: Checkout, folder: ExecutorPath, archive: ExecutorPath) -> tuple[list[str], list[str]]:
+    has_folder = folder.is_dir()
+    if checkout.repository is None or (has_folder and not folders.is_worktree(folder)):
+        return [name for name in folder.walk() if name != ".git"], []
+    root = on_this_machine(checkout.repository.local_path)
+    names = ignored.not_in(root, archive.walk(), archive)
     if not checkout.branch or try_git(root, "rev-parse", "--git-dir").code:
-        return aside, []
-    if folder.is_dir():
-        paths, tips = changes.uncommitted(folder), [try_git(folder, "rev-parse", "HEAD").output.strip()]
-        aside += saving.inner_work(folder) + ignored.not_in(root, ignored.worth_keeping(folder), folder)
-    else:
-        saved = checkout.saved_work
-        paths, tips = [one.path for one in changes.between(root, f"{saved}^1", saved).files] if saved else [], []
+        return names, []
+    if has_folder:
+        changed = [os.fsdecode(name) for name in changes.uncommitted_names(folder)]
+        names = changed + names + saving.inner_work(folder)
+        names += ignored.not_in(root, ignored.worth_keeping(folder), folder)
+        return list(dict.fromkeys(names)), _commits_nowhere_else(checkout, folder, "HEAD")
+    if saved := checkout.saved_work:
+        names = [file.path for file in changes.between(root, f"{saved}^1", saved).files] + names
+    return list(dict.fromkeys(names)), _commits_nowhere_else(checkout, root)
+
+
+def _commits_nowhere_else(checkout: Checkout, folder: ExecutorPath, *tips: str) -> list[str]:
     # A squashed commit counts as merged, though no other branch has it.
-    elsewhere = [
-        "--not",
-        f"--exclude={checkout.branch}",
-        "--branches",
-        "--remotes",
-        *filter(None, [checkout.merged_head]),
-    ]
-    log = try_git(
-        root,
-        "log",
-        "--ignore-missing",
-        "--no-merges",
-        "--format=%h %s",
-        f"refs/heads/{checkout.branch}",
-        *tips,
-        *elsewhere,
-        "--",
-    )
-    return list(dict.fromkeys(paths + aside)), log.output.splitlines()
+    elsewhere = [f"--exclude={checkout.branch}", "--branches", "--remotes", *filter(None, [checkout.merged_head])]
+    options = ("--ignore-missing", "--no-merges", "--format=%h %s")
+    log = try_git(folder, "log", *options, f"refs/heads/{checkout.branch}", *tips, "--not", *elsewhere, "--")
+    return log.output.splitlines()

@@ -1,7 +1,6 @@
 """Freeing and deleting a checkout's folder. These run git: call them outside a write."""
 
 import logging
-import shutil
 from pathlib import Path
 
 from django.db.models import QuerySet
@@ -35,7 +34,7 @@ def free_folder(checkout: Checkout) -> None:
                     raise Conflict(reason)
                 # A restore that was cut short leaves less here than what was saved before.
                 saved = checkout.saved_work or saving.save_work(folder, folders.saved_ref(checkout))
-                ignored.copy_files(ignored.worth_keeping(folder), folder, folders.archive_folder(checkout))
+                folder.copy_files(ignored.worth_keeping(folder), folders.archive_folder(checkout))
                 store(checkout, saved_work=saved)
             remove_worktree(Path(checkout.repository.local_path), folder, lock=folders.repository_lock(checkout))
             store(checkout, path="", kept_reason="")
@@ -49,8 +48,8 @@ def delete_folder(checkout: Checkout) -> None:
     checkout.refresh_from_db()
     root = Path(checkout.repository.local_path) if checkout.repository and checkout.branch else None
     remove_worktree(root, folders.own_folder(checkout), lock=folders.repository_lock(checkout))
-    shutil.rmtree(folders.archive_folder(checkout), ignore_errors=True)
-    ignored.copied_list(folders.own_folder(checkout)).unlink(missing_ok=True)
+    folders.archive_folder(checkout).remove()
+    ignored.copied_list(folders.own_folder(checkout)).remove()
     if root:
         try_git(root, "update-ref", "-d", folders.saved_ref(checkout))
         based_on_it = Checkout.objects.filter(repository=checkout.repository, base_branch=checkout.branch)

@@ -6,10 +6,12 @@ from django.conf import settings
 
 from kandev.agents import env_vars
 from kandev.agents.models import ExecutorType
+from kandev.checkouts.folders import backend_of
 from kandev.checkouts.models import Checkout
 from kandev.core.records import store
 from kandev.errors import Conflict
-from kandev.executors.process import masked, run_process
+from kandev.executors.base import Command
+from kandev.executors.process import masked
 from kandev.sessions import messages
 from kandev.sessions.models import MessageType, Session, Status
 
@@ -70,10 +72,10 @@ def _run(
             shown = lines
             messages.change_messages(session, running, detail={"output": shown})
 
-    argv = ["/bin/sh", "-ec", f"exec 2>&1\n{script}"]
+    command = Command(["/bin/sh", "-ec", f"exec 2>&1\n{script}"], checkout.path, env)
     status: str = Status.CANCELLED
     try:
-        done = run_process(argv, cwd=checkout.path, env=env, time_limit=settings.PREPARE_SECONDS, watch=watch)
+        done = backend_of(checkout.task).run(command, time_limit=settings.PREPARE_SECONDS, watch=watch)
         shown = readable(done.output)
         check()
         status = "failed" if done.code else "completed"

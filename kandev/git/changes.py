@@ -1,14 +1,12 @@
 """What a checkout has changed since it left its base, committed or not."""
 
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from kandev.git.command import GitError, git, try_git
+from kandev.executors.paths import ExecutorPath, temporary_folder
+from kandev.git.command import GitError, git, git_names, readable, try_git
 from kandev.git.ignored import unstage_copied
 from kandev.git.repository import resolve_branch
 
@@ -70,18 +68,18 @@ class Changes:
         return sum(file.removed for file in self.files)
 
 
-def git_path(folder: Path, name: str) -> Path:
+def git_path(folder: ExecutorPath, name: str) -> ExecutorPath:
     """Where git keeps one of this checkout's own files."""
     return folder / git(folder, "rev-parse", "--git-path", name)
 
 
 @contextmanager
-def scratch_index(folder: Path, *, whole: bool = False) -> Iterator[Mapping[str, str]]:
+def scratch_index(folder: ExecutorPath, *, whole: bool = False) -> Iterator[Mapping[str, str]]:
     """The environment for a copy of the index with everything added. The real one is not touched, or locked."""
-    with TemporaryDirectory(prefix="kandev-index-") as scratch:
+    with temporary_folder(folder.backend, "kandev-index-") as scratch:
         env = {"GIT_INDEX_FILE": f"{scratch}/index"}
         # With its time, by which git tells which of its entries it cannot trust.
-        shutil.copy2(git_path(folder, "index"), env["GIT_INDEX_FILE"])
+        git_path(folder, "index").parent.copy_files(["index"], scratch, follow_links=True)
         # An inner repository without a commit cannot be added, which must not hide the rest, unless it must be `whole`.
         done = try_git(folder, "-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", env=env)
         if done.code > (0 if whole else 1):
@@ -90,13 +88,13 @@ def scratch_index(folder: Path, *, whole: bool = False) -> Iterator[Mapping[str,
         yield env
 
 
-def working_tree(folder: Path) -> str:
+def working_tree(folder: ExecutorPath) -> str:
     """The tree that committing everything would give."""
     with scratch_index(folder) as env:
         return git(folder, "write-tree", env=env)
 
 
-def merge_base(folder: Path, base: str, head: str = "HEAD", squashed: Sequence[str] = ()) -> str:
+def merge_base(folder: ExecutorPath, base: str, head: str = "HEAD", squashed: Sequence[str] = ()) -> str:
     """`squashed` are commits whose work `base` has, though not the commits themselves."""
     found = try_git(folder, "merge-base", head, resolve_branch(folder, base), *squashed)
     if found.code:
@@ -105,7 +103,7 @@ def merge_base(folder: Path, base: str, head: str = "HEAD", squashed: Sequence[s
 
 
 @lru_cache(maxsize=16)
-def between(folder: Path, since: str, tree: str) -> Changes:
+def between(folder: ExecutorPath, since: str, tree: str) -> Changes:
     fields = iter(git(folder, "diff-tree", "-r", "-z", "-M", "--raw", "--numstat", since, tree, "--").split("\0"))
     raw, counts = [], []
     for field in filter(None, fields):
@@ -120,13 +118,13 @@ def between(folder: Path, since: str, tree: str) -> Changes:
     return Changes(since, tree, [_file(*entry, *count) for entry, count in zip(raw, counts, strict=True)])
 
 
-def whole_patch(folder: Path, changes: Changes) -> str:
+def whole_patch(folder: ExecutorPath, changes: Changes) -> str:
     return git(
         folder, "-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", *PLAIN, changes.since, changes.tree, "--"
     )
 
 
-def commit_subjects(folder: Path, since: str, head: str = "HEAD", limit: int = 200) -> list[str]:
+def commit_subjects(folder: ExecutorPath, since: str, head: str = "HEAD", limit: int = 200) -> list[str]:
     """Newest first."""
     log = git(
         folder,
@@ -142,9 +140,12 @@ def commit_subjects(folder: Path, since: str, head: str = "HEAD", limit: int = 2
     return log.splitlines()
 
 
-def uncommitted(folder: Path) -> list[str]:
-    entries = git(folder, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all").split("\0")
-    return [entry[3:] for entry in entries if entry]
+def uncommitted(folder: ExecutorPath) -> list[str]:
+    return readable(uncommitted_names(folder))
+
+
+def uncommitted_names(folder: ExecutorPath) -> list[bytes]:
+    return [entry[3:] for entry in git_names(folder, "status", "--porcelain", "--no-renames", "--untracked-files=all")]
 
 
 def _file(facts: list[str], old_path: str, path: str, added: str, removed: str) -> FileChange:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kandev.errors import Invalid, Refusal
+from kandev.executors.paths import on_this_machine
 from kandev.git.addresses import TRANSPORTS, without_credentials
 from kandev.git.command import GitError, git, try_git
 from kandev.git.merging import advance
@@ -81,4 +82,4 @@ def _fast_forward(root: Path, branch: str) -> None:
         return
     if shared != ours:
         raise GitError(f"Each has commits that the other lacks. Pull and push in {root}.")
-    advance(root, branch, ours, theirs)
+    advance(on_this_machine(root), branch, ours, theirs)

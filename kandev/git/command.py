@@ -1,11 +1,16 @@
 """Runs git with no shell, no prompts and a time limit."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from kandev.errors import Conflict
-from kandev.executors.process import Finished, run_process
+from kandev.executors.base import Command
+from kandev.executors.paths import ExecutorPath, on_this_machine
+from kandev.executors.process import Finished
+
+# A plain `Path` is on this machine, as the user's own checkout is. A task's folder is always an `ExecutorPath`.
+Folder = ExecutorPath | Path
 
 TIME_LIMIT = 300.0
 # Set by a hook or a wrapper around Kandev, these would point every command at another repository.
@@ -25,7 +30,7 @@ class GitError(Conflict):
 
 
 def try_git(
-    folder: Path,
+    folder: Folder,
     *arguments: str,
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
@@ -38,10 +43,11 @@ def try_git(
         | dict(env or {})
     )
     seconds = min(time_limit or TIME_LIMIT, TIME_LIMIT)
+    backend = (on_this_machine(folder) if isinstance(folder, Path) else folder).backend
+    # Not started in the folder, where a relative entry of the PATH could find a “git” that an agent wrote.
+    command = Command(["git", "-C", str(folder), *arguments], None, whole_env)
     try:
-        finished = run_process(
-            ["git", "-C", str(folder), *arguments], env=whole_env, stdin=stdin, time_limit=seconds, watch=watch
-        )
+        finished = backend.run(command, stdin=stdin, time_limit=seconds, watch=watch)
     except FileNotFoundError:
         raise GitError("Git is not installed, or not on the PATH. Install it and try again.") from None
     if finished.timed_out:
@@ -52,18 +58,23 @@ def try_git(
     return finished
 
 
-def git_bytes(folder: Path, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
+def git_bytes(folder: Folder, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
     finished = try_git(folder, *arguments, env=env, stdin=stdin)
     if finished.code:
         raise GitError(f"git {arguments[0]} failed in {folder}: {finished.errors.strip()[-2000:]}")
     return finished.raw_output
 
 
-def git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> str:
+def git(folder: Folder, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> str:
     """The command's output, without the final line break."""
     return git_bytes(folder, *arguments, env=env, stdin=stdin).decode(errors="replace").removesuffix("\n")
 
 
-def git_names(folder: Path, command: str, *options: str) -> list[bytes]:
+def git_names(folder: Folder, command: str, *options: str) -> list[bytes]:
     """The fields of a command's `-z` output, as bytes, since a file's name need not be text."""
     return git_bytes(folder, command, "-z", *options).split(b"\0")[:-1]
+
+
+def readable(names: Iterable[str | bytes]) -> list[str]:
+    """File names as text that can be shown and stored."""
+    return [os.fsencode(name).decode(errors="replace") for name in names]

@@ -1,8 +1,8 @@
 """Making commits."""
 
 import os
-from pathlib import Path
 
+from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import git_path
 from kandev.git.command import GitError, git, git_names, try_git
 from kandev.git.ignored import unstage_copied
@@ -17,23 +17,22 @@ OPERATIONS = {
 }
 
 
-def unfinished_operation(folder: Path) -> str:
-    own = git_path(folder, "HEAD").parent
-    return next((name for marker, name in OPERATIONS.items() if (own / marker).exists()), "")
+def unfinished_operation(folder: ExecutorPath) -> str:
+    found = git_path(folder, "HEAD").parent.kinds(OPERATIONS)
+    return next((name for name, kind in zip(OPERATIONS.values(), found, strict=True) if kind), "")
 
 
-def unresolved_files(folder: Path) -> list[str]:
+def unresolved_files(folder: ExecutorPath) -> list[str]:
     entries = git_names(folder, "ls-files", "--unmerged")  # one for each side of a conflict
     return list(dict.fromkeys(entry.partition(b"\t")[2].decode(errors="replace") for entry in entries))
 
 
-def next_parents(folder: Path) -> list[str]:
+def next_parents(folder: ExecutorPath) -> list[str]:
     """Those that a commit would get now: an unfinished merge adds what it brings in."""
-    merging = git_path(folder, "MERGE_HEAD")
-    return ["HEAD", *(merging.read_text(encoding="ascii").split() if merging.exists() else [])]
+    return ["HEAD", *git_path(folder, "MERGE_HEAD").read().decode().split()]
 
 
-def commit_all(folder: Path, message: str) -> str:
+def commit_all(folder: ExecutorPath, message: str) -> str:
     """Commit everything, through the repository's hooks. The commit, or nothing where nothing has changed."""
     if unresolved_files(folder):
         raise GitError("Some files have unresolved conflicts. Ask the agent to resolve them first.", code="unresolved")
@@ -52,14 +51,14 @@ def commit_all(folder: Path, message: str) -> str:
     return git(folder, "rev-parse", "HEAD")
 
 
-def commit_tree(folder: Path, tree: str, parents: list[str], message: str, *, signed: bool = True) -> str:
+def commit_tree(folder: ExecutorPath, tree: str, parents: list[str], message: str, *, signed: bool = True) -> str:
     """A commit that no branch has yet. It is signed if the user's commits are."""
     sign = signed and try_git(folder, "config", "--type=bool", "commit.gpgsign").output.strip() == "true"
     options = [*(f"-p{parent}" for parent in parents), *(["-S"] if sign else [])]
     return git(folder, "commit-tree", *options, tree, stdin=f"{message.strip()}\n".encode(), env=_identity(folder))
 
 
-def _identity(folder: Path) -> dict[str, str]:
+def _identity(folder: ExecutorPath) -> dict[str, str]:
     """Kandev's own, only for a user who has not told git who they are."""
     if "GIT_AUTHOR_EMAIL" in os.environ or try_git(folder, "config", "user.email").code == 0:
         return {}

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from kandev.executors.paths import ExecutorPath
 from kandev.git.cloning import why_unreachable
 from kandev.git.command import GitError, try_git
 from kandev.git.waiting import Check, always_wanted, holding
@@ -11,7 +12,7 @@ from kandev.git.waiting import Check, always_wanted, holding
 CONTENT_FILTERS = {"lfs": "Git LFS", "git-crypt": "git-crypt"}
 
 
-def init_submodules(folder: Path, *, lock: Path, check: Check = always_wanted) -> list[str]:
+def init_submodules(folder: ExecutorPath, *, lock: Path, check: Check = always_wanted) -> list[str]:
     if not (folder / ".gitmodules").is_file():
         return []
     listed = try_git(folder, "config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
@@ -22,7 +23,7 @@ def init_submodules(folder: Path, *, lock: Path, check: Check = always_wanted) -
     return [f"The submodule {path} could not be fetched. {problem}" for path, problem in problems.items() if problem]
 
 
-def _init_submodule(folder: Path, path: str, lock: Path, check: Check) -> str:
+def _init_submodule(folder: ExecutorPath, path: str, lock: Path, check: Check) -> str:
     try:
         with holding(lock, check):  # this writes to the configuration, which all worktrees share
             try_git(folder, "submodule", "init", "--", path)
@@ -33,9 +34,8 @@ def _init_submodule(folder: Path, path: str, lock: Path, check: Check) -> str:
     return why_unreachable(done.errors) if done.code else ""
 
 
-def missing_filters(folder: Path) -> list[str]:
-    attributes = folder / ".gitattributes"
-    text = attributes.read_text(encoding="utf-8", errors="replace") if attributes.is_file() else ""
+def missing_filters(folder: ExecutorPath) -> list[str]:
+    text = (folder / ".gitattributes").read().decode(errors="replace")
     used = set(re.findall(r"^[^#\n]*\sfilter=(\S+)", text, re.MULTILINE))
     return [
         f"This repository uses {tool}, which is not set up on this machine, so those files lack their real content."

@@ -2,18 +2,19 @@
 
 import os
 import re
-import shutil
 from collections.abc import Sequence
-from pathlib import Path
+from itertools import chain
+from pathlib import PurePosixPath
 
-from kandev.git.command import GitError, git_bytes, try_git
+from kandev.executors.paths import ExecutorPath
+from kandev.git.command import GitError, git_bytes, readable, try_git
 from kandev.git.ignored import remember_copied
 from kandev.git.merging import named
 
 INCLUDE_FILE = ".worktreeinclude"
 
 
-def copy_ignored(root: Path, folder: Path, listed: str) -> list[str]:
+def copy_ignored(root: ExecutorPath, folder: ExecutorPath, listed: str) -> list[str]:
     """Copy what `listed` and the checkout's `.worktreeinclude` match. Returns warnings."""
     try:
         patterns = _patterns(root, listed)
@@ -30,43 +31,39 @@ def copy_ignored(root: Path, folder: Path, listed: str) -> list[str]:
     return warnings
 
 
-def _patterns(root: Path, listed: str) -> list[str]:
+def _patterns(root: ExecutorPath, listed: str) -> list[str]:
     """The last pattern that matches decides, so the setting has the last word."""
-    include = root / INCLUDE_FILE
-    lines = include.read_text(encoding="utf-8-sig", errors="replace").splitlines() if _is_own(root, include) else []
+    included = (root / INCLUDE_FILE).read() if _own_files(root, [INCLUDE_FILE]) else b""
+    lines = included.decode("utf-8-sig", errors="replace").splitlines()
     for line in listed.splitlines():
         lines += [] if line.lstrip().startswith("#") else re.split(r"(?<!\\),", line)
     return [line for line in map(str.strip, lines) if line and not line.startswith("#") and "\0" not in line]
 
 
-def _matches(root: Path, patterns: Sequence[str]) -> list[str]:
+def _matches(root: ExecutorPath, patterns: Sequence[str]) -> list[str]:
     found = git_bytes(root, "ls-files", "-z", "--others", "--ignored", *(f"--exclude={one}" for one in patterns))
     return [os.fsdecode(name) for name in found.split(b"\0")[:-1]]
 
 
-def _copy(root: Path, folder: Path, names: list[str]) -> dict[str, list[str]]:
+def _copy(root: ExecutorPath, folder: ExecutorPath, names: list[str]) -> dict[str, list[str]]:
     """Returns what was skipped, by the reason."""
-    foreign: list[str] = []
-    blocked: list[str] = []
-    free: list[str] = []
-    for name in names:
-        if any(_is_in_the_way(folder / parent) for parent in Path(name).parents[:-1]):
-            blocked.append(name)
-        elif not os.path.lexists(folder / name):
-            (free if _is_own(root, root / name) else foreign).append(name)
+    parents = {name: [str(parent) for parent in PurePosixPath(name).parents[:-1]] for name in names}
+    asked = list({*names, *chain.from_iterable(parents.values())})
+    kinds = dict(zip(asked, folder.kinds(asked, follow_links=False), strict=True))
+    blocked = {name for name in names if any(kinds[parent] in ("link", "file") for parent in parents[name])}
+    missing = {name for name in names if not kinds[name]} - blocked
+    free = _own_files(root, sorted(missing))
     ignored = _ignored(folder, free)
     remember_copied(folder, ignored)
-    for name in ignored:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(root / name, folder / name)
+    root.copy_files(sorted(ignored), folder, follow_links=True)
     return {
-        "only the repository's own files are, and no link out of it": _readable(foreign),
-        "a link or a file stands where the worktree needs a folder": _readable(blocked),
-        "this branch does not ignore them and they would be committed": _readable(sorted(set(free) - ignored)),
+        "only the repository's own files are, and no link out of it": readable(sorted(missing - set(free))),
+        "a link or a file stands where the worktree needs a folder": readable(sorted(blocked)),
+        "this branch does not ignore them and they would be committed": readable(sorted(set(free) - ignored)),
     }
 
 
-def _ignored(folder: Path, names: list[str]) -> set[str]:
+def _ignored(folder: ExecutorPath, names: list[str]) -> set[str]:
     # With ./ in front, a name that starts with a colon is still only a name.
     asked = b"".join(b"./" + os.fsencode(name) + b"\0" for name in names)
     done = try_git(folder, "check-ignore", "-z", "--stdin", stdin=asked)
@@ -75,13 +72,8 @@ def _ignored(folder: Path, names: list[str]) -> set[str]:
     return {os.fsdecode(name.removeprefix(b"./")) for name in done.raw_output.split(b"\0")[:-1]}
 
 
-def _is_own(root: Path, path: Path) -> bool:
-    return path.is_file() and path.resolve().is_relative_to(root.resolve())
-
-
-def _is_in_the_way(path: Path) -> bool:
-    return path.is_symlink() or path.is_file()
-
-
-def _readable(names: list[str]) -> list[str]:
-    return [os.fsencode(name).decode(errors="replace") for name in names]
+def _own_files(root: ExecutorPath, names: list[str]) -> list[str]:
+    """Those that are files inside `root`, or links to such files."""
+    top, *real = root.real_paths([".", *names])
+    found = zip(names, root.kinds(names), real, strict=True)
+    return [name for name, kind, path in found if kind == "file" and path.is_relative_to(top)]

@@ -1,10 +1,10 @@
 """Pushing a branch, and the address of the form that opens a pull request for it."""
 
 import re
-from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from kandev.errors import Invalid
+from kandev.executors.paths import ExecutorPath
 from kandev.git.command import GitError, git, try_git
 
 PUSH_SECONDS = 120.0
@@ -14,7 +14,7 @@ WEB = re.compile(r"(?P<scheme>https?)://(?:[^/]*@)?(?P<host>[\w.:-]+)/(?P<path>.
 SSH = re.compile(r"(?:ssh://)?(?:[\w.-]+@)?(?P<host>[\w.-]+)(?::\d+/|:/?|/)(?P<path>[^/].*?)(?:\.git)?/?")
 
 
-def remote_of(folder: Path) -> str:
+def remote_of(folder: ExecutorPath) -> str:
     remotes = git(folder, "remote").splitlines()
     if "origin" not in remotes and len(remotes) != 1:
         raise GitError(
@@ -23,7 +23,7 @@ def remote_of(folder: Path) -> str:
     return "origin" if "origin" in remotes else remotes[0]
 
 
-def push(folder: Path, branch: str, to: str, *, is_new: bool) -> None:
+def push(folder: ExecutorPath, branch: str, to: str, *, is_new: bool) -> None:
     """Nothing on the remote is ever overwritten, and a name that `is_new` must not be taken there."""
     if try_git(folder, "check-ref-format", f"refs/heads/{to}").code:
         raise Invalid(f"“{to}” cannot be a branch's name. Use letters, digits, hyphens and slashes.", field="branch")
@@ -40,7 +40,7 @@ def push(folder: Path, branch: str, to: str, *, is_new: bool) -> None:
         )
 
 
-def pull_request_form(folder: Path, *, branch: str, base: str, title: str, body: str) -> str:
+def pull_request_form(folder: ExecutorPath, *, branch: str, base: str, title: str, body: str) -> str:
     return form_address(
         git(folder, "config", f"remote.{remote_of(folder)}.url"), branch=branch, base=base, title=title, body=body
     )

@@ -1,67 +1,44 @@
 """A worktree's ignored files. They stay out of git, since they are where secrets live."""
 
-import filecmp
 import os
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 
+from kandev.executors.paths import ExecutorPath
 from kandev.git.command import git, git_names
 
-CACHES = {"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".next", ".gradle"}
+CACHES = ("node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".next", ".gradle")
+# Folders that a package manager or a build makes again: a name, and a path from the folder that must exist.
+REBUILDABLE = [*((name, ".") for name in CACHES), ("*", "CACHEDIR.TAG"), ("*", "pyvenv.cfg"), ("target", "../pom.xml")]
 
 
-def copied_list(folder: Path) -> Path:
+def copied_list(folder: ExecutorPath) -> ExecutorPath:
     """Names the files that were copied in. It lies beside the worktree, so that it outlasts an archive."""
-    return folder.with_name(f"{folder.name}.kandev-copied")
+    return folder.parent / f"{folder.name}.kandev-copied"
 
 
-def copied(folder: Path) -> list[bytes]:
-    return copied_list(folder).read_bytes().split(b"\0")[:-1] if copied_list(folder).exists() else []
+def copied(folder: ExecutorPath) -> list[bytes]:
+    return copied_list(folder).read().split(b"\0")[:-1]
 
 
-def remember_copied(folder: Path, names: Iterable[str]) -> None:
-    with copied_list(folder).open("ab") as file:
-        file.writelines(os.fsencode(name) + b"\0" for name in names)
+def remember_copied(folder: ExecutorPath, names: Iterable[str]) -> None:
+    copied_list(folder).write(b"".join(os.fsencode(name) + b"\0" for name in names), append=True)
 
 
-def unstage_copied(folder: Path, env: Mapping[str, str] | None = None) -> None:
+def unstage_copied(folder: ExecutorPath, env: Mapping[str, str] | None = None) -> None:
     """A copied file stays out of commits even after a `.gitignore` has stopped covering it."""
     if names := copied(folder):
         git(folder, "update-index", "--force-remove", "-z", "--stdin", stdin=b"\0".join(names) + b"\0", env=env)
 
 
-def worth_keeping(folder: Path) -> set[Path]:
-    """Every ignored file, apart from those in a folder that a package manager or a build makes again."""
+def worth_keeping(folder: ExecutorPath) -> list[str]:
+    """Every ignored file, apart from those in a folder that can be rebuilt."""
     listed = git_names(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-    return {
-        path.relative_to(folder)
-        for name in [*listed, *copied(folder)]
-        for path in files_under(folder / os.fsdecode(name))
-    }
+    return folder.walk(map(os.fsdecode, [*listed, *copied(folder)]), skip=REBUILDABLE)
 
 
-def files_under(path: Path) -> Iterator[Path]:
-    if path.is_symlink() or path.is_file():
-        yield path
-    elif path.is_dir() and not _is_rebuildable(path):
-        for entry in path.iterdir():
-            yield from files_under(entry)
-
-
-def copy_files(names: Iterable[Path], source: Path, target: Path) -> None:
-    for name in names:
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (target / name).unlink(missing_ok=True)
-        shutil.copy2(source / name, target / name, follow_symlinks=False)
-
-
-def not_in(other: Path, names: Iterable[Path], folder: Path) -> list[str]:
-    """Those of the files of which `other` has no equal copy."""
-    _, *different = filecmp.cmpfiles(folder, other, sorted(map(str, names)), shallow=False)
-    return [os.fsencode(name).decode(errors="replace") for group in different for name in group]
-
-
-def _is_rebuildable(folder: Path) -> bool:
-    is_marked = (folder / "CACHEDIR.TAG").exists() or (folder / "pyvenv.cfg").exists()
-    return folder.name in CACHES or is_marked or (folder.name == "target" and (folder.parent / "pom.xml").exists())
+def not_in(other: ExecutorPath, names: Sequence[str], folder: ExecutorPath) -> list[str]:
+    """Those of the folder's files of which `other` has no equal copy."""
+    shared = [name for name, kind in zip(names, other.kinds(names, follow_links=False), strict=True) if kind]
+    pairs = zip(shared, folder.digests(shared), other.digests(shared), strict=True)
+    equal = {name for name, ours, theirs in pairs if ours and ours == theirs}
+    return [name for name in names if name not in equal]

@@ -1,9 +1,9 @@
 """Merges. Each is worked out apart from every checkout, so none is ever left half done."""
 
 import re
-from pathlib import Path
 
 from kandev.errors import Conflict
+from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import git_path, uncommitted
 from kandev.git.command import GitError, git, try_git
 from kandev.git.commits import unfinished_operation
@@ -28,18 +28,18 @@ def named(files: list[str]) -> str:
     return ", ".join(files[:NAMED_FILES]) + more
 
 
-def differing_files(folder: Path, claimed: str, tree: str) -> list[str]:
+def differing_files(folder: ExecutorPath, claimed: str, tree: str) -> list[str]:
     """Between two trees. `claimed` comes from a caller, and gives nothing if it is not one."""
     if not OBJECT_ID.fullmatch(claimed):
         return []
     return try_git(folder, "diff-tree", "-r", "-z", "--name-only", claimed, tree, "--").output.split("\0")[:-1]
 
 
-def contains(folder: Path, commit: str, ancestor: str) -> bool:
+def contains(folder: ExecutorPath, commit: str, ancestor: str) -> bool:
     return try_git(folder, "merge-base", "--is-ancestor", ancestor, commit).code == 0
 
 
-def try_merge(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:
+def try_merge(folder: ExecutorPath, ours: str, theirs: str) -> tuple[str, list[str]]:
     """The merged tree, and the files in it that hold conflicts."""
     done = try_git(folder, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
     if done.code == 129:
@@ -52,14 +52,14 @@ def try_merge(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:
     return tree, files
 
 
-def merged_tree(folder: Path, ours: str, theirs: str) -> str:
+def merged_tree(folder: ExecutorPath, ours: str, theirs: str) -> str:
     tree, conflicts = try_merge(folder, ours, theirs)
     if conflicts:
         raise MergeConflict(conflicts)
     return tree
 
 
-def advance(root: Path, branch: str, old: str, new: str) -> None:
+def advance(root: ExecutorPath, branch: str, old: str, new: str) -> None:
     """Move a branch forward, and with it the checkout that has it, whose own edits stay exactly as they are."""
     checkouts = _checkouts_of(root, branch)
     if len(checkouts) > 1:
@@ -99,21 +99,18 @@ def advance(root: Path, branch: str, old: str, new: str) -> None:
         )
 
 
-def _checkouts_of(root: Path, branch: str) -> list[Path]:
+def _checkouts_of(root: ExecutorPath, branch: str) -> list[ExecutorPath]:
     found = []
     for record in git(root, "worktree", "list", "--porcelain", "-z").split("\0\0"):
         lines = record.split("\0")
-        folder = Path(lines[0].removeprefix("worktree "))
-        if (
-            (folder / ".git").exists()
-            and lines[0]
-            and (f"branch refs/heads/{branch}" in lines or ("detached" in lines and _rebases(folder, branch)))
-        ):
+        folder = root / lines[0].removeprefix("worktree ")
+        has_it, detached = f"branch refs/heads/{branch}" in lines, "detached" in lines
+        if (has_it or detached) and (folder / ".git").exists() and (has_it or _rebases(folder, branch)):
             found.append(folder)
     return found
 
 
-def _rebases(folder: Path, branch: str) -> bool:
+def _rebases(folder: ExecutorPath, branch: str) -> bool:
     """A checkout that is rebasing a branch is detached, and yet has it."""
     names = (git_path(folder, f"{kind}/head-name") for kind in ("rebase-merge", "rebase-apply"))
-    return any(name.exists() and name.read_text(encoding="utf-8").strip() == f"refs/heads/{branch}" for name in names)
+    return any(name.read().strip() == f"refs/heads/{branch}".encode() for name in names)

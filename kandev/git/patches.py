@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
+from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import PLAIN, FileChange
 from kandev.git.command import git
 
@@ -24,7 +24,7 @@ class Line(NamedTuple):
     ending: str = "lf"  # lf, crlf or none
 
 
-def read_patches(folder: Path, files: Sequence[FileChange], context: int = CONTEXT) -> list[list[Line]]:
+def read_patches(folder: ExecutorPath, files: Sequence[FileChange], context: int = CONTEXT) -> list[list[Line]]:
     """The lines of each file's diff, in two calls of git for any number of files."""
     patches: list[list[Line]] = [[] for _ in files]
     wanted = {number: file for number, file in enumerate(files) if file.has_lines}
@@ -43,7 +43,7 @@ def read_patches(folder: Path, files: Sequence[FileChange], context: int = CONTE
     return patches
 
 
-def read_lines(folder: Path, blob: str) -> list[str]:
+def read_lines(folder: ExecutorPath, blob: str) -> list[str]:
     """A whole file, with each line as a patch shows it."""
     return [_shown(line) for line in git(folder, "cat-file", "blob", blob).split("\n")] if blob else []
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kandev.errors import Invalid
 from kandev.git.addresses import is_address
-from kandev.git.command import git, try_git
+from kandev.git.command import Folder, git, try_git
 
 
 def find_root(typed: str) -> Path:
@@ -37,7 +37,7 @@ def find_root(typed: str) -> Path:
     return root
 
 
-def current_branch(folder: Path) -> str:
+def current_branch(folder: Folder) -> str:
     """The branch that is checked out, or nothing on a detached head."""
     return try_git(folder, "symbolic-ref", "--quiet", "HEAD").output.strip().removeprefix("refs/heads/")
 
@@ -51,7 +51,7 @@ def default_branch(root: Path) -> str:
     raise Invalid(f"{root} is not on a branch. Name the branch that tasks start from.", code="no_branch")
 
 
-def existing_refs(root: Path, *refs: str) -> list[str]:
+def existing_refs(root: Folder, *refs: str) -> list[str]:
     """Those of these full refs that exist, in the order given."""
     found = try_git(root, "for-each-ref", "--format=%(refname)", "--", *refs).output.split("\n")
     return [ref for ref in refs if ref in found]
@@ -61,7 +61,7 @@ def branch_refs(name: str) -> tuple[str, str]:
     return f"refs/heads/{name}", f"refs/remotes/origin/{name}"
 
 
-def find_branch(root: Path, name: str) -> str:
+def find_branch(root: Folder, name: str) -> str:
     """The full ref of a local branch, or of the remote's where there is no local one, or nothing."""
     return next(iter(existing_refs(root, *branch_refs(name))), "") if name else ""
 
@@ -73,10 +73,11 @@ def branch_names(root: Path) -> list[str]:
     return [name for name in dict.fromkeys(names) if name != "HEAD" and not name.startswith("kandev/")][:1000]
 
 
-def resolve_branch(root: Path, name: str) -> str:
+def resolve_branch(root: Folder, name: str) -> str:
     if ref := find_branch(root, name):
         return ref
-    find_root(str(root))
+    if isinstance(root, Path):
+        find_root(str(root))  # says what is wrong with a folder that is no repository
     known = git(root, "for-each-ref", "--count=10", "--sort=-committerdate", "--format=%(refname:short)", "refs/heads")
     raise Invalid(
         f"{root} has no branch “{name}”. Its latest branches are: {', '.join(known.split())}.",

@@ -5,10 +5,10 @@ The ref is a commit of the files as they were, whose parents are the branch's he
 
 import os
 from itertools import islice
-from pathlib import Path
 
+from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import scratch_index
-from kandev.git.command import git, git_bytes, git_names, try_git
+from kandev.git.command import git, git_bytes, git_names, readable, try_git
 from kandev.git.commits import commit_tree, unfinished_operation
 from kandev.git.merging import try_merge
 from kandev.git.repository import current_branch
@@ -16,7 +16,7 @@ from kandev.git.repository import current_branch
 REGULAR = (b"100644", b"100755")
 
 
-def why_not_savable(folder: Path, branch: str) -> str:
+def why_not_savable(folder: ExecutorPath, branch: str) -> str:
     """What a commit could not hold, or nothing."""
     if operation := unfinished_operation(folder):
         return f"it is in the middle of a {operation}"
@@ -25,7 +25,7 @@ def why_not_savable(folder: Path, branch: str) -> str:
     if git(folder, "ls-files", "--unmerged"):
         return "it has unresolved conflicts"
     marked = (entry.split(b" ", 1) for entry in git_names(folder, "ls-files", "-v"))
-    if any(tag != b"H" and (folder / os.fsdecode(path)).exists() for tag, path in marked):
+    if any(folder.kinds(os.fsdecode(path) for tag, path in marked if tag != b"H")):
         return "git is told to overlook changes to some of its files"
     if git_names(folder, "ls-files", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)"):
         return "a git filter may hide changes to some of its files"
@@ -34,20 +34,16 @@ def why_not_savable(folder: Path, branch: str) -> str:
     return ""
 
 
-def inner_work(folder: Path) -> list[str]:
+def inner_work(folder: ExecutorPath) -> list[str]:
     """The inner repositories and submodules whose work is nowhere else. A commit holds only a pointer to each."""
     loose = [path for path in git_names(folder, "ls-files", "--others", "--exclude-standard") if path.endswith(b"/")]
     entries = (entry.split(b"\t", 1) for entry in git_names(folder, "ls-files", "--stage"))
     linked = [path for facts, path in entries if facts.startswith(b"160000")]
-    own = [
-        path
-        for path in linked
-        if (inner := folder / os.fsdecode(path)).joinpath(".git").exists() and _has_own_work(inner)
-    ]
-    return [path.decode(errors="replace") for path in loose + own]
+    own = [path for path in linked if _has_own_work(folder / os.fsdecode(path))]
+    return readable(loose + own)
 
 
-def save_work(folder: Path, ref: str) -> str:
+def save_work(folder: ExecutorPath, ref: str) -> str:
     head = git(folder, "rev-parse", "HEAD")
     staged = commit_tree(folder, git(folder, "write-tree"), [head], "Staged changes", signed=False)
     with scratch_index(folder, whole=True) as env:
@@ -64,7 +60,7 @@ def save_work(folder: Path, ref: str) -> str:
     return saved
 
 
-def restore_work(folder: Path, saved: str) -> list[str]:
+def restore_work(folder: ExecutorPath, saved: str) -> list[str]:
     """Put saved work into a fresh checkout of its branch. If that has moved on, returns the files with conflicts."""
     head = git(folder, "rev-parse", "HEAD")
     unmoved = head == git(folder, "rev-parse", f"{saved}^1")
@@ -75,11 +71,13 @@ def restore_work(folder: Path, saved: str) -> list[str]:
         rest = memoryview(
             git_bytes(folder, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for _, blob, _ in batch))
         )
+        contents = {}
         for _, _, path in batch:
             header = bytes(rest[:100]).partition(b"\n")[0]
             start, size = len(header) + 1, int(header.split()[2])
-            (folder / os.fsdecode(path)).write_bytes(rest[start : start + size])
+            contents[os.fsdecode(path)] = bytes(rest[start : start + size])
             rest = rest[start + size + 1 :]
+        folder.write_files(contents)
     git(folder, "read-tree", "--reset", f"{saved}^2" if unmoved else head)
     if conflicts:  # so that git, and with it Commit and Merge, know of them
         sides = try_git(folder, "merge-tree", "--write-tree", "--no-messages", "-z", head, saved).raw_output
@@ -89,13 +87,13 @@ def restore_work(folder: Path, saved: str) -> list[str]:
     return conflicts
 
 
-def _has_own_work(inner: Path) -> bool:
-    return bool(
+def _has_own_work(inner: ExecutorPath) -> bool:
+    return (inner / ".git").exists() and bool(
         git(inner, "status", "--porcelain") or git(inner, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes")
     )
 
 
-def _regular_files(folder: Path, old: str, new: str) -> list[tuple[bytes, bytes, bytes]]:
+def _regular_files(folder: ExecutorPath, old: str, new: str) -> list[tuple[bytes, bytes, bytes]]:
     """The mode, blob and path of each file that differs, apart from links and what was deleted."""
     fields = git_names(folder, "diff-tree", "-r", "--no-renames", old, new, "--")
     entries = ((facts.split(), path) for facts, path in zip(fields[::2], fields[1::2], strict=True))

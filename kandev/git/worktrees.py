@@ -1,13 +1,16 @@
-"""A task's own branch and checkout."""
+"""A task's own branch and worktree.
+
+Git links the two folders by their paths, so it runs in the repository as the worktree's backend sees that.
+"""
 
 import re
-import shutil
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
 from filelock import FileLock
 
+from kandev.executors.paths import ExecutorPath
 from kandev.git.command import GitError, git, try_git
 from kandev.git.repository import branch_refs, existing_refs, resolve_branch
 from kandev.git.waiting import Check, always_wanted, holding
@@ -25,7 +28,7 @@ def branch_name(title: str, task_id: str) -> str:
 
 def add_worktree(
     root: Path,
-    folder: Path,
+    folder: ExecutorPath,
     *,
     branch: str,
     base: str,
@@ -48,42 +51,47 @@ def add_worktree(
             str(folder),
             start or (refs[0] if refs else resolve_branch(root, base)),
         ]
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    if folder.exists() and any(folder.iterdir()):
+    folder.parent.make_folder()
+    if folder.exists() and folder.list_folder():
         raise GitError(f"{folder} holds files but is no longer a git worktree. Move them away, then retry.")
     # Git reads every worktree's half-written files while it adds one, so adds to one repository take turns.
     with holding(lock, check):
-        _adding(folder).touch()
+        _adding(folder).write(b"")
         try:
-            git(root, "worktree", "add", "--quiet", *source, env=env)
+            git(folder / root, "worktree", "add", "--quiet", *source, env=env)
         except GitError:
-            shutil.rmtree(folder, ignore_errors=True)
-            try_git(root, "worktree", "remove", "--force", "--force", "--", str(folder))
+            folder.remove()
+            try_git(folder / root, "worktree", "remove", "--force", "--force", "--", str(folder))
             if is_new:
                 try_git(root, "branch", "-D", "--", branch)
             raise
         finally:
-            _adding(folder).unlink()
+            _adding(folder).remove()
 
 
-def is_half_made(folder: Path) -> bool:
+def repair_worktree(root: Path, folder: ExecutorPath) -> None:
+    """Link the worktree to its repository again, after that has moved."""
+    git(folder / root, "worktree", "repair", "--", str(folder))
+
+
+def is_half_made(folder: ExecutorPath) -> bool:
     """Kandev was killed while it added this worktree, so the folder may look like one and lack files."""
     return _adding(folder).exists()
 
 
-def _adding(folder: Path) -> Path:
-    return folder.with_name(f"{folder.name}.adding")
+def _adding(folder: ExecutorPath) -> ExecutorPath:
+    return folder.parent / f"{folder.name}.adding"
 
 
-def remove_worktree(root: Path | None, folder: Path, *, lock: Path) -> None:
+def remove_worktree(root: Path | None, folder: ExecutorPath, *, lock: Path) -> None:
     """Whatever it holds, and also where it or its repository is gone."""
     # Renamed first, so that a crash leaves it whole or absent.
-    leaving = folder.with_name(f"{folder.name}.leaving")
-    shutil.rmtree(leaving, ignore_errors=True)
+    leaving = folder.parent / f"{folder.name}.leaving"
+    leaving.remove()
     if folder.exists():
         folder.rename(leaving)
     if root:
         with FileLock(lock):
-            try_git(root, "worktree", "remove", "--force", "--force", "--", str(folder))
-    shutil.rmtree(leaving, ignore_errors=True)
-    _adding(folder).unlink(missing_ok=True)
+            try_git(folder / root, "worktree", "remove", "--force", "--force", "--", str(folder))
+    leaving.remove()
+    _adding(folder).remove()

@@ -1,10 +1,9 @@
 """A task's changes, wherever they now are. These run git: call them outside a write."""
 
-from pathlib import Path
-
 from kandev.checkouts import folders
 from kandev.checkouts.models import Checkout
 from kandev.errors import Conflict, NotFound
+from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.git import changes as git_changes
 from kandev.git.changes import Changes, FileChange
 from kandev.git.command import git
@@ -12,12 +11,12 @@ from kandev.git.repository import find_branch
 from kandev.review.merge_preview import unlanded_since
 
 
-def git_folder(checkout: Checkout) -> Path:
+def git_folder(checkout: Checkout) -> ExecutorPath:
     """A folder in which git can read the task's objects."""
     if checkout.repository is None:
         raise Conflict("This task has no repository, so it has no changes to compare.", code="no_repository")
-    folder = Path(checkout.path)
-    return folder if checkout.path and folders.is_worktree(folder) else folders.repository_root(checkout)
+    folder = folders.working_folder(checkout)
+    return folder if folder and folders.is_worktree(folder) else on_this_machine(folders.repository_root(checkout))
 
 
 def changes_of(checkout: Checkout) -> Changes | None:

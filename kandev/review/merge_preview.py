@@ -1,10 +1,10 @@
 """What a merge of a task's work would meet. This runs git, and changes no branch, index or file."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from kandev.checkouts import folders
 from kandev.checkouts.models import Checkout
+from kandev.executors.paths import ExecutorPath
 from kandev.git import merging
 from kandev.git.changes import merge_base, working_tree
 from kandev.git.command import git
@@ -23,8 +23,8 @@ class MergePreview:
 
 
 def preview_merge(checkout: Checkout) -> MergePreview:
-    folder, lands_on = Path(checkout.path), merge_target(checkout)
-    if not (checkout.branch and checkout.path and folders.is_worktree(folder)):
+    folder, lands_on = folders.working_folder(checkout), merge_target(checkout)
+    if not (checkout.branch and folder and folders.is_worktree(folder)):
         return MergePreview(lands_on)
     unfinished, unresolved = unfinished_operation(folder), unresolved_files(folder)
     if unfinished or unresolved:
@@ -37,7 +37,7 @@ def merge_target(checkout: Checkout) -> str:
     return [checkout, *_finished_parents(checkout)][-1].base_branch
 
 
-def unlanded_since(checkout: Checkout, folder: Path, head: str = "HEAD") -> str:
+def unlanded_since(checkout: Checkout, folder: ExecutorPath, head: str = "HEAD") -> str:
     """The commit after which the work is new to the branch that it lands on."""
     parents = _finished_parents(checkout)
     return merge_base(folder, [checkout, *parents][-1].base_branch, head, [parent.merged_head for parent in parents])
@@ -54,7 +54,7 @@ def _finished_parents(checkout: Checkout) -> list[Checkout]:
     return line[1:]
 
 
-def foreseen_conflicts(checkout: Checkout, folder: Path, branch: str) -> list[str]:
+def foreseen_conflicts(checkout: Checkout, folder: ExecutorPath, branch: str) -> list[str]:
     """Those of merging all the work, committed or not, into `branch`."""
     base = resolve_branch(folder, branch)
     if merging.contains(folder, "HEAD", base):
@@ -63,7 +63,7 @@ def foreseen_conflicts(checkout: Checkout, folder: Path, branch: str) -> list[st
     return merging.try_merge(folder, base, with_what_landed(checkout, folder, trial, signed=False))[1]
 
 
-def with_what_landed(checkout: Checkout, folder: Path, head: str, *, signed: bool = True) -> str:
+def with_what_landed(checkout: Checkout, folder: ExecutorPath, head: str, *, signed: bool = True) -> str:
     """`head`, or a commit that no branch has yet, which joins it with the task's last merge."""
     landed = checkout.merged_commit
     if not landed or merging.contains(folder, head, landed) or not merging.contains(folder, head, checkout.merged_head):

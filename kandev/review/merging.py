@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from filelock import FileLock
 
@@ -10,6 +9,7 @@ from kandev.checkouts import folders
 from kandev.checkouts.models import Checkout
 from kandev.core.records import store, text_problem
 from kandev.errors import Conflict, Invalid, Refusal
+from kandev.executors.paths import ExecutorPath
 from kandev.git import forges, merging
 from kandev.git.changes import Changes, working_tree
 from kandev.git.command import git, git_names
@@ -129,7 +129,7 @@ def push(checkout: Checkout, title: str = "", body: str = "", branch: str = "") 
 
 
 @contextmanager
-def _at_rest(checkout: Checkout, *, own_branch: bool = True) -> Iterator[Path]:
+def _at_rest(checkout: Checkout, *, own_branch: bool = True) -> Iterator[ExecutorPath]:
     """The task's checkout, while its agent is not working in it."""
     _require_at_rest(checkout)
     if checkout.repository is None or not (checkout.path or checkout.branch):
@@ -162,7 +162,7 @@ def _require_at_rest(checkout: Checkout) -> None:
         raise Conflict("The agent is still working. Wait for it or stop it, then try again.", code="already_running")
 
 
-def _require_seen(checkout: Checkout, folder: Path, seen: str, now: Changes) -> None:
+def _require_seen(checkout: Checkout, folder: ExecutorPath, seen: str, now: Changes) -> None:
     if seen == now.fingerprint:
         return
     checkout.task.announce("updated")  # an edit by hand sends no event, so open pages may still show the old files
@@ -175,7 +175,7 @@ def _require_seen(checkout: Checkout, folder: Path, seen: str, now: Changes) -> 
     )
 
 
-def _commit_to_share(checkout: Checkout, folder: Path, message: str) -> None:
+def _commit_to_share(checkout: Checkout, folder: ExecutorPath, message: str) -> None:
     """Commit, and see that none of the files that were copied in has been committed on the way."""
     commit_all(folder, message)
     if secrets := set(copied(folder)):
@@ -190,7 +190,7 @@ def _commit_to_share(checkout: Checkout, folder: Path, message: str) -> None:
             )
 
 
-def _take_in_what_landed(checkout: Checkout, folder: Path) -> None:
+def _take_in_what_landed(checkout: Checkout, folder: ExecutorPath) -> None:
     """So that further work is compared with the last merge, and can also undo a part of it."""
     head = git(folder, "rev-parse", "HEAD")
     if (joined := with_what_landed(checkout, folder, head)) != head:

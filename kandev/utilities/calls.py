@@ -3,21 +3,20 @@
 import asyncio
 import time
 from collections.abc import Mapping
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import BoundedSemaphore
 
 from django.conf import settings
 
 from kandev.accounts.credentials import new_secret
 from kandev.accounts.models import User
-from kandev.acp.processes import end_processes
 from kandev.acp.values import clean
 from kandev.agents.launch.spec import launch_spec
 from kandev.agents.models import AgentProfile
 from kandev.core.live import between_processes
 from kandev.core.records import find
 from kandev.errors import Conflict, Refusal
+from kandev.executors.backends import THIS_MACHINE
+from kandev.executors.paths import temporary_folder
 from kandev.tasks.models import Task
 from kandev.usage import ledger
 from kandev.utilities.models import Utility, UtilityCall
@@ -80,7 +79,7 @@ def recover_calls(*, leaving: bool = False) -> None:
     alive = between_processes.living() - ({between_processes.NUMBER} if leaving else set())
     for call in unfinished:
         if call.runner not in alive:
-            end_processes(call.process_marker, None)
+            THIS_MACHINE.end_processes(call.process_marker)
             UtilityCall.objects.filter(pk=call.pk, duration_ms=None).update(
                 duration_ms=0, error="Kandev stopped during this call."
             )
@@ -98,8 +97,8 @@ def _run(call: UtilityCall, profile: AgentProfile, prompt: str) -> None:
     try:
         call.process_marker, call.runner = new_secret(), between_processes.NUMBER
         call.save()
-        with TemporaryDirectory(prefix="kandev-utility-", ignore_cleanup_errors=True) as folder:
-            spec = launch_spec(profile, cwd=Path(folder), marker=call.process_marker, chosen_mode=asking_mode)
+        with temporary_folder(THIS_MACHINE, "kandev-utility-") as folder:
+            spec = launch_spec(profile, cwd=folder, marker=call.process_marker, chosen_mode=asking_mode)
             asyncio.run(ask_once(spec, prompt, call, seconds=settings.UTILITY_SECONDS))
     finally:
         _slots.release()

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from kandev.acp.processes import MARKER, end_processes
+from kandev.executors.ending import MARKER, end_processes
 from tests.agents.launch.driving import alive
 
 

@@ -7,12 +7,15 @@ import pytest
 from kandev.agents.catalogue import CATALOGUE
 from kandev.agents.setups import LaunchOptions, McpEndpoint
 from kandev.errors import Invalid
+from kandev.executors.paths import on_this_machine
 
 
 @pytest.fixture
 def setup(tmp_path):
     def setup(key, env=None, mode="", **more):
-        return CATALOGUE[key].setup(LaunchOptions(tmp_path, env or {}, mode or CATALOGUE[key].ask_mode, **more))
+        return CATALOGUE[key].setup(
+            LaunchOptions(on_this_machine(tmp_path), env or {}, mode or CATALOGUE[key].ask_mode, **more)
+        )
 
     return setup
 

@@ -16,7 +16,7 @@ from threading import Event
 import psutil
 import pytest
 
-from kandev.acp.processes import MARKER
+from kandev.executors.ending import MARKER
 from kandev.git.command import git
 from kandev.git.repository import create_repository
 from tests.harness import POSTGRES, Kandev, eventually, living

@@ -7,6 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kandev.errors import Invalid
+from kandev.executors.paths import on_this_machine
 from kandev.git import command
 from kandev.git.command import GitError, git
 from kandev.git.repository import current_branch
@@ -17,7 +18,7 @@ from kandev.git.worktrees import add_worktree, branch_name
 def add(checkout, tmp_path):
     def add(name="task", base="main"):
         folder = tmp_path / "work trées" / name
-        add_worktree(checkout, folder, branch=f"kandev/{name}", base=base, lock=tmp_path / "lock")
+        add_worktree(checkout, on_this_machine(folder), branch=f"kandev/{name}", base=base, lock=tmp_path / "lock")
         return folder
 
     return add

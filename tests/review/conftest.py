@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from kandev.checkouts.folders import ensure_folder
+from kandev.executors.paths import on_this_machine
 from kandev.git.command import git
 from kandev.git.commits import commit_all
 from kandev.tasks.create import create_task
@@ -16,7 +17,7 @@ class Folder(type(Path())):
         return self
 
     def commit(self, files, message="Work"):
-        return commit_all(self.put(files), message)
+        return commit_all(on_this_machine(self.put(files)), message)
 
     def git(self, *arguments):
         return git(self, *arguments)
@@ -49,6 +50,6 @@ def begin(owner, workspace, home):
 
     def begin(title="Fix it", **fields):
         task = create_task(owner, workspace_id=workspace.pk, title=title, **fields)
-        return task, Folder(ensure_folder(task.checkout))
+        return task, Folder(ensure_folder(task.checkout).path)
 
     return begin

@@ -9,6 +9,7 @@ import pytest
 
 from kandev.checkouts.folders import ensure_folder
 from kandev.errors import Forbidden, Invalid, Refusal
+from kandev.executors.paths import on_this_machine
 from kandev.git import addresses, command, forges
 from kandev.git.cloning import catch_up
 from kandev.git.command import git
@@ -53,7 +54,7 @@ def host(checkout):
 
 def commit(folder, name):
     Path(folder, name).write_text(name)
-    commit_all(Path(folder), name)
+    commit_all(on_this_machine(folder), name)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from kandev.acp.processes import MARKER
 from kandev.checkouts.folders import ensure_folder, own_folder, repository_lock
-from kandev.git import command
+from kandev.executors import base
+from kandev.executors.ending import MARKER
+from kandev.executors.paths import on_this_machine
 from kandev.git.command import GitError
 from kandev.git.completing import init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
@@ -44,7 +45,9 @@ def test_what_cannot_be_copied_safely_is_skipped_with_a_warning(home, begin, tmp
     (home / ".env").symlink_to(tmp_path / "key")
     (work / "notes").symlink_to(tmp_path / "outside")
     before = work.state()
-    foreign, blocked, exposed, unmatched = copy_ignored(home, work, ".env,notes/,draft.txt,:odd,../key,*.pem")
+    foreign, blocked, exposed, unmatched = copy_ignored(
+        on_this_machine(home), on_this_machine(work), ".env,notes/,draft.txt,:odd,../key,*.pem"
+    )
     assert foreign.endswith("no link out of it: .env.")
     assert blocked.endswith("needs a folder: notes/a.md.")
     assert exposed.endswith("would be committed: :odd, draft.txt.")
@@ -54,8 +57,8 @@ def test_what_cannot_be_copied_safely_is_skipped_with_a_warning(home, begin, tmp
 
 def test_a_plain_worktree_takes_two_git_commands(owner, workspace, home, monkeypatch):
     task = create_task(owner, workspace_id=workspace.pk, title="Plain")
-    ran, run = [], command.run_process
-    monkeypatch.setattr(command, "run_process", lambda argv, **more: ran.append(argv[3]) or run(argv, **more))
+    ran, run = [], base.run_process
+    monkeypatch.setattr(base, "run_process", lambda argv, **more: ran.append(argv[3]) or run(argv, **more))
     ensure_folder(task.checkout)
     assert ran == ["for-each-ref", "worktree"]
 
@@ -69,7 +72,7 @@ def test_submodules_are_fetched_and_one_that_cannot_be_is_named(home, begin, tmp
     (tmp_path / "gone").rename(tmp_path / "elsewhere")
     task, work = begin()
     assert (work / "vendor/lib/code.py").read_text() == "lib"
-    [warning] = init_submodules(work, lock=tmp_path / "lock")
+    [warning] = init_submodules(on_this_machine(work), lock=tmp_path / "lock")
     assert warning.startswith("The submodule vendor/gone could not be fetched")
     assert changes_of(task.checkout).files == []
     assert not archive_task(task).checkout.kept_reason
@@ -95,7 +98,7 @@ def test_a_stop_in_a_submodules_fetch_leaves_nothing_in_the_next_starts_way(
     with pytest.raises(Lost):
         ensure_folder(task.checkout, stop_once_it_fetches)
     slow.write_text("")
-    assert (ensure_folder(task.checkout) / "lib/code.py").read_text() == "lib"
+    assert (ensure_folder(task.checkout) / "lib/code.py").read() == b"lib"
 
 
 def test_a_stop_ends_the_wait_for_another_tasks_fetch(owner, workspace, home):
@@ -113,7 +116,7 @@ def test_a_missing_filter_warns_and_a_required_one_refuses(owner, workspace, hom
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
     home.commit({".gitattributes": "*.bin filter=lfs -text\n", "big.bin": "pointer"})
-    assert "Git LFS" in missing_filters(begin()[1])[0]
+    assert "Git LFS" in missing_filters(on_this_machine(begin()[1]))[0]
 
     home.git("config", "filter.lfs.smudge", "no-such-git-lfs")
     home.git("config", "filter.lfs.required", "true")
@@ -146,7 +149,8 @@ def test_a_worktree_that_was_cut_off_is_made_again_and_its_git_ended(owner, work
     home.git("config", "filter.stuck.smudge", f"touch {tmp_path}/stuck; sleep 600")
     add = (
         "from pathlib import Path; from kandev.git.worktrees import add_worktree;"
-        f"add_worktree(Path('{home}'), Path('{own_folder(task.checkout)}'),"
+        "from kandev.executors.paths import on_this_machine;"
+        f"add_worktree(Path('{home}'), on_this_machine('{own_folder(task.checkout)}'),"
         f" branch='{branch_name(task.title, task.pk)}',"
         f" base='main', lock=Path('{tmp_path}/lock'), env={{'{MARKER}': 'worktree-{task.pk}'}})"
     )
@@ -158,7 +162,7 @@ def test_a_worktree_that_was_cut_off_is_made_again_and_its_git_ended(owner, work
     home.git("config", "--unset", "filter.stuck.smudge")
 
     folder = ensure_folder(task.checkout)
-    assert sorted(path.name for path in folder.glob("*.txt")) == ["a.txt", "b.txt", "c.txt"]
+    assert [name for name in folder.list_folder() if name.endswith(".txt")] == ["a.txt", "b.txt", "c.txt"]
     assert (changes_of(task.checkout).files, living(left)) == ([], [])
 
 
@@ -168,7 +172,7 @@ def test_files_are_still_copied_when_the_first_try_ended_before_that(owner, repo
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr("kandev.checkouts.folders.copy_ignored", lambda *_: sys.exit())
         begin()
-    assert (ensure_folder(repository.workspace.tasks.get().checkout) / ".env").read_text() == "A=1"
+    assert (ensure_folder(repository.workspace.tasks.get().checkout) / ".env").read() == b"A=1"
 
 
 def test_the_same_title_twice_gives_two_branches_in_the_data_folder_and_keeps_the_title(begin, settings):

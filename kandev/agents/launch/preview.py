@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from kandev.acp.processes import MARKER
 from kandev.agents.launch.spec import McpEndpoint, launch_spec
 from kandev.agents.models import AgentProfile
 from kandev.errors import Refusal
+from kandev.executors.ending import MARKER
+from kandev.executors.paths import on_this_machine
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ def preview(profile: AgentProfile) -> Preview:
     named = {name: getattr(profile, name) for name in ("agent", "model", "mode", "cli_flags", "command_prefix")}
     draft = AgentProfile(env_vars=plain, **named)
     try:
-        spec = launch_spec(draft, cwd=settings.DATA_DIR, marker="", mcp=McpEndpoint("", ""))
+        spec = launch_spec(draft, cwd=on_this_machine(settings.DATA_DIR), marker="", mcp=McpEndpoint("", ""))
     except Refusal as refusal:
         return Preview(problem=refusal.message)
     return Preview(shlex.join(spec.argv), tuple(sorted([*spec.added_variables, MARKER])))

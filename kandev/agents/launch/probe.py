@@ -2,8 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
@@ -12,13 +10,15 @@ from kandev.agents.launch.health import offered, record_failing, record_working
 from kandev.agents.launch.spec import LaunchSpec, launch_spec
 from kandev.agents.models import Agent, AgentProfile
 from kandev.errors import Refusal
+from kandev.executors.backends import THIS_MACHINE
+from kandev.executors.paths import temporary_folder
 
 
 def probe_agent(agent: Agent) -> Agent:
     """Store what the agent offers. If it fails, store why, and keep what was known."""
     try:
-        with TemporaryDirectory(prefix="kandev-probe-") as folder:
-            spec = launch_spec(AgentProfile(agent=agent), cwd=Path(folder), marker=uuid4().hex)
+        with temporary_folder(THIS_MACHINE, "kandev-probe-") as folder:
+            spec = launch_spec(AgentProfile(agent=agent), cwd=folder, marker=uuid4().hex)
             found = asyncio.run(_look(replace(spec, mode="")))
     except Refusal as refusal:
         return record_failing(agent, refusal)

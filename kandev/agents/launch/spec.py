@@ -4,7 +4,6 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +13,7 @@ from kandev.agents.env_vars import reveal, secret_values
 from kandev.agents.launch.model_rule import ModelPolicy
 from kandev.agents.models import AgentProfile
 from kandev.agents.setups import LaunchOptions, McpEndpoint, Setup
+from kandev.executors.paths import ExecutorPath
 
 __all__ = ["LaunchSpec", "McpEndpoint", "base_environment", "launch_spec"]
 
@@ -48,7 +48,7 @@ def base_environment() -> dict[str, str]:
 def launch_spec(
     profile: AgentProfile,
     *,
-    cwd: Path,
+    cwd: ExecutorPath,
     marker: str,
     mcp: McpEndpoint | None = None,
     resume_id: str = "",

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
+from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import Changes, FileChange
 from kandev.git.patches import CONTEXT, Line, read_patches
 from kandev.review.changes import git_folder
@@ -114,7 +114,7 @@ def draw_lines(task: Task, changes: Changes, files: Sequence[File]) -> None:
         file.lines = Lines(runs, len(patch) - len(lines), *_edges(patch, file.context), apart)
 
 
-def _with_patches(folder: Path, files: Sequence[File]) -> Iterator[tuple[File, list[Line]]]:
+def _with_patches(folder: ExecutorPath, files: Sequence[File]) -> Iterator[tuple[File, list[Line]]]:
     for context in {file.context for file in files}:
         alike = [file for file in files if file.context == context]
         yield from zip(alike, read_patches(folder, [file.change for file in alike], context), strict=True)

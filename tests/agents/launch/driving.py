@@ -10,10 +10,11 @@ import pytest
 import uvloop
 
 from kandev.acp.events import Text, ToolCall
-from kandev.acp.processes import MARKER
 from kandev.agents.launch.spec import launch_spec
 from kandev.agents.launch.start import launch
 from kandev.agents.models import Agent, AgentProfile
+from kandev.executors.ending import MARKER
+from kandev.executors.paths import on_this_machine
 
 
 def marked(marker):
@@ -38,7 +39,7 @@ class Driver:
         agent = Agent(name="Demo", kind="" if command else "demo", command=list(command))
         flags = [] if command else [*flags, "--log", str(self.folder / "prompts.jsonl")]
         profile = AgentProfile(agent=agent, name="Careful", cli_flags=flags, **fields)
-        return launch_spec(profile, cwd=self.folder, marker=self.marker, mcp=mcp, resume_id=resume_id)
+        return launch_spec(profile, cwd=on_this_machine(self.folder), marker=self.marker, mcp=mcp, resume_id=resume_id)
 
     async def launch(self, spec):
         launched = await launch(spec, on_event=self.events.append, on_permission=self._ask, on_spawn=self.groups.append)

@@ -7,11 +7,14 @@ from kandev.agents.env_vars import seal
 from kandev.agents.launch.spec import McpEndpoint, launch_spec
 from kandev.agents.models import Agent, AgentProfile
 from kandev.errors import Refusal
+from kandev.executors.paths import on_this_machine
 
 
 def spec_of(tmp_path, agent=None, executor=(), **fields):
     profile = AgentProfile(agent=agent or Agent(name="Mine", command=["mine", "acp"]), name="P", **fields)
-    return launch_spec(profile, cwd=tmp_path, marker="m", mcp=McpEndpoint("url", "t0ken"), executor_variables=executor)
+    return launch_spec(
+        profile, cwd=on_this_machine(tmp_path), marker="m", mcp=McpEndpoint("url", "t0ken"), executor_variables=executor
+    )
 
 
 def test_the_command_is_prefix_agent_and_flags(tmp_path):
@@ -45,6 +48,6 @@ def test_a_profile_with_no_mode_gets_the_one_that_asks_even_if_it_auto_approves(
 def test_what_pages_import_does_not_load_the_slow_acp_library():
     program = (
         "import django, sys; django.setup(); "
-        "import kandev.agents.launch.probe, kandev.acp.processes, kandev.demo.story; print('acp' in sys.modules)"
+        "import kandev.agents.launch.probe, kandev.executors.ending, kandev.demo.story; print('acp' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

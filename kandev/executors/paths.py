@@ -1,0 +1,103 @@
+"""A path together with the backend that has it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import PurePath, PurePosixPath
+
+from kandev.executors import files
+from kandev.executors.backends import THIS_MACHINE
+from kandev.executors.base import Backend
+
+FILES_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class ExecutorPath:
+    """It is not path-like on purpose: `open` and `shutil` refuse it, since the file need not be on this machine.
+
+    A method that takes `names` is one call to the backend for all of them. `files` says what each returns.
+    """
+
+    backend: Backend
+    path: PurePosixPath
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def __truediv__(self, name: str | PurePath) -> "ExecutorPath":
+        """As with `Path`, an absolute name replaces the path."""
+        return ExecutorPath(self.backend, self.path / name)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def parent(self) -> "ExecutorPath":
+        return ExecutorPath(self.backend, self.path.parent)
+
+    def exists(self) -> bool:
+        return self.kinds(["."]) != [""]
+
+    def is_file(self) -> bool:
+        return self.kinds(["."]) == ["file"]
+
+    def is_dir(self) -> bool:
+        return self.kinds(["."]) == ["folder"]
+
+    def kinds(self, names: Iterable[str], *, follow_links: bool = True) -> list[str]:
+        return self.backend.file_operation(files.kinds, str(self), list(names), follow_links)
+
+    def real_paths(self, names: Iterable[str]) -> list[PurePosixPath]:
+        return [PurePosixPath(real) for real in self.backend.file_operation(files.real_paths, str(self), list(names))]
+
+    def list_folder(self) -> list[str]:
+        return self.backend.file_operation(files.list_folder, str(self))
+
+    def walk(self, names: Iterable[str] = (".",), *, skip: Iterable[tuple[str, str]] = ()) -> list[str]:
+        return self.backend.file_operation(files.walk, str(self), list(names), list(skip))
+
+    def digests(self, names: Iterable[str]) -> list[str]:
+        return self.backend.file_operation(files.digests, str(self), list(names))
+
+    def read(self) -> bytes:
+        return self.backend.file_operation(files.read, str(self))
+
+    def write(self, content: bytes, *, append: bool = False) -> None:
+        self.backend.file_operation(files.write, str(self.parent), {self.name: content}, append)
+
+    def write_files(self, contents: Mapping[str, bytes]) -> None:
+        self.backend.file_operation(files.write, str(self), dict(contents), False)
+
+    def make_folder(self) -> None:
+        self.backend.file_operation(files.make_folder, str(self))
+
+    def rename(self, to: "ExecutorPath") -> None:
+        self.backend.file_operation(files.rename, str(self), str(to))
+
+    def remove(self) -> None:
+        self.backend.file_operation(files.remove, str(self))
+
+    def copy_files(self, names: Sequence[str], to: "ExecutorPath", *, follow_links: bool = False) -> None:
+        """Copy files of this folder, with their modes and times, into a folder of any backend."""
+        if to.backend is self.backend:
+            self.backend.file_operation(files.copy, str(self), list(names), str(to), follow_links)
+            return
+        for start in range(0, len(names), FILES_AT_ONCE):
+            batch = list(names[start : start + FILES_AT_ONCE])
+            packed = self.backend.file_operation(files.pack, str(self), batch, follow_links)
+            to.backend.file_operation(files.unpack, str(to), dict(zip(batch, packed, strict=True)))
+
+
+def on_this_machine(path: str | PurePath) -> ExecutorPath:
+    return ExecutorPath(THIS_MACHINE, PurePosixPath(path))
+
+
+@contextmanager
+def temporary_folder(backend: Backend, prefix: str) -> Iterator[ExecutorPath]:
+    folder = ExecutorPath(backend, PurePosixPath(backend.file_operation(files.make_temporary_folder, prefix)))
+    try:
+        yield folder
+    finally:
+        folder.remove()
