@@ -15,6 +15,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from kandev.api.events import EventStreams
+from kandev.core import disk
 from kandev.core.http import Receive, Scope, Send, header, send_error
 from kandev.core.live import between_processes
 from kandev.core.rates import RateLimit
@@ -27,6 +28,7 @@ PAGE_THREADS = 32
 # These take a second to import, so they wait until the first page has been served, or until they are needed.
 SLOW_MODULES = ("kandev.runner.runner", "kandev.mcp.server", "kandev.api.urls")
 WARM_UP_SECONDS = 1.0
+RESERVE_SECONDS = 30
 
 
 class Application:
@@ -55,6 +57,8 @@ class Application:
         elif scope["path"] == "/api/v1/events":
             await self.streams(scope, receive, send)
         elif (body := await _read_body(scope, receive, send)) is not None:
+            if scope["method"] != "GET":
+                disk.make_room(for_agents=scope["path"].startswith("/mcp"))
             app = await self._route(scope)
             await app(_as_read(scope, len(body)), _replay(body, receive), send)
 
@@ -75,6 +79,7 @@ class Application:
                 relay = asyncio.create_task(between_processes.relay(line))
                 relay.add_done_callback(self._stop_on_failure)
                 stack.callback(relay.cancel)
+            stack.callback(asyncio.create_task(_keep_reserve()).cancel)
             work = asyncio.create_task(self._work())
             work.add_done_callback(self._stop_on_failure)
             await send({"type": "lifespan.startup.complete"})
@@ -106,6 +111,12 @@ class Application:
             else:
                 await self._stopping.wait()
                 await in_thread(recover_calls, leaving=True)
+
+
+async def _keep_reserve() -> None:
+    while True:
+        await asyncio.to_thread(disk.refill_reserve)
+        await asyncio.sleep(RESERVE_SECONDS)
 
 
 def _import_slow_modules() -> list[ModuleType]:

@@ -1,4 +1,6 @@
-"""Why Kandev says no. Services raise these; each door formats them."""
+"""Why Kandev says no. Services raise these; each interface formats them."""
+
+FREE_SPACE = "Archive or delete tasks, or remove other files from that disk."
 
 
 class Refusal(Exception):
@@ -39,6 +41,11 @@ class Conflict(Refusal):
     code = "conflict"
 
 
+class DiskFull(Refusal):
+    status = 503
+    code = "disk_full"
+
+
 class Unavailable(Refusal):
     """The database is locked, full or out of reach. The write was not made."""
 
@@ -46,8 +53,20 @@ class Unavailable(Refusal):
     code = "database_unavailable"
 
     def __init__(self, cause: Exception) -> None:
+        if is_disk_full(cause):
+            super().__init__(f"The disk that holds Kandev's database is full, so this was not saved. {FREE_SPACE}")
+            return
         reason = str(cause).strip().partition("\n")[0]
         super().__init__(
             f"Kandev's database refused this ({reason}), so it was not saved. "
             "Try again. If it goes on, check the disk and the database with “kandev doctor”."
         )
+
+
+def database_code(error: BaseException) -> str:
+    """SQLite's name or PostgreSQL's number for an error that Django has wrapped. Empty if no database gave one."""
+    return getattr(error.__cause__, "sqlite_errorname", None) or getattr(error.__cause__, "sqlstate", None) or ""
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return database_code(error) in ("SQLITE_FULL", "53100")

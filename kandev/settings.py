@@ -91,6 +91,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "kandev.web.inbox.page.attention",
+                "kandev.web.health.full_disk",
             ],
             "builtins": [
                 "template_partials.templatetags.partials",

@@ -1,7 +1,6 @@
 """`kandev doctor`: checks what a task needs in order to run, and says how to fix what fails."""
 
 import os
-import shutil
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,8 +16,9 @@ from kandev.agents.launch import health
 from kandev.agents.launch.probe import probe_agent
 from kandev.agents.models import Agent, AgentProfile, ExecutorProfile
 from kandev.agents.services import dependents
+from kandev.core import disk
 from kandev.core.migrating import migrate
-from kandev.errors import Refusal
+from kandev.errors import FREE_SPACE, Refusal
 from kandev.git.command import git
 from kandev.preferences.models import UserSettings
 from kandev.utilities.binding_rule import INHERIT
@@ -26,7 +26,6 @@ from kandev.utilities.models import Utility
 
 OK, NOTE, FAIL = "ok", "note", "FAIL"
 GIB = 2**30
-LOW_SPACE, NO_SPACE = GIB, GIB // 20
 EDIT = "Edit it under Settings → Agents and profiles."
 
 
@@ -78,16 +77,21 @@ def _folder() -> Iterator[Finding]:
         yield Finding(FAIL, f"{folder} is open to other users (mode {mode:o})", f"Give it mode 700, or {elsewhere}")
     else:
         yield Finding(OK, f"{folder} is writable and private (mode {mode:o})")
-    free = shutil.disk_usage(folder).free
-    level = FAIL if free < NO_SPACE else NOTE if free < LOW_SPACE else OK
-    yield Finding(level, f"{free / GIB:.1f} GiB free", "" if level == OK else f"Free some space, or {elsewhere}")
+    space = disk.space()
+    if space.full:
+        yield Finding(FAIL, space.problem, FREE_SPACE)
+    elif space.free < GIB:
+        yield Finding(NOTE, f"Its disk has only {space.free // disk.MIB} MiB free", FREE_SPACE)
+    else:
+        yield Finding(OK, f"{space.free / GIB:.1f} GiB free")
 
 
 def _database() -> Iterator[Finding]:
     try:
         migrate()
     except (DatabaseError, OSError, Refusal) as error:
-        advice = f"Check {connection.settings_dict['NAME']}, or put a backup in its place."
+        check = f"Check {connection.settings_dict['NAME']}, or put a backup in its place."
+        advice = FREE_SPACE if disk.space().full else check
         yield Finding(FAIL, f"It does not open: {error}", advice)
     else:
         yield Finding(OK, "It opens and is up to date")

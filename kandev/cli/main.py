@@ -9,7 +9,7 @@ from pathlib import Path
 import django
 from django.db import DatabaseError
 
-from kandev.core import address
+from kandev.core import address, disk
 from kandev.errors import Refusal
 
 
@@ -21,6 +21,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "kandev.settings"
     try:
         django.setup()
+        disk.make_room()  # even opening the database writes
         options.run(options)
     except Refusal as refusal:
         sys.exit(refusal.message)

@@ -11,17 +11,24 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
 
+from kandev.core import disk
+from kandev.errors import database_code, is_disk_full
 from kandev.sessions import messages
-from kandev.sessions.models import Message, Session
+from kandev.sessions.models import Message, MessageType, Session
 
 logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-GATHER_SECONDS = 0.003  # the agents of one beat are not all read in the same instant
+GATHER_SECONDS = 0.003  # the agents of one poll interval are not all read in the same instant
 BATCH_SECONDS = 0.015  # other writers get their turn
 RETRY_SECONDS = 1.0
+# The starts of the codes of errors that can pass. SQLite reports a full quota as a failed write.
+LOCKED = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL", "55P03", "40001", "40P01")
+NO_ROOM = ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
+DISCONNECTED = ("08", "57P", "53300")
+NOT_STORED = "Part of what the agent sent could not be stored, and is missing here. Kandev's log has the cause."
 
 
 @dataclass(eq=False)
@@ -31,6 +38,7 @@ class Entry:
     session: Session
     type: str
     id: int | None = None
+    refused: bool = False
 
 
 @dataclass
@@ -55,7 +63,7 @@ class Recorder:
     def call(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         """Run database work after all that was recorded so far. It runs even if nobody waits for it."""
         self._flush()
-        return self._submit(partial(work, *args, **kwargs))
+        return self._submit(partial(self._retry, partial(work, *args, **kwargs)))
 
     async def run(self) -> None:
         while await self._dirty.wait():
@@ -78,24 +86,52 @@ class Recorder:
     def _flush(self) -> asyncio.Future[None] | None:
         self._dirty.clear()
         batch, self._pending = self._pending, {}
-        return self._submit(partial(_store, batch)) if batch else None
+        return self._submit(partial(self._store_all, batch)) if batch else None
 
     def _submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        job = asyncio.get_running_loop().run_in_executor(self._thread, self._retry, work)
+        job = asyncio.get_running_loop().run_in_executor(self._thread, work)
         job.add_done_callback(asyncio.Future.exception)  # of no interest once its caller has been cancelled
         return asyncio.shield(job)
 
     def _retry(self, work: Callable[[], T]) -> T:
-        """A locked database or a full disk delays a write but does not lose it."""
+        """A locked database, a lost connection or a full disk delays a write but does not lose it."""
         while True:
             try:
                 return work()
             except (OperationalError, InterfaceError) as error:
-                if not self.patient:
+                if not (self.patient and _can_pass(error)):
+                    logger.error("The database refused a write (%s). It is not tried again.", error)
                     raise
                 logger.warning("The database refused a write (%s). Trying again.", error)
                 connection.close_if_unusable_or_obsolete()
+                disk.make_room(for_agents=True)
                 time.sleep(RETRY_SECONDS)
+
+    def _store_all(self, batch: dict[Entry, Change]) -> None:
+        """If one entry cannot be stored, the others still are, and its conversation gets a warning."""
+        try:
+            self._retry(partial(_store, batch))
+        except Exception as error:
+            if _can_pass(error):  # Kandev is stopping, and each entry would wait as long again
+                raise
+            if len(batch) > 1:
+                for entry, change in batch.items():
+                    self._store_all({entry: change})
+                return
+            [entry] = batch
+            if not entry.refused:
+                entry.refused = True
+                logger.exception("A message of session %s could not be stored", entry.session.pk)
+                warning = Entry(entry.session, MessageType.WARNING, refused=True)
+                self._store_all({warning: Change({"text": NOT_STORED, "data": {"code": "not_stored"}})})
+
+
+def _can_pass(error: Exception) -> bool:
+    if not isinstance(error, OperationalError | InterfaceError):
+        return False
+    if code := database_code(error):
+        return is_disk_full(error) or code.startswith((*LOCKED, *NO_ROOM, *DISCONNECTED))
+    return connection.vendor == "postgresql"  # its server gives each error a code, so it was not reached
 
 
 def _store(batch: dict[Entry, Change]) -> None:
