@@ -51,6 +51,20 @@ class SignInLink(Record):
         return f"Sign-in link for {self.user}"
 
 
+class Receipt(models.Model):
+    """A write that came with an idempotency key, and its answer. See `kandev.accounts.receipts`."""
+
+    id = models.CharField(primary_key=True, max_length=64, editable=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    request_digest = models.CharField(max_length=64, editable=False)
+    process = models.IntegerField(null=True, editable=False)  # the number of the process that is handling it
+    answer = models.BinaryField(null=True)  # encrypted
+
+    def __str__(self) -> str:
+        return f"Receipt for {self.user}"
+
+
 class FailedSignIn(AccessAttempt):
     """The wrong passwords for one name at one address, which django-axes counts."""
 

@@ -5,7 +5,7 @@ from django.contrib.auth import admin as auth
 from django.contrib.auth.forms import UserChangeForm
 from django.http import HttpRequest
 
-from kandev.accounts.models import ApiToken, Browser, FailedSignIn, SignInLink, User
+from kandev.accounts.models import ApiToken, Browser, FailedSignIn, Receipt, SignInLink, User
 from kandev.admin.base import NotEditable, RecordAdmin
 from kandev.admin.forms import RecordForm
 from kandev.admin.site import site
@@ -69,6 +69,14 @@ class BrowserAdmin(NotEditable):
 
     fields = list_display = ("name", "user", "signed_in_at", "expire_date")
     list_select_related = ["user"]
+    search_fields = ["user__username"]
+
+
+@admin.register(Receipt, site=site)
+class ReceiptAdmin(NotEditable):
+    """Deleting one lets its request run again."""
+
+    fields = list_display = ("user", "created_at")
     search_fields = ["user__username"]
 
 

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.openapi.docs import DocsBase
 
+from kandev.accounts import receipts
 from kandev.api.auth import Token
 from kandev.api.errors import unauthorized
 
@@ -34,6 +35,13 @@ ERROR = {
             }
         }
     },
+}
+
+IDEMPOTENCY_KEY = {
+    "name": receipts.KEY_HEADER,
+    "in": "header",
+    "schema": {"type": "string", "minLength": 1, "maxLength": receipts.MAX_KEY},
+    "description": "A new UUID for each write. A repeat with the same key does nothing, and gets the first answer.",
 }
 
 # The stream is served ahead of Django, so django-ninja does not know of it.
@@ -69,6 +77,8 @@ class DocumentedAPI(NinjaAPI):
             for method, operation in operations.items():
                 responses = operation["responses"] | {"4XX": {"$ref": "#/components/responses/Error"}}
                 operations[method] = operation | {"responses": responses}
+                if method != "get":
+                    operations[method]["parameters"] = [*operation["parameters"], IDEMPOTENCY_KEY]
         return schema
 
 

@@ -5,7 +5,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from kandev.api.auth import Request
-from kandev.api.schemas import Page, listing
+from kandev.api.schemas import Body, Page, listing
 from kandev.history import undoing
 from kandev.history.models import Action, Entry, Kind, Source
 from kandev.tasks.schemas import Schema
@@ -29,6 +29,11 @@ class EntrySchema(Schema):
     after: str
     undoes_id: str | None
     undone: bool
+    version: str = Field(description="Changes whenever this value does. Undoing takes it as `seen`.")
+
+
+class Undo(Body):
+    seen: str | None = Field(default=None, description="The `version` that you read. If it differs, it is a 409.")
 
 
 @router.get("/history", response=listing("entries", EntrySchema, title="History"))
@@ -38,6 +43,7 @@ def list_history(request: Request, page: Query[Page], kind: Kind | None = None, 
 
 
 @router.post("/history/{entry_id}/undo", response=EntrySchema)
-def undo_change(request: Request, entry_id: str) -> Any:
+def undo_change(request: Request, entry_id: str, body: Undo | None = None) -> Any:
     """Sets the value back, unless it has changed again since. Returns the entry, now `undone`."""
-    return Entry.objects.listed(request.auth).get(pk=undoing.undo(request.auth, entry_id).pk)
+    entry = undoing.undo(request.auth, entry_id, seen=body.seen if body else None)
+    return Entry.objects.listed(request.auth).get(pk=entry.pk)

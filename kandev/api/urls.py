@@ -25,6 +25,7 @@ from kandev.api import (
     workspaces,
 )
 from kandev.api.auth import Token
+from kandev.api.idempotency import idempotent
 
 api = docs.DocumentedAPI(
     title="Kandev API",
@@ -43,7 +44,7 @@ routes = api.urls
 for route in routes[0]:
     # Each route checks its caller itself, and none writes on the strength of a cookie.
     assert route.callback
-    route.callback = login_not_required(csrf_exempt(route.callback))
+    route.callback = login_not_required(csrf_exempt(idempotent(route.callback)))
 
 urlpatterns = [path("api/v1/", routes)]
 handler400, handler404, handler500 = errors.bad_request, errors.no_route, errors.crashed

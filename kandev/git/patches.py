@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kandev.control_characters import show_controls
 from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import PLAIN, FileChange
 from kandev.git.command import git
@@ -12,8 +13,6 @@ CONTEXT = 3
 MAX_LINE = 2000
 HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 KINDS = {" ": "context", "+": "added", "-": "removed"}
-# What would not be seen, or would reorder the text around it.
-UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ufeff]")
 
 
 class Line(NamedTuple):
@@ -70,4 +69,4 @@ def _parse(rows: Iterator[str]) -> list[Line]:
 def _shown(line: str) -> str:
     line = line.removesuffix("\r")
     rest = f" … {len(line) - MAX_LINE:,} more characters" if len(line) > MAX_LINE else ""
-    return UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", line[:MAX_LINE]) + rest
+    return show_controls(line[:MAX_LINE]) + rest

@@ -1,7 +1,7 @@
 from typing import ClassVar, Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, Subquery
 
 from kandev.accounts.models import User
 from kandev.core.records import Record
@@ -41,10 +41,14 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(Q(owner=user) | Q(workspace_id__in=workspaces), admins_only=False)
 
     def listed(self, user: User, *, kind: str = "", source: str = "") -> Self:
-        """Each says whether it was `undone`."""
+        """Each says whether it was `undone`, and has a `version`: the id of the latest entry about its value."""
         filters = {name: value for name, value in {"kind": kind, "source": source}.items() if value}
         undone = Exists(Entry.objects.filter(undoes=OuterRef("pk")))
-        return self.visible_to(user).filter(**filters).annotate(undone=undone)
+        same_value = Entry.objects.filter(
+            kind=OuterRef("kind"), record_id=OuterRef("record_id"), field=OuterRef("field")
+        )
+        version = Subquery(same_value.order_by("-created_at").values("pk")[:1])
+        return self.visible_to(user).filter(**filters).annotate(undone=undone, version=version)
 
 
 class Entry(Record):
@@ -79,7 +83,10 @@ class Entry(Record):
         verbose_name = "history entry"
         verbose_name_plural = "history entries"
         ordering = ["-created_at"]
-        indexes = [models.Index(fields=["-created_at"], name="history_newest_first")]
+        indexes = [
+            models.Index(fields=["-created_at"], name="history_newest_first"),
+            models.Index(fields=["record_id", "field", "-created_at"], name="history_by_value"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} “{self.name}” {self.action}"

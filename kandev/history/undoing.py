@@ -6,6 +6,7 @@ from django.db import transaction
 
 from kandev.accounts.models import User
 from kandev.core.records import find
+from kandev.core.versions import require_seen
 from kandev.errors import Conflict
 from kandev.history import origin
 from kandev.history.models import Entry, Kind
@@ -14,8 +15,8 @@ from kandev.projects import repositories
 from kandev.projects.models import Repository
 
 
-def undo(user: User, entry_id: str) -> Entry:
-    """Returns the entry that was undone."""
+def undo(user: User, entry_id: str, *, seen: str | None) -> Entry:
+    """Returns the entry that was undone. `seen` is its `version` as the person saw it."""
     entry: Entry = find(Entry.objects.visible_to(user), entry_id)
     if not entry.field:
         raise Conflict(
@@ -27,7 +28,10 @@ def undo(user: User, entry_id: str) -> Entry:
     if isinstance(record := _unchanged_record(entry), Repository):
         changes = repositories.checked(user, record, changes)  # runs git, so it comes before the write
     with transaction.atomic(), origin.amended(undoes=entry):
-        SUBJECTS[Kind(entry.kind)].update(user, _unchanged_record(entry), **changes)
+        record = _unchanged_record(entry)
+        version = Entry.objects.listed(user).values_list("version", flat=True).get(pk=entry.pk)  # type: ignore[misc]
+        require_seen(seen, version, f"“{entry.label}” has changed since you looked. Read the history again first.")
+        SUBJECTS[Kind(entry.kind)].update(user, record, **changes)
     return entry
 
 

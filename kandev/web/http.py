@@ -17,6 +17,8 @@ from django_htmx.middleware import HtmxDetails
 from kandev.accounts.models import User
 from kandev.errors import Refusal
 
+REFUSED_HEADER = "Kandev-Refused"
+
 
 class Request(HttpRequest):
     """A request that has passed the sign-in check."""
@@ -27,7 +29,15 @@ class Request(HttpRequest):
 
 def page(request: Request, template: str, context: dict[str, Any], fragment: str = "") -> HttpResponse:
     """The whole page, or for htmx only its partial named `fragment`."""
-    return render(request, f"{template}#{fragment}" if fragment and request.htmx else template, context)
+    response = render(request, f"{template}#{fragment}" if fragment and request.htmx else template, context)
+    has_errors = any(isinstance(value, BaseForm) and value.errors for value in context.values())
+    return refused(response) if has_errors else response
+
+
+def refused(response: HttpResponse, code: str = "invalid") -> HttpResponse:
+    """Mark an answer that made no write, whatever its status, so that the form can be sent again with its key."""
+    response[REFUSED_HEADER] = code
+    return response
 
 
 def go(request: Request, url: str) -> HttpResponse:

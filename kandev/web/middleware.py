@@ -14,7 +14,7 @@ from django.utils.cache import patch_vary_headers
 from kandev.core.live import hub
 from kandev.errors import NotFound, Refusal, Unavailable
 from kandev.web import styles
-from kandev.web.http import back
+from kandev.web.http import back, refused
 
 SIGNED_OUT = "You are signed out. Sign in again in another tab, then try once more."
 
@@ -40,22 +40,27 @@ class PageMiddleware:
         if response.get("Content-Type", "").startswith("text/html"):
             response.setdefault("Content-Security-Policy", content_security_policy())
             response.setdefault("Cache-Control", "private, no-cache")
+            if request.resolver_match and request.resolver_match.namespace == "admin":
+                # Django's script closes its pop-ups on `unload`, which Chromium refuses unless the page allows it.
+                response.setdefault("Permissions-Policy", "unload=(self)")
             patch_vary_headers(response, ["HX-Request", "HX-Target"])
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """A refusal that no form shows becomes a toast, a message on the page that it came from, or a page."""
-        if isinstance(error, OperationalError):
-            return _plain(Unavailable(error).message, 503)  # drawing a page would need the database
-        if not isinstance(error, Refusal):
-            return None
-        if "HX-Request" in request.headers:
-            return _plain(error.message, error.status)
-        if request.method == "POST" and (form_page := back(request, "")):
-            messages.error(request, error.message)
-            return redirect(form_page)
-        heading = "Not found" if isinstance(error, NotFound) else "That did not work"
-        return render(request, "problem.html", {"heading": heading, "message": error.message}, status=error.status)
+        return refusal_response(request, error) if isinstance(error, Refusal | OperationalError) else None
+
+
+def refusal_response(request: HttpRequest, error: Refusal | OperationalError) -> HttpResponse:
+    """A refusal that no form shows becomes a toast, a message on the page that it came from, or a page."""
+    if isinstance(error, OperationalError):
+        return _plain(Unavailable(error).message, 503)  # drawing a page would need the database
+    if "HX-Request" in request.headers:
+        return refused(_plain(error.message, error.status), error.code)
+    if request.method == "POST" and (form_page := back(request, "")):
+        messages.error(request, error.message)
+        return refused(redirect(form_page), error.code)
+    heading = "Not found" if isinstance(error, NotFound) else "That did not work"
+    return render(request, "problem.html", {"heading": heading, "message": error.message}, status=error.status)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,4 +1,5 @@
 // The board's quick add, search, long columns and card menus. What it shows follows from its address.
+import { addKey, shown } from "./idempotency.js";
 import { failure, toast } from "./shell.js";
 
 export const board = document.getElementById("board");
@@ -17,11 +18,14 @@ export function post(url, fields) {
     xhr.open("POST", url);
     const headers = { ...JSON.parse(document.body.getAttribute("hx-headers")), "HX-Request": "true" };
     for (const [name, value] of Object.entries(headers)) xhr.setRequestHeader(name, value);
+    const body = new URLSearchParams(fields);
+    addKey(xhr, url, body);
     xhr.onloadend = () => {
+      shown();
       if (xhr.status !== 204) toast(failure(xhr));
       resolve(xhr.status === 204);
     };
-    xhr.send(new URLSearchParams(fields));
+    xhr.send(body);
   };
   return (writes = writes.then(() => new Promise(send)));
 }

@@ -107,6 +107,11 @@ document.addEventListener("input", ({ target }) => {
   suggest();
 });
 
+// There is nothing to send, as on the second half of a double tap.
+document.addEventListener("htmx:confirm", (event) => {
+  if (event.detail.elt.id === "composer" && !box().value && !images.length) event.preventDefault();
+});
+
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful, requestConfig } }) => {
   if (elt.id !== "composer" || !successful) return;
   // What was typed or attached while the message was on its way stays.

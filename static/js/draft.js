@@ -3,6 +3,7 @@
 // The form gets a `draft:drawn` event whenever its values were set from here.
 
 import { failure, toast } from "./shell.js";
+import { hold } from "./steady.js";
 
 const BASELINE = "baseline:";
 const TIMEOUT_MS = 30_000;
@@ -126,6 +127,8 @@ on("htmx:afterSwap", () => {
   }
   // A save that was asked for before this refusal showed is no answer to it.
   if (answer === "failed") waiting = waiting.filter((next) => !isSave(next));
+  // Saving again now overrides what this refusal warns of, which the second half of a double click must not.
+  if (answer === "failed") hold(part("save"));
   if (typed.size) request(REDRAW);
   if (isSave(flight)) [outcome, reasons] = [answer, ""];
   else if (outcome === "failed" && !drafts().size) [outcome, reasons] = ["", ""];
@@ -174,9 +177,6 @@ form.addEventListener("change", ({ target }) => target.matches("[data-redraw]") 
 const unfold = () => awaited().length && request(REDRAW);
 form.addEventListener("toggle", unfold, true);
 form.addEventListener("live", ({ target }) => target === form && request(REDRAW));
-
-// The second half of a double click must not confirm a conflict that the first half found.
-form.addEventListener("click", (event) => event.detail > 1 && event.target.id === "save" && event.preventDefault());
 
 form.addEventListener("click", ({ target }) => {
   if (!target.closest("#discard") || isSaving()) return;

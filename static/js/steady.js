@@ -1,5 +1,5 @@
-// Requests come and go while a finger is on its way. So the buttons in a `data-steady` element take no press until they
-// have stood in one place for a moment: a press meant for one request never answers another.
+// Rows come and go while a finger is on its way. So the submit buttons in a `data-steady` list take no press until they
+// have stood in one place for a moment: a press meant for one row never acts on another.
 
 const STEADY_MS = 1000;
 const NEAR_PX = 4;
@@ -8,7 +8,16 @@ const timers = new WeakMap();
 const steady = new WeakSet();
 let changed = false;
 
-const buttons = () => document.querySelectorAll("[data-steady] button");
+const held = new Set();
+const inLists = () => [...document.querySelectorAll("[data-steady] button")].filter((one) => one.form && one.type === "submit");
+const buttons = () => [...inLists(), ...held];
+
+// For a button that stays in its place, but now does something else.
+export function hold(button) {
+  held.add(button);
+  places.delete(button);
+  look();
+}
 
 // Unlike `disabled`, this keeps the focus.
 function show(button) {
@@ -31,6 +40,7 @@ function look() {
 
 function release(button) {
   steady.add(button);
+  held.delete(button);
   show(button);
 }
 
@@ -43,14 +53,14 @@ function notice() {
   requestAnimationFrame(() => setTimeout(look));
 }
 
-// The user's own scrolling surprises nobody.
+// The user's own scrolling and typing surprise nobody.
 function follow() {
   if (changed) return;
   for (const button of buttons()) places.set(button, button.getBoundingClientRect());
 }
 
 function guard(event) {
-  if (!event.submitter?.closest("[data-steady]")) return;
+  if (!buttons().includes(event.submitter)) return;
   if (changed) look();
   if (steady.has(event.submitter)) return;
   event.preventDefault();
@@ -60,5 +70,6 @@ function guard(event) {
 new MutationObserver(notice).observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
 addEventListener("resize", notice);
 document.addEventListener("scroll", follow, { capture: true, passive: true });
+document.addEventListener("input", follow);
 document.addEventListener("submit", guard, true);
 notice();

@@ -62,13 +62,14 @@ class World:
         user_for_token(token)  # its first use is recorded
         return {"token": token, "cookie": self._client.session.session_key}
 
-    def request(self, method, address, *, token="", cookie="", ids=None, values=None):
+    def request(self, method, address, *, token="", cookie="", ids=None, values=None, key=""):
         """A request that is good enough to get past the check of its input. `values` go in its query and body."""
         ids = ids or self.ids
         admin_parts = {"object_id": ids["task_id"], "app_label": "board", "content_type_id": 1, "id": 1, "url": "x"}
         path = address.format(**ids, **admin_parts, action="stop", secret="wrong")
         self._client.cookies = SimpleCookie({settings.SESSION_COOKIE_NAME: cookie} if cookie else {})
         headers = {"Authorization": f"Bearer {token}"} if token else {}
+        headers |= {"Idempotency-Key": key} if key else {}
         if address.startswith("/api/"):
             body = json.dumps(least_body(method, address, ids) | (values or {}))
             query = {"path": "x"} | (values or {})

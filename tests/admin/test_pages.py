@@ -6,6 +6,7 @@ from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from kandev.accounts import receipts
 from kandev.accounts.credentials import issue_link, issue_token
 from kandev.accounts.models import ApiToken, SignInLink, User
 from kandev.admin import site
@@ -36,6 +37,7 @@ def populate(owner):
         AccessAttempt.objects.create(username=name, failures_since_start=1)
         issue_token(user, name)
         issue_link(user)
+        receipts.claim(user, name, "")
         add_target(user, "ntfy://localhost/hunter2").notifications.create(title=name)
         Entry.objects.create(user_name=name, source="page", action="created", kind="agent", name=name)
         invite(owner, name=name)

@@ -7,6 +7,7 @@ from kandev.projects.services import create_workspace
 from tests.admin.conftest import Admin
 from tests.api.conftest import InProcess
 from tests.importers.conftest import GoDatabase
+from tests.markup import post_forms
 
 URL = "/settings/history/"
 
@@ -40,12 +41,27 @@ def test_an_undo_is_recorded_and_waits_for_later_changes(api, owner, workspace, 
     assert workspace.default_agent_profile is None
 
 
+def test_an_undo_is_refused_if_the_value_changed_and_came_back_since_it_was_shown(api, client, owner):
+    api.patch("/user/settings", max_running_agents=7)
+    client.force_login(owner)
+    [form] = [form for form in post_forms(client.get("/settings/history/").text) if "/undo/" in form.action]
+    [entry] = api.get("/history")["entries"]
+    for value in (8, 7):
+        api.patch("/user/settings", max_running_agents=value)
+
+    path = f"/history/{entry['id']}/undo"
+    assert "has changed since you looked" in client.post(form.action, form.hidden).text
+    assert api.refused(409, "POST", path, {"seen": entry["version"]})["code"] == "changed"
+    assert api.get("/user/settings")["settings"]["max_running_agents"] == 7
+    assert api.post(path, seen=api.get("/history")["entries"][-1]["version"])["undone"]
+
+
 def test_a_page_undoes_without_javascript_what_the_admin_changed(client, owner, make_profile):
     client.force_login(owner)
     profile = make_profile()
     Admin(client).open(profile).save(auto_approve="on")
     assert newest() == ("admin", "Auto-approve", "Off", "On")
-    assert "Undone" in client.post(f"/settings{undo_path()}/", follow=True).text
+    assert "Undone" in client.post(f"/settings{undo_path()}/", {"seen": Entry.objects.first().pk}, follow=True).text
     assert newest() == ("page", "Auto-approve", "On", "Off")
 
 

@@ -7,6 +7,7 @@ from kandev.agents.models import Agent
 from kandev.agents.services import create_agent, create_profile
 from kandev.core import records
 from tests.harness import DEMO
+from tests.markup import post_forms
 
 URL = "/settings/agents/"
 
@@ -60,9 +61,14 @@ def test_deleting_an_agent_first_lists_what_uses_its_profiles(client, make_profi
     profile = make_profile()
     records.update(workspace, default_agent_profile=profile)
     url = f"{URL}{profile.agent_id}/delete/"
-    assert "Workspace “Shop”" in client.post(url).text
+    page = client.post(url).text
+    assert "Workspace “Shop”" in page
+    records.update(workspace.workflows.get(), agent_profile=profile)
+    page = client.post(url, post_forms(page)[-1].hidden).text
+    assert "Nothing was deleted" in page
+    assert "Workflow “" in page
     assert Agent.objects.live().filter(kind="demo").exists()
-    client.post(url, {"force": "on"})
+    client.post(url, post_forms(page)[-1].hidden)
     profile.refresh_from_db()
     assert profile.problem == "deleted"
 

@@ -7,7 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from kandev.agents.services import Dependent
-from kandev.web.http import Request
+from kandev.core.versions import version_of
+from kandev.web.http import Request, refused
 from kandev.web.settings.index import settings_page
 
 
@@ -22,10 +23,16 @@ def confirm(
     after: str = "",
     dependents: Sequence[Dependent] = (),
 ) -> HttpResponse:
-    """Ask on a GET and act on a POST. It asks again if the question showed no dependents and now there are some."""
-    if request.method == "POST" and ("force" in request.POST or not dependents):
+    """Ask on a GET and act on a POST. It asks again if the dependents are no longer those that it listed."""
+    version = version_of(*sorted((item.kind, item.id) for item in dependents))
+    # A request that names no version has been shown no dependents.
+    if request.method == "POST" and request.POST.get("seen", version_of()) == version:
         act()
         messages.success(request, f"{verb}d “{name}”.")
         return redirect(after or back)
     context = {"verb": verb, "name": name, "consequence": consequence, "back": back, "dependents": dependents}
-    return settings_page(request, "settings/confirm.html", context, "dialog")
+    changed = request.method == "POST"
+    response = settings_page(
+        request, "settings/confirm.html", context | {"seen": version, "changed": changed}, "dialog"
+    )
+    return refused(response, "changed") if changed else response

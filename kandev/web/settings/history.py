@@ -34,7 +34,7 @@ def history(request: Request) -> HttpResponse:
 
 @require_POST
 def undo(request: Request, entry_id: str) -> HttpResponse:
-    entry = undoing.undo(request.user, entry_id)
+    entry = undoing.undo(request.user, entry_id, seen=request.POST.get("seen", ""))
     if not request.htmx:
         messages.success(request, f"Set “{entry.label}” back.")
     return done(request, back(request, reverse("history")))

@@ -50,7 +50,7 @@ from django.shortcuts import redirect
 from kandev.accounts.models import User
 from kandev.core.drafts import KEEP_MINE, USE_SAVED, DraftMixin, lost_drafts
 from kandev.errors import Refusal
-from kandev.web.http import Request
+from kandev.web.http import Request, refused
 from kandev.web.settings.index import settings_page
 
 Context = dict[str, Any]
@@ -93,7 +93,8 @@ def saving_page(request: Request, template: str, build: Build) -> HttpResponse:
         return redirect(request.get_full_path())
     unfolded = {*request.POST.getlist(UNFOLDED), request.POST.get(REDRAW)}
     unfolded |= {form.prefix for form in _forms_in(context) if form.has_draft or form.errors or form.starts_unfolded}
-    return settings_page(request, template, context | {"bar": bar, UNFOLDED: unfolded}, "form")
+    response = settings_page(request, template, context | {"bar": bar, UNFOLDED: unfolded}, "form")
+    return refused(response) if bar.state == "failed" else response
 
 
 def _redraw(data: QueryDict, build: Build) -> tuple[Context, Bar]:
@@ -134,11 +135,11 @@ def _obstacles(data: QueryDict, parts: list[DraftForm]) -> list[str]:
     return reasons
 
 
-def _refused(data: QueryDict, build: Build, refused: DraftForm, refusal: Refusal) -> tuple[Context, Bar]:
+def _refused(data: QueryDict, build: Build, failed: DraftForm, refusal: Refusal) -> tuple[Context, Bar]:
     # The first forms hold records with writes that were rolled back.
     context, _ = _redraw(data, build)
     for form in _forms_in(context):
-        if (type(form), form.prefix) == (type(refused), refused.prefix) and refusal.field in form.fields:
+        if (type(form), form.prefix) == (type(failed), failed.prefix) and refusal.field in form.fields:
             form.add_error(refusal.field, refusal.message)
             return context, Bar("failed", [f"{form[refusal.field].label}: {refusal.message}"])
     return context, Bar("failed", [refusal.message])

@@ -84,7 +84,7 @@ def _end_of(output: str) -> str:
 
 
 def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
-    before, after = old.splitlines(), new.splitlines()
+    before, after = _lines(old), _lines(new)
     if before == after:
         return [("hunk", "Only line endings change." if old != new else "No text changes.")]
     start = shared_start(before, after)
@@ -96,6 +96,11 @@ def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
     else:
         lines = list(unified_diff(before, after, lineterm=""))[3:]
     return [(MARKS.get(line[0], ""), "⋯" if line[0] == "@" else line) for line in lines]
+
+
+def _lines(text: str) -> list[str]:
+    """Not `splitlines`, which would hide a lone carriage return or a U+2028 as a line break."""
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
 def shared_start(one: Sequence[str], other: Sequence[str]) -> int:

@@ -1,23 +1,24 @@
 """Tags that every template has."""
 
+import secrets
 from datetime import datetime, timedelta
 from functools import cache
 from html import escape
-from typing import Any
 from urllib.parse import quote
 
 from django import template
 from django.conf import settings
-from django.forms.utils import flatatt
 from django.http import HttpRequest
 from django.template.defaulttags import CsrfTokenNode
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 
+from kandev import control_characters
 from kandev.web.icons import ICONS
+from kandev.web.idempotency import KEY_FIELD
 from kandev.web.styles import sheets
 
 register = template.Library()
@@ -25,8 +26,10 @@ register = template.Library()
 
 @register.simple_tag(takes_context=True)
 def post_tokens(context: template.Context) -> SafeString:
-    """The hidden fields that every POST form needs."""
-    return mark_safe(CsrfTokenNode().render(context))
+    """The hidden fields that every POST form needs: the CSRF token, and the key that makes a repeat harmless."""
+    # `data-keep`: a live update between two taps must not change the key.
+    key = '<input type="hidden" name="{}" value="{}" autocomplete="off" data-keep="value">'
+    return mark_safe(CsrfTokenNode().render(context)) + format_html(key, KEY_FIELD, secrets.token_urlsafe(12))
 
 
 @register.simple_tag
@@ -58,19 +61,6 @@ def css(*names: str) -> SafeString:
 
 
 @register.simple_tag
-def select_options(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> SafeString:
-    parts = []
-    for group, options, _ in groups:
-        tags = "".join(
-            f'\n  <option value="{escape(str(one["value"]))}"{flatatt(one["attrs"]) if one["attrs"] else ""}>'
-            f"{escape(str(one['label']))}</option>"
-            for one in options
-        )
-        parts.append(f'<optgroup label="{escape(str(group))}">{tags}</optgroup>' if group else tags)
-    return mark_safe("".join(parts))
-
-
-@register.simple_tag
 @cache
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d="{}"/></svg>', ICONS[name])
@@ -83,5 +73,14 @@ def logo() -> SafeString:
 
 
 @register.filter
-def ago(moment: datetime) -> str:
-    return "just now" if timezone.now() - moment < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago"
+def show_controls(text: object) -> SafeString:
+    """For whatever a person allows or approves. It goes last, also after `markdown`, which decodes `&#x202E;`."""
+    html = conditional_escape(text)  # type: ignore[arg-type]
+    return mark_safe(
+        control_characters.PATTERN.sub(lambda found: escape(control_characters.show_controls(found[0])), html)
+    )
+
+
+@register.filter
+def ago(when: datetime) -> str:
+    return "just now" if timezone.now() - when < timedelta(minutes=1) else f"{timesince(when, depth=1)} ago"

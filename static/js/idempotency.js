@@ -1,0 +1,72 @@
+// Gives each POST from htmx or a script the key that makes a repeat harmless: see kandev/web/idempotency.py.
+// Keys go by a request's address and content, not by its element, so they outlast live updates and closed dialogs.
+import { toast } from "./shell.js";
+
+const FIELD = "idempotency_key";
+const ALREADY_DONE = "Kandev had received this already, so it was not done a second time.";
+// The keys of requests that have not succeeded yet.
+const unanswered = new Map();
+const inMemory = {
+  getItem: (name) => unanswered.get(name),
+  setItem: (name, key) => unanswered.set(name, key),
+  removeItem: (name) => unanswered.delete(name),
+};
+const sending = new WeakSet();
+// The last success, until the page shows it. A second tap before then is the same request.
+let unshown;
+
+// `crypto.randomUUID` needs HTTPS.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+function identify(url, fields) {
+  const content = [...fields].filter(([name]) => name !== FIELD && name !== "csrfmiddlewaretoken");
+  return JSON.stringify([url, content.map(([name, value]) => [name, value instanceof File ? value.size : value])]);
+}
+
+// Call this on an opened request. The key of a draft that outlasts a reload is `stored` too.
+export function addKey(xhr, url, fields, stored = false) {
+  const request = identify(url, fields);
+  const [store, name] = stored ? [localStorage, `key:${url}`] : [inMemory, request];
+  const earlier = store.getItem(name);
+  const key = earlier ?? (unshown?.request === request ? unshown.key : newKey());
+  unshown = null;
+  store.setItem(name, key);
+  xhr.setRequestHeader("Idempotency-Key", key);
+  xhr.addEventListener("readystatechange", () => {
+    if (xhr.readyState !== XMLHttpRequest.DONE) return;
+    const succeeded = xhr.status >= 200 && xhr.status < 300;
+    // Whoever has been told that the outcome is unknown, and sends it again, wants it done.
+    if (succeeded || xhr.getResponseHeader("Kandev-Refused") === "outcome_unknown") store.removeItem(name);
+    const leaving = xhr.getResponseHeader("HX-Redirect") !== null;
+    if (xhr.status === 204 || leaving) unshown = { request, key, leaving };
+    if (earlier && xhr.getResponseHeader("Idempotent-Replayed")) setTimeout(toast, 0, ALREADY_DONE, "info");
+  });
+}
+
+// For a script that shows its own success.
+export const shown = () => (unshown = null);
+
+document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr, requestConfig } }) => {
+  if (requestConfig.verb !== "post") return;
+  addKey(xhr, requestConfig.path, requestConfig.formData, "storedDraft" in elt.dataset);
+  sending.add(elt);
+  xhr.addEventListener("loadend", () => sending.delete(elt));
+});
+
+// htmx would hold a second press back until the answer, and then send it with a new key and whatever the form holds.
+document.addEventListener("htmx:confirm", (event) => {
+  const { elt, triggeringEvent } = event.detail;
+  if (sending.has(elt) && elt.matches("form, button") && ["submit", "click"].includes(triggeringEvent?.type)) event.preventDefault();
+});
+
+document.addEventListener("htmx:afterSwap", () => unshown?.leaving || shown());
+document.addEventListener("input", shown, true);
+
+// Back shows a plain form with the key that it had. One with fields is told apart by their content; a lone button is not.
+addEventListener("pageshow", ({ persisted }) => {
+  shown();
+  if (!persisted && performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return;
+  for (const input of document.getElementsByName(FIELD)) {
+    if (!input.form.querySelector("input:not([type=hidden]), select, textarea")) input.value = newKey();
+  }
+});
