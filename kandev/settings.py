@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "kandev.tasks",
     "kandev.utilities",
     "kandev.review",
+    "kandev.runner",
     "kandev.history",
     "kandev.importers",
     "kandev.web",

@@ -9,6 +9,9 @@ from kandev.acp.dialects import codex, cursor, opencode
 from kandev.acp.events import Commands, Event, Option, PermissionRequest, Plan, PlanEntry, Text, TurnResult, Usage
 from kandev.acp.values import Json, amount, count, fields, objects, text
 
+# ACP counts the input that came from a cache, or went into one, apart from the rest.
+INPUT_TOKENS = ("inputTokens", "cachedReadTokens", "cachedWriteTokens")
+
 
 class Translator:
     """For one session. `child` is the id of another session that a frame names, which is a subagent's."""
@@ -81,9 +84,10 @@ def turn_result(result: Json, agent_name: str) -> TurnResult:
     usage = {} if agent_name == opencode.NAME else fields(result.get("usage"))
     quota = fields(fields(result.get("_meta")).get("quota"))
     models = (text(item.get("model")) for item in objects(quota.get("model_usage")))
+    inputs = [number for name in INPUT_TOKENS if (number := count(usage.get(name))) is not None]
     return TurnResult(
         stop_reason=text(result.get("stopReason")) or "end_turn",
-        input_tokens=count(usage.get("inputTokens")),
+        input_tokens=sum(inputs) if inputs else None,
         output_tokens=count(usage.get("outputTokens")),
         models_used=tuple(dict.fromkeys(filter(None, models))),
     )

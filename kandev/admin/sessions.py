@@ -6,7 +6,7 @@ from django.utils.text import Truncator
 from kandev.admin.base import ReadOnly, link_to_list
 from kandev.admin.displays import as_json
 from kandev.admin.site import site
-from kandev.sessions.models import Attachment, Clock, Message, Session
+from kandev.sessions.models import Attachment, Clock, Message, Prompt, Session
 
 site.register(Clock, ReadOnly)
 
@@ -15,7 +15,7 @@ site.register(Clock, ReadOnly)
 class SessionAdmin(ReadOnly):
     list_display = ["task", "state", "profile_name", "effective_model", "model_outcome", "cost_usd", "created_at"]
     list_select_related = ["task"]
-    list_filter = ["state", "model_outcome", "auto_approve", "task__workspace"]
+    list_filter = ["ending", "model_outcome", "auto_approve", "task__workspace"]
     search_fields = ["task__title", "profile_name", "requested_model", "effective_model", "error", "=id"]
     ordering = ["-created_at"]
     fieldsets = [
@@ -31,12 +31,16 @@ class SessionAdmin(ReadOnly):
         ("Usage", {"fields": ["cost_usd", "context_used", "context_size"]}),
     ]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Session]:
+        sessions: QuerySet[Session] = Session.objects.with_cost()
+        return sessions.order_by("-created_at")
+
     @admin.display
     def conversation(self, session: Session) -> str:
         return link_to_list(Message, "Messages", session__exact=session.pk)
 
 
-@admin.register(Message, site=site)
+@admin.register(Message, Prompt, site=site)
 class MessageAdmin(ReadOnly):
     list_display = ["excerpt", "type", "status", "task", "created_at"]
     list_select_related = ["task"]
@@ -55,7 +59,7 @@ class MessageAdmin(ReadOnly):
 
     @admin.display(description="Data")
     def shown_data(self, message: Message) -> str:
-        return as_json(message.data)
+        return as_json(message.facts)
 
     @admin.display(description="Detail")
     def shown_detail(self, message: Message) -> str:

@@ -8,13 +8,14 @@ from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 
 from kandev.accounts.models import User
-from kandev.admin.base import ExplainedDeletion, RecordAdmin, link_to_list
-from kandev.admin.displays import lines
+from kandev.admin.base import ExplainedDeletion, ReadOnly, RecordAdmin, link_to_list
+from kandev.admin.displays import as_json, lines
 from kandev.admin.site import site
 from kandev.errors import Refusal
+from kandev.runner.models import Lease
 from kandev.sessions.models import Message, Session
 from kandev.tasks import approvals, archiving, editing, flow
-from kandev.tasks.models import ProfileSource, Task, TaskState
+from kandev.tasks.models import Activity, Approval, PendingReport, ProfileSource, Task, TaskState
 
 EDITABLE: dict[str | None, Any] = {None: ["title", "description"]}
 RECORD: dict[str | None, Any] = {
@@ -25,7 +26,7 @@ RECORD: dict[str | None, Any] = {
 }
 
 
-def action(service: Callable[[Task], Task], verb: str, done: str) -> Any:
+def action(service: Callable[[User, Task], Task], verb: str, done: str) -> Any:
     @admin.action(description=f"{verb} selected tasks", permissions=["change"])
     def act(model_admin: admin.ModelAdmin, request: HttpRequest, tasks: QuerySet[Task]) -> None:
         _for_each(model_admin, request, tasks, service, done)
@@ -38,8 +39,8 @@ def action(service: Callable[[Task], Task], verb: str, done: str) -> Any:
 def approve(model_admin: admin.ModelAdmin, request: HttpRequest, tasks: QuerySet[Task]) -> HttpResponse | None:
     """The list does not say what a task would run, so a page between does."""
 
-    def as_shown(task: Task) -> Task:
-        return approvals.approve_task(task, seen=request.POST.get(f"seen-{task.pk}", ""))
+    def as_shown(user: User, task: Task) -> Task:
+        return approvals.approve_task(user, task, seen=request.POST.get(f"seen-{task.pk}", ""))
 
     if "post" in request.POST:
         _for_each(model_admin, request, tasks, as_shown, "Approved")
@@ -58,16 +59,19 @@ def _for_each(
     model_admin: admin.ModelAdmin,
     request: HttpRequest,
     tasks: QuerySet[Task],
-    service: Callable[[Task], Task],
+    service: Callable[[User, Task], Task],
     done: str,
 ) -> None:
     """One task that the service refuses does not hold up the others."""
     count = 0
     for task in tasks:
         try:
-            service(task)
+            result = service(request.user, task)  # type: ignore[arg-type]
         except Refusal as refusal:
             messages.error(request, f"“{task}”: {refusal.message}")
+            continue
+        if result.state == TaskState.AWAITING_APPROVAL:
+            messages.warning(request, f"“{task}” waits for approval. {result.approval_reason}")
         else:
             model_admin.log_change(request, task, f"{done}.")
             count += 1
@@ -87,10 +91,10 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     readonly_fields = [name for names in RECORD.values() for name in names]
     actions = [
         action(flow.start_task, "Start", "Started"),
-        action(flow.stop_task, "Stop", "Stopped"),
+        action(lambda _, task: flow.stop_task(task), "Stop", "Stopped"),
         approve,
-        action(archiving.archive_task, "Archive", "Archived"),
-        action(archiving.unarchive_task, "Unarchive", "Unarchived"),
+        action(lambda _, task: archiving.archive_task(task), "Archive", "Archived"),
+        action(lambda _, task: archiving.unarchive_task(task), "Unarchive", "Unarchived"),
     ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -142,6 +146,34 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     def consequences(self, record: Task) -> list[str]:
         count = record.sessions.count()
         return [f"The record of what ran, {count} session{pluralize(count)}, is deleted with it."] if count else []
+
+
+@admin.register(Approval, site=site)
+class ApprovalAdmin(ReadOnly):
+    list_display = ["task", "kind", "status", "decided_by", "created_at"]
+    list_select_related = ["task", "decided_by"]
+    list_filter = ["kind", "status"]
+    search_fields = ["task__title", "reason"]
+    ordering = ["-created_at"]
+    fields = ["task", "kind", "reason", "asked_by", "created_at", "status", "decided_by", "decided_at", "as_shown"]
+
+    @admin.display(description="What was shown")
+    def as_shown(self, approval: Approval) -> str:
+        return as_json(approval.shown)
+
+
+@admin.register(Activity, site=site)
+class ActivityAdmin(ReadOnly):
+    list_display = ["task", "kind", "user", "created_at"]
+    list_select_related = ["task", "user"]
+    list_filter = ["kind"]
+    search_fields = ["task__title"]
+    ordering = ["-id"]
+
+
+@admin.register(Lease, PendingReport, site=site)
+class BookkeepingAdmin(ReadOnly):
+    list_select_related = ["task"]
 
 
 def _trace_line(entry: dict[str, Any]) -> str:

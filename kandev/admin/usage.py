@@ -2,22 +2,13 @@ from django.contrib import admin
 
 from kandev.admin.base import ReadOnly
 from kandev.admin.site import site
-from kandev.sessions.spend import Spend
+from kandev.sessions.models import Turn
 
 
-@admin.register(Spend, site=site)
-class SpendAdmin(ReadOnly):
-    list_display = [
-        "day",
-        "title",
-        "user",
-        "profile_name",
-        "model",
-        "turns",
-        "cost_usd",
-        "input_tokens",
-        "output_tokens",
-    ]
+@admin.register(Turn, site=site)
+class TurnAdmin(ReadOnly):
+    list_display = ["day", "title", "user", "profile_name", "effective_model", "outcome", "cost_usd", "output_tokens"]
     list_select_related = ["user"]
-    list_filter = ["day", "agent_made", "utility"]
-    search_fields = ["title", "profile_name", "model"]
+    list_filter = ["day", "outcome", "agent_made", "utility"]
+    search_fields = ["title", "profile_name", "effective_model"]
+    ordering = ["-created_at"]

@@ -126,7 +126,7 @@ def add_comment(request: Request, task_id: str, body: NewComment) -> Comment:
 @router.post("/tasks/{task_id}/comments/send", response=MessageSchema)
 def send_comments(request: Request, task_id: str) -> Message:
     """Sends all unsent comments to the agent, as one message."""
-    return comments.send_comments(visible(request, Task, task_id))
+    return comments.send_comments(request.auth, visible(request, Task, task_id))
 
 
 @router.patch("/comments/{comment_id}", response=CommentSchema)

@@ -84,7 +84,7 @@ def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
 @router.post("/tasks/{task_id}/resolve", response=MessageSchema)
 def ask_to_resolve(request: Request, task_id: str) -> Message:
     """Asks the agent to merge the base branch and resolve the conflicts."""
-    return merging.ask_to_resolve(visible(request, Task, task_id).checkout)
+    return merging.ask_to_resolve(request.auth, visible(request, Task, task_id).checkout)
 
 
 @router.post("/tasks/{task_id}/push", response=Pushed)

@@ -8,9 +8,8 @@ from pydantic import Base64Bytes, Field, Strict
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import Body, Deleted, Page, listing
 from kandev.errors import Invalid
-from kandev.sessions.answers import answer_permission
 from kandev.sessions.models import Attachment, Message, MessageType, Session
-from kandev.tasks import inbox, messaging
+from kandev.tasks import inbox, messaging, requests
 from kandev.tasks.models import Task
 from kandev.tasks.schemas import Schema, TaskSchema, with_related
 
@@ -44,11 +43,11 @@ class SubagentSchema(Schema):
 class MessageSchema(Schema):
     id: str = Field(coerce_numbers_to_str=True)
     task_id: str
-    session_id: str
+    session_id: str | None = Field(description="`null` for a prompt that waits for its task's first session.")
     type: MessageType
     text: str
     status: str = Field(description="A permission request that waits for an answer is `open`.")
-    data: dict[str, Any]
+    data: dict[str, Any] = Field(validation_alias="facts")
     thread: str = Field(description="For what a subagent said or did, the `data.key` of the subagent's message.")
     subagent: SubagentSchema | None
     created_at: datetime
@@ -61,13 +60,19 @@ class DetailedMessageSchema(MessageSchema):
 @router.get("/task-sessions/{session_id}/messages", response=listing("messages", MessageSchema))
 def list_messages(request: Request, session_id: str, page: Query[Page]) -> Any:
     """Oldest first."""
-    return page.of("messages", visible(request, Session, session_id).messages.defer("detail"))
+    return page.of("messages", visible(request, Session, session_id).messages.with_prompts().defer("detail"))
+
+
+@router.get("/tasks/{task_id}/messages", response=listing("messages", MessageSchema))
+def list_task_messages(request: Request, task_id: str, page: Query[Page]) -> Any:
+    """Those of all its sessions, and the prompts that wait for its first. Oldest first."""
+    return page.of("messages", visible(request, Task, task_id).messages.with_prompts().defer("detail"))
 
 
 @router.post("/tasks/{task_id}/messages", response=MessageSchema)
 def send_message(request: Request, task_id: str, body: NewMessage) -> Message:
-    """Starts a turn, or waits for the one that is running to end."""
-    return messaging.send_message(visible(request, Task, task_id), body.text, body.images)
+    """Starts a turn, or waits for the running turn, a merge, the task's blockers or an approval."""
+    return messaging.send_message(request.auth, visible(request, Task, task_id), body.text, body.images)
 
 
 @router.get("/messages/{message_id}", response=DetailedMessageSchema)
@@ -80,12 +85,12 @@ def answer_request(request: Request, message_id: str, body: Answer) -> Message:
     """Answers a permission request, a question or a plan. The first answer wins; a later one is a 409."""
     message = visible(request, Message, message_id)
     if message.type == MessageType.QUESTION:
-        return messaging.answer_question(
+        return requests.answer_question(
             request.auth, message, accept=body.allow, selected=body.selected, text=body.text
         )
     if "allow" not in body.named():
         raise Invalid("Say whether to allow it, with true or false.", field="allow")
-    return answer_permission(request.auth, message, allow=body.allow, for_session=body.for_session)
+    return requests.answer_permission(request.auth, message, allow=body.allow, for_session=body.for_session)
 
 
 @router.delete("/messages/{message_id}", response=Deleted)
@@ -110,6 +115,6 @@ class Inbox(Schema):
 
 @router.get("/inbox", response=Inbox)
 def get_inbox(request: Request, page: Query[Page]) -> Any:
-    """Your tasks that need input or approval, or have failed."""
+    """The tasks that you own or have started which need input or approval, or have failed."""
     listed = page.of("tasks", with_related(inbox.waiting_tasks(request.auth)))
     return listed | {"requests": list(inbox.requests_of(listed["tasks"]).defer("detail"))}

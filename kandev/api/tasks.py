@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import Any, Literal
 
 from ninja import Query, Router
@@ -8,7 +7,7 @@ from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
 from kandev.api.utilities import Execution
 from kandev.projects.models import WorkflowStep, Workspace
-from kandev.tasks import approvals, archiving, assist, create, dependencies, editing, flow, inbox, sample, tree
+from kandev.tasks import approvals, archiving, assist, blockers, create, editing, flow, inbox, sample, tree
 from kandev.tasks.models import Task
 from kandev.tasks.schemas import TaskSchema, with_related
 from kandev.tasks.search import matching
@@ -17,7 +16,7 @@ from kandev.utilities.models import UtilityCall
 router = Router(tags=["Tasks"])
 
 
-class TaskChanges(Body):
+class TaskFields(Body):
     title: str = OMITTED
     description: str = Field(OMITTED, description="The prompt.")
     agent_profile_id: Reference = OMITTED
@@ -25,7 +24,11 @@ class TaskChanges(Body):
     base_branch: str = OMITTED
 
 
-class NewTask(TaskChanges):
+class TaskChanges(TaskFields):
+    owner_id: str | int = Field(OMITTED, description="A user who can see the task.")
+
+
+class NewTask(TaskFields):
     title: str
     workspace_id: str
     workflow_id: Reference = OMITTED
@@ -51,9 +54,12 @@ class Filters(BaseModel):
     agent_made: bool | None = None
 
 
-class Approval(Body):
-    agent_profile_id: Reference = OMITTED
+class Seen(Body):
     seen: str | None = Field(default=None, description="The `fingerprint` that you read. If it differs, it is a 409.")
+
+
+class Approval(Seen):
+    agent_profile_id: Reference = OMITTED
 
 
 class Proposal(BaseModel):
@@ -106,20 +112,26 @@ def update_task(request: Request, task_id: str, body: TaskChanges) -> Task:
 
     The repository and the base branch can change until the task has a folder.
     """
-    return editing.update_task(visible(request, Task, task_id), **body.named())
+    return editing.update_task(visible(request, Task, task_id), user=request.auth, **body.named())
 
 
 @router.delete("/tasks/{task_id}", response=Deleted)
-def delete_task(request: Request, task_id: str, force: bool = False) -> Deleted:
-    """With its worktree and its branch. Work that is nowhere else makes it a 409 that lists it, unless forced."""
-    archiving.delete_task(visible(request, Task, task_id), force=force)
+def delete_task(request: Request, task_id: str, force: bool = False, seen: str | None = None) -> Deleted:
+    """With its worktree and its branch. Work that is nowhere else makes it a 409 that lists it, unless forced.
+
+    `seen` takes the `fingerprint` of that 409, so that nothing else is lost.
+    """
+    archiving.delete_task(visible(request, Task, task_id), force=force, seen=seen)
     return Deleted()
 
 
 @router.post("/tasks/{task_id}/start", response=TaskSchema)
 def start_task(request: Request, task_id: str) -> Task:
-    """Starts the agent. It also retries a task that failed, and resumes one that was stopped."""
-    return flow.start_task(visible(request, Task, task_id))
+    """Starts the agent. It also retries a task that failed, and resumes one that was stopped.
+
+    It approves no rights: a task that needs that comes back as `awaiting_approval`.
+    """
+    return flow.start_task(request.auth, visible(request, Task, task_id))
 
 
 @router.post("/tasks/{task_id}/stop", response=TaskSchema)
@@ -131,18 +143,19 @@ def stop_task(request: Request, task_id: str) -> Task:
 def read_proposal(request: Request, task_id: str) -> Any:
     """What approving a task that is `awaiting_approval` would do. For any other it is a 409."""
     task = visible(request, Task, task_id)
-    return {"task": task} | asdict(approvals.proposal_of(task))
+    proposal = approvals.proposal_of(task)
+    return {"task": task, "prompts": proposal.prompts, "more_usd": proposal.more_usd, "fingerprint": proposal.version}
 
 
 @router.post("/tasks/{task_id}/approve", response=TaskSchema)
 def approve_task(request: Request, task_id: str, body: Approval | None = None) -> Task:
     """Starts a task that is `awaiting_approval`, on another profile if one is given."""
-    return approvals.approve_task(visible(request, Task, task_id), **(body or Approval()).named())
+    return approvals.approve_task(request.auth, visible(request, Task, task_id), **(body or Approval()).named())
 
 
 @router.post("/tasks/{task_id}/reject", response=TaskSchema)
-def reject_task(request: Request, task_id: str) -> Task:
-    return approvals.reject_task(visible(request, Task, task_id))
+def reject_task(request: Request, task_id: str, body: Seen | None = None) -> Task:
+    return approvals.reject_task(request.auth, visible(request, Task, task_id), **(body or Seen()).named())
 
 
 @router.get("/tasks/{task_id}/descendants", response=listing("tasks", TaskSchema))
@@ -180,8 +193,10 @@ def move_task(request: Request, task_id: str, body: Move) -> Task:
     """The step's events apply, so this may start the agent."""
     task, step = visible(request, Task, task_id), visible(request, WorkflowStep, body.workflow_step_id)
     if "after_task_id" not in body.named():
-        return flow.move_task(task, step)
-    return flow.drop_task(task, step, visible(request, Task, body.after_task_id) if body.after_task_id else None)
+        return flow.move_task(request.auth, task, step)
+    return flow.drop_task(
+        request.auth, task, step, visible(request, Task, body.after_task_id) if body.after_task_id else None
+    )
 
 
 @router.post("/tasks/{task_id}/duplicate", response=TaskSchema)
@@ -191,10 +206,10 @@ def duplicate_task(request: Request, task_id: str) -> Task:
 
 @router.post("/tasks/{task_id}/blockers", response=TaskSchema)
 def add_blocker(request: Request, task_id: str, body: Blocker) -> Task:
-    """A start of the task then waits until that one is done. A cycle is refused."""
-    return dependencies.add_blocker(visible(request, Task, task_id), visible(request, Task, body.blocker_id))
+    """The task's next turn then waits until that one is done. A cycle is refused."""
+    return blockers.add_blocker(visible(request, Task, task_id), visible(request, Task, body.blocker_id))
 
 
 @router.delete("/tasks/{task_id}/blockers/{blocker_id}", response=TaskSchema)
 def remove_blocker(request: Request, task_id: str, blocker_id: str) -> Task:
-    return dependencies.remove_blocker(visible(request, Task, task_id), visible(request, Task, blocker_id))
+    return blockers.remove_blocker(visible(request, Task, task_id), visible(request, Task, blocker_id))

@@ -12,8 +12,9 @@ from kandev.core import backups, copying
 from kandev.core.migrating import require_known
 from kandev.errors import Conflict
 from kandev.runner.recovery import recover
-from kandev.sessions.models import Session, SessionState
-from kandev.sessions.states import end_session
+from kandev.sessions.models import Session
+from kandev.tasks.models import Task, TaskState
+from kandev.tasks.stopping import stop_task
 from kandev.utilities.models import UtilityCall
 
 
@@ -33,8 +34,8 @@ def restore(path: Path) -> None:
         copying.copy_rows(alias, DEFAULT_DB_ALIAS)
     recover()
     # They may have run since the backup was made, so none starts unasked.
-    for session in Session.objects.filter(state=SessionState.QUEUED).select_related("task"):
-        end_session(session, SessionState.STOPPED)
+    for task in Task.objects.filter(state=TaskState.QUEUED):
+        stop_task(task)
 
 
 def _forget_processes(alias: str) -> None:

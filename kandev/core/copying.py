@@ -47,7 +47,7 @@ def copy_rows(source: str, target: str) -> None:
 
 def _copy_table(model: Any, source: str, to: Any, cursor: Any) -> None:
     # Plain SQL, since saving a model would stamp it with the present time and set off its signals.
-    fields, quote = model._meta.concrete_fields, to.ops.quote_name
+    fields, quote = model._meta.local_concrete_fields, to.ops.quote_name
     columns = ", ".join(quote(field.column) for field in fields)
     insert = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
     rows = (

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, ValidationError
 from django.db import IntegrityError, models, transaction
 
 from kandev.errors import Invalid, NotFound
@@ -34,6 +34,16 @@ class Record(models.Model):
         with transaction.atomic():
             self.announce("deleted")
             return super().delete(*args, **kwargs)
+
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super().refresh_from_db(*args, **kwargs)
+        except ObjectDoesNotExist:
+            raise self.deleted_error() from None
+
+    def deleted_error(self) -> NotFound:
+        """For a request that found the record, and then lost a race with its deletion."""
+        return NotFound(f"That {self._meta.verbose_name} has just been deleted.")
 
     def announce(self, change: str) -> None:
         """Publish that this record was `created`, `updated` or `deleted`."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
-from django.db import close_old_connections
+from django.db import close_old_connections, connections
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -14,6 +14,8 @@ _pool = ThreadPoolExecutor(8, thread_name_prefix="database")
 
 
 async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """For short work. A stop goes through this pool, so nothing that runs git or waits for a process may."""
+
     def run() -> T:
         try:
             return work(*args, **kwargs)
@@ -21,3 +23,19 @@ async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) 
             close_old_connections()
 
     return await asyncio.get_running_loop().run_in_executor(_pool, run)
+
+
+async def in_own_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """For work that can take long, such as git or a script. It shares no pool, so it holds nothing else up."""
+
+    def run() -> T:
+        try:
+            return work(*args, **kwargs)
+        finally:
+            connections.close_all()
+
+    pool = ThreadPoolExecutor(1, thread_name_prefix="job")
+    try:
+        return await asyncio.get_running_loop().run_in_executor(pool, run)
+    finally:
+        pool.shutdown(wait=False)

@@ -5,7 +5,7 @@ from pydantic import Field
 from kandev.errors import Invalid
 from kandev.mcp.tool import Arguments, Json, tool
 from kandev.tasks.caller import Caller
-from kandev.tasks.messaging import ask_user
+from kandev.tasks.requests import ask_user
 
 
 class Question(Arguments):

@@ -6,7 +6,7 @@ from kandev.core.records import find
 from kandev.errors import Invalid
 from kandev.mcp.tool import Arguments, Json, tool
 from kandev.projects.models import WorkflowStep
-from kandev.tasks import archiving, delegating, dependencies, flow, running
+from kandev.tasks import archiving, blockers, delegating, flow, stopping
 from kandev.tasks.caller import Caller
 from kandev.tasks.models import Task
 from kandev.tasks.schemas import TaskSchema
@@ -72,7 +72,7 @@ def message_task(caller: Caller, arguments: Words) -> Json:
 
 def stop_task(caller: Caller, arguments: OnTask) -> Json:
     """Stop a task's agent, or call off its start. Its work is kept."""
-    return shown(running.stop_task(caller.find_own_task(arguments.task_id)))
+    return shown(stopping.stop_task(caller.find_own_task(arguments.task_id)))
 
 
 def archive_task(caller: Caller, arguments: OnTask) -> Json:
@@ -82,15 +82,13 @@ def archive_task(caller: Caller, arguments: OnTask) -> Json:
 
 def add_task_dependency(caller: Caller, arguments: Dependency) -> Json:
     """Make a task's start wait until another is done, that is, in its workflow's last step. A cycle is refused."""
-    return shown(
-        dependencies.add_blocker(caller.find_own_task(arguments.task_id), caller.find_task(arguments.blocker_id))
-    )
+    return shown(blockers.add_blocker(caller.find_own_task(arguments.task_id), caller.find_task(arguments.blocker_id)))
 
 
 def remove_task_dependency(caller: Caller, arguments: Dependency) -> Json:
     """Let a task stop waiting for another. If it was blocked and nothing else blocks it, it starts."""
     return shown(
-        dependencies.remove_blocker(caller.find_own_task(arguments.task_id), caller.find_task(arguments.blocker_id))
+        blockers.remove_blocker(caller.find_own_task(arguments.task_id), caller.find_task(arguments.blocker_id))
     )
 
 
@@ -106,7 +104,7 @@ def step_complete(caller: Caller, arguments: Arguments) -> Json:
 
 
 TOOLS = [
-    tool(function)
+    tool(function, runs_git=function is archive_task)
     for function in (
         update_task,
         move_task,

@@ -18,7 +18,7 @@ from mcp.shared.exceptions import MCPError
 
 from kandev.accounts.credentials import bearer_token
 from kandev.core.http import Receive, Scope, Send, header, send_error, send_unauthorized
-from kandev.core.threads import in_thread
+from kandev.core.threads import in_own_thread, in_thread
 from kandev.errors import Refusal, Unavailable
 from kandev.mcp import asking, changing, creating, listing, reading
 from kandev.tasks.caller import caller_for_token
@@ -70,8 +70,9 @@ async def _call_tool(
         raise MCPError(types.INVALID_PARAMS, f"There is no tool {params.name!r}. The tools are {', '.join(TOOLS)}.")
     assert context.request
     try:
-        answer = await in_thread(
-            TOOLS[params.name].call, context.request.scope["kandev.caller"], params.arguments or {}
+        tool = TOOLS[params.name]
+        answer = await (in_own_thread if tool.runs_git else in_thread)(
+            tool.call, context.request.scope["kandev.caller"], params.arguments or {}
         )
     except Refusal as refusal:
         return _error(f"{refusal.field}: {refusal.message}" if refusal.field else refusal.message)

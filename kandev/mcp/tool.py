@@ -27,6 +27,7 @@ class Tool:
     arguments: type[Arguments]
     function: Callable[[Caller, Any], Json]
     read_only: bool
+    runs_git: bool
 
     @property
     def schema(self) -> Json:
@@ -64,9 +65,9 @@ class Tool:
         return f"Nothing was done. {'; '.join(problems)}. {self.name} takes {takes}."
 
 
-def tool(function: Callable[[Caller, Any], Json], *, read_only: bool = False) -> Tool:
+def tool(function: Callable[[Caller, Any], Json], *, read_only: bool = False, runs_git: bool = False) -> Tool:
     """The function's name, docstring and `arguments` type describe the tool."""
     arguments = get_type_hints(function)["arguments"]
     paragraphs = cleandoc(function.__doc__ or "").split("\n\n")
     description = "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
-    return Tool(f"{function.__name__}_kandev", description, arguments, function, read_only)
+    return Tool(f"{function.__name__}_kandev", description, arguments, function, read_only, runs_git)

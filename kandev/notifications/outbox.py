@@ -1,18 +1,17 @@
 """Queues messages, in the transaction of the change that they tell of. Nothing here touches the network."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from kandev.accounts.models import User
 from kandev.core.live.events import publish
-from kandev.errors import Conflict, Refusal
+from kandev.errors import Conflict
 from kandev.notifications import wording
 from kandev.notifications.models import OVERFLOW, TEST, Event, Notification, Target
-from kandev.tasks.models import Task, TaskState
 
 QUEUED = "notification.queued"
 # In any minute, to one target.
@@ -20,28 +19,17 @@ MAX_PER_TASK_AND_EVENT = 3
 MAX_PER_TARGET = 20
 
 
-def notify(task: Task, event: Event, text: str) -> None:
-    for target in _wanting(task, event):
+class Subject(NamedTuple):
+    """The task that a message is about."""
+
+    id: str
+    title: str
+    path: str
+
+
+def notify(users: QuerySet[User], event: Event, task: Subject, text: str) -> None:
+    for target in Target.objects.filter(user__in=users, **{event.value: True}):
         _queue_about(task, target, event, text)
-
-
-def notify_if_at_rest(task: Task) -> None:
-    """After a turn. The queue or the workflow may have gone on with the task, through another copy of it."""
-    at_rest = Task.objects.filter(pk=task.pk, state=TaskState.IDLE)
-    for target in _wanting(task, Event.FINISHES).filter(Exists(at_rest)):
-        _queue_about(task, target, Event.FINISHES, wording.FINISHED)
-
-
-@contextmanager
-def notifying_of_limit(creator: Task | None) -> Iterator[None]:
-    """Goes around the transaction of a create, since a refusal rolls that back."""
-    try:
-        yield
-    except Refusal as refusal:
-        if creator and refusal.code == "limit_reached":
-            with transaction.atomic():
-                notify(creator, Event.MEETS_LIMIT, wording.CREATE_REFUSED)
-        raise
 
 
 @transaction.atomic
@@ -53,19 +41,15 @@ def queue_test(target: Target) -> None:
     _queue(target, TEST, "Test from Kandev", "Notifications reach you here.", "/settings/notifications/")
 
 
-def _wanting(task: Task, event: Event) -> QuerySet[Target]:
-    return Target.objects.filter(user=task.owner_id, user__is_active=True, **{event.value: True})
-
-
 def _last_minute(target: Target) -> QuerySet[Notification]:
     return target.notifications.filter(created_at__gt=timezone.now() - timedelta(minutes=1))
 
 
-def _queue_about(task: Task, target: Target, event: Event, text: str) -> None:
+def _queue_about(task: Subject, target: Target, event: Event, text: str) -> None:
     recent = list(_last_minute(target).values_list("kind", "task_id"))
-    if len(recent) < MAX_PER_TARGET and recent.count((event, task.pk)) < MAX_PER_TASK_AND_EVENT:
+    if len(recent) < MAX_PER_TARGET and recent.count((event, task.id)) < MAX_PER_TASK_AND_EVENT:
         title = f"{wording.HEADINGS[event]}: {wording.inert(task.title)}"
-        _queue(target, event, title, text, task.get_absolute_url(), task.pk)
+        _queue(target, event, title, text, task.path, task.id)
     elif (OVERFLOW, "") not in recent:
         _queue(target, OVERFLOW, "A lot is happening in Kandev", "Some notifications are left out.", "/inbox/")
 

@@ -7,6 +7,7 @@ LOOK_ALIKES = str.maketrans("@<>[]*_`~|\\&", "＠‹›［］∗＿ˋ∼∣∖�
 
 HEADINGS = {"needs_you": "Needs you", "fails": "Failed", "finishes": "Finished", "meets_limit": "Met a limit"}
 ASKS = "Its agent waits for your answer."
+PLAN_READY = "Its plan waits for your approval."
 FAILED = "Its agent failed. Open the task to see why."
 INTERRUPTED = "Its turn was interrupted when Kandev stopped."
 FINISHED = "Its agent has finished, and nothing more is queued."
@@ -19,8 +20,8 @@ HELD_FOR = {
 }
 
 
-def held(code: str) -> str:
-    return f"{HELD_FOR.get(code, 'It could not start by itself.')} The task waits for your approval."
+def held(kind: str) -> str:
+    return f"{HELD_FOR.get(kind, 'It could not start by itself.')} The task waits for your approval."
 
 
 def inert(title: str) -> str:

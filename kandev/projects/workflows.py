@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Count
 from django.dispatch import Signal
 
 from kandev.core import records
 from kandev.errors import Conflict, Invalid
 from kandev.projects.models import Workflow, WorkflowStep
-from kandev.tasks.models import Task
 
 MAX_STEPS = 100
 
@@ -25,7 +25,7 @@ def delete_workflow(workflow: Workflow) -> None:
 
 
 def why_workflow_stays(workflow: Workflow) -> str:
-    if count := Task.objects.filter(workflow_step__workflow=workflow).count():
+    if count := workflow.steps.aggregate(count=Count("tasks"))["count"]:
         return _holds_tasks(workflow.name, count)
     if workflow.workspace.workflows.count() == 1:
         return f"“{workflow}” is the only workflow of its workspace. Add another before you delete it."

@@ -72,7 +72,7 @@ def locate(checkout: Checkout, changes: Changes | None, comments: Iterable[Comme
     return places
 
 
-def send_comments(task: Task) -> Message:
+def send_comments(user: User, task: Task) -> Message:
     """Send all that are unsent as one message. If it is refused, they all stay unsent."""
     unsent = task.comments.filter(sent_at=None)
     places = locate(task.checkout, changes_of(task.checkout), unsent.all()) if task.checkout.repository_id else {}
@@ -81,7 +81,9 @@ def send_comments(task: Task) -> Message:
         if not comments:
             raise Conflict("There are no unsent comments. Comment on a line first.", code="no_comments")
         parts = [_in_words(comment, places.get(comment.pk)) for comment in comments]
-        message = messaging.send_message(task, "\n\n".join(["Please address these comments on your changes.", *parts]))
+        message = messaging.send_message(
+            user, task, "\n\n".join(["Please address these comments on your changes.", *parts])
+        )
         task.comments.filter(pk__in=[comment.pk for comment in comments]).update(sent_at=timezone.now())
         comments[0].announce("updated")
     return message

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock
 
+from kandev.accounts.models import User
 from kandev.checkouts import folders
 from kandev.checkouts.models import Checkout
 from kandev.core.records import store, text_problem
@@ -25,8 +26,7 @@ from kandev.review.merge_preview import (
     with_what_landed,
 )
 from kandev.sessions.models import Message
-from kandev.tasks import flow, running
-from kandev.tasks import messaging as talking
+from kandev.tasks import flow, git_work, messaging
 from kandev.tasks.models import Task
 
 
@@ -62,7 +62,7 @@ def merge(checkout: Checkout, message: str = "", *, squash: bool = True, seen: s
     `seen` is the fingerprint of the changes that the person was shown. With it, no other lands.
     """
     message = _message(checkout, message)
-    with _at_rest(checkout) as folder:
+    with _at_rest(checkout, is_merge=True) as folder:
         since = unlanded_since(checkout, folder)
         if seen is not None:
             _require_seen(checkout, folder, seen, Changes(since, working_tree(folder), []))
@@ -88,10 +88,11 @@ def merge(checkout: Checkout, message: str = "", *, squash: bool = True, seen: s
         store(checkout, merged_commit=landed, merged_head=head)
         with suppress(Refusal):  # it has landed all the same, and the next merge or update tries again
             _take_in_what_landed(checkout, folder)
-    return flow.finish_task(checkout.task)
+        flow.finish_task(checkout.task)
+    return checkout.task
 
 
-def ask_to_resolve(checkout: Checkout) -> Message:
+def ask_to_resolve(user: User, checkout: Checkout) -> Message:
     if not checkout.branch:
         raise Conflict("This task has no branch of its own, so there is no conflict to resolve.", code="no_branch")
     outlook = preview_merge(checkout)
@@ -106,7 +107,7 @@ def ask_to_resolve(checkout: Checkout) -> Message:
             f"Your branch conflicts with {base}. Commit your work, merge {base} into your branch, {resolve}, "
             "and commit the merge."
         )
-    message = talking.send_message(checkout.task, text)
+    message = messaging.send_message(user, checkout.task, text)
     _skip_finished_parents(checkout)
     return message
 
@@ -129,7 +130,7 @@ def push(checkout: Checkout, title: str = "", body: str = "", branch: str = "") 
 
 
 @contextmanager
-def _at_rest(checkout: Checkout, *, own_branch: bool = True) -> Iterator[ExecutorPath]:
+def _at_rest(checkout: Checkout, *, own_branch: bool = True, is_merge: bool = False) -> Iterator[ExecutorPath]:
     """The task's checkout, while its agent is not working in it."""
     _require_at_rest(checkout)
     if checkout.repository is None or not (checkout.path or checkout.branch):
@@ -139,8 +140,8 @@ def _at_rest(checkout: Checkout, *, own_branch: bool = True) -> Iterator[Executo
             "This task works in your own checkout, so it has no branch of its own. Commit there.", code="no_branch"
         )
     folder = folders.ensure_folder(checkout)
-    with folders.lock(checkout.task):
-        _require_at_rest(checkout)
+    with git_work.reserved(checkout.task, merging=is_merge):
+        checkout.refresh_from_db()
         if inner := inner_work(folder):
             raise Conflict(
                 f"{merging.named(inner)} is a git repository with work of its own, which a commit would leave out. "
@@ -157,9 +158,7 @@ def _at_rest(checkout: Checkout, *, own_branch: bool = True) -> Iterator[Executo
 
 def _require_at_rest(checkout: Checkout) -> None:
     checkout.refresh_from_db()
-    running.require_on_board(checkout.task)
-    if checkout.task.busy:
-        raise Conflict("The agent is still working. Wait for it or stop it, then try again.", code="already_running")
+    git_work.require_no_agent(checkout.task)
 
 
 def _require_seen(checkout: Checkout, folder: ExecutorPath, seen: str, now: Changes) -> None:

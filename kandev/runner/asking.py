@@ -14,7 +14,7 @@ from kandev.runner.transcript import MAX_TITLE, call_detail, call_summary
 from kandev.sessions import messages
 from kandev.sessions.answers import option_of_kind, scope_of
 from kandev.sessions.models import Message, MessageType, Session, Status
-from kandev.sessions.states import settle_after_request
+from kandev.tasks import requests
 
 Answer = dict[str, Any]
 
@@ -39,6 +39,8 @@ class Asker:
 
     async def collect(self) -> None:
         """Pass on the answers that have been given. Raises `Lost` after a stop."""
+        if not self._waiting:
+            return
         for message in await self._link.call(_closed, list(self._waiting)):
             if (future := self._waiting.get(message.pk)) and not future.done():
                 future.set_result(message.data.get("answer", {}))
@@ -73,8 +75,8 @@ def _record_permission(claim: Claim, request: PermissionRequest) -> Message:
     options = [asdict(option) for option in request.options]
     scope = scope_of(call.kind, call.title, [*call.locations, *(diff.path for diff in call.diffs)])
     data = call_summary(call) | {"options": options, "scope": scope}
-    if (standing := _automatic_approval(session, scope)) and (option_id := option_of_kind(options, "allow_once")):
-        data["answer"] = {"allowed": True, "option_id": option_id, "automatic": standing}
+    if (automatic := _automatic_approval(session, scope)) and (option_id := option_of_kind(options, "allow_once")):
+        data["answer"] = {"allowed": True, "option_id": option_id, "automatic": automatic}
     return _add(session, MessageType.PERMISSION, call.title, data, call_detail(call))
 
 
@@ -107,20 +109,16 @@ def _record_question(claim: Claim, request: QuestionRequest | PlanRequest) -> Me
 
 
 def _add(session: Session, type: str, title: str, data: dict[str, Any], detail: dict[str, Any]) -> Message:
-    status = Status.ANSWERED if "answer" in data else Status.OPEN
-    message = messages.add_message(session, type, title[:MAX_TITLE], status=status, data=data, detail=detail)
-    settle_after_request(session)
-    return message
+    if "answer" in data:
+        return messages.add_message(session, type, title[:MAX_TITLE], status=Status.ANSWERED, data=data, detail=detail)
+    return requests.open_request(session, type, title[:MAX_TITLE], data=data, detail=detail)
 
 
 def _closed(claim: Claim, waiting: list[int]) -> list[Message]:
     claim.check()
-    return list(Message.objects.filter(pk__in=waiting).exclude(status=Status.OPEN).defer("detail")) if waiting else []
+    return list(Message.objects.filter(pk__in=waiting).exclude(status=Status.OPEN).defer("detail"))
 
 
 @transaction.atomic
 def _withdraw(claim: Claim, message_id: int) -> None:
-    """The agent no longer waits for this answer."""
-    session = claim.current()
-    messages.change_messages(session, messages.open_requests(session).filter(pk=message_id), status=Status.CANCELLED)
-    settle_after_request(session)
+    requests.withdraw_request(claim.current(), message_id)

@@ -5,15 +5,22 @@ from textwrap import indent
 from django.utils.text import capfirst
 
 from kandev.agents.launch.spec import PLAN_MODE
-from kandev.sessions.models import Message, MessageType, Session, Status
+from kandev.sessions.models import Message, MessageType, PromptKind, Session, Status
 from kandev.tasks.models import Task
 
 CONTEXT_CHARACTERS = 40_000
 CONTEXT_MESSAGES = 200
+SENDERS: dict[str, str] = {
+    PromptKind.STEP: "The workflow",
+    PromptKind.AGENT: "Another task's agent",
+    PromptKind.REPORT: "Kandev",
+}
 
 
-def with_briefing(task: Task, prompt: Message) -> str:
-    briefing = "\n\n".join(["<kandev>", *filter(None, [_situation(task), _history(task, prompt)]), "</kandev>"])
+def with_briefing(session: Session, prompt: Message) -> str:
+    briefing = "\n\n".join(
+        ["<kandev>", *filter(None, [_situation(session.task), _history(session, prompt)]), "</kandev>"]
+    )
     # An agent only sees a slash command at the very start.
     return f"{prompt.text}\n\n{briefing}" if prompt.text.startswith("/") else f"{briefing}\n\n{prompt.text}"
 
@@ -37,14 +44,15 @@ def _situation(task: Task) -> str:
     )
 
 
-def _history(task: Task, prompt: Message) -> str:
+def _history(session: Session, prompt: Message) -> str:
     """The conversation of earlier sessions, or of this one where the agent could not load it."""
+    task = session.task
     said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
     earlier = (
-        said.filter(sequence__gt=task.context_start)
+        said.filter(sequence__gt=session.context_from)
         .exclude(pk=prompt.pk)
-        .select_related("session")
-        .only("type", "text", "data", "task_id", "session__agent_profile_id", "session__profile_name")
+        .select_related("session", "prompt")
+        .only("type", "text", "task_id", "prompt__kind", "session__agent_profile_id", "session__profile_name")
         .order_by("-sequence")[:CONTEXT_MESSAGES]
     )
     lines: list[str] = []
@@ -53,7 +61,7 @@ def _history(task: Task, prompt: Message) -> str:
         if room <= 0:
             lines.append("(Earlier messages are left out.)")
             break
-        lines.append(f"{_speaker(message, prompt.session)}:\n{_quoted(message.text[-room:])}")
+        lines.append(f"{_speaker(message, session)}:\n{_quoted(message.text[-room:])}")
         room -= len(message.text)
     parts = ["The conversation so far:", *reversed(lines)] if lines else []
     description = task.description.strip()
@@ -64,11 +72,12 @@ def _history(task: Task, prompt: Message) -> str:
 
 def _speaker(message: Message, reader: Session) -> str:
     """What was said to another profile, such as a reviewer's orders, is no order to this one."""
+    assert message.session
     theirs = message.session.agent_profile_id != reader.agent_profile_id
     other = f"another agent ({' '.join(message.session.profile_name.split())})"
     if message.type == MessageType.AGENT:
         return str(capfirst(other)) if theirs else "The agent"
-    sender = "The workflow" if message.data.get("by_workflow") else "The user"
+    sender = SENDERS.get(message.prompt.kind, "The user")
     return f"{sender}, to {other}" if theirs else sender
 
 

@@ -1,19 +1,22 @@
 """Which queued turns may start now, and what a driver holds while it runs one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import F
 
 from kandev.accounts.models import User
+from kandev.agents.models import AgentProfile
 from kandev.core.live.between_processes import NUMBER
 from kandev.errors import Refusal
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
-from kandev.sessions import messages
-from kandev.sessions.models import WORKING, MessageType, Session, SessionState, Status
-from kandev.sessions.states import end_session, set_state
-from kandev.tasks import budgets, running, tree
-from kandev.tasks.models import Task
+from kandev.runner.models import Lease
+from kandev.sessions.models import Ending, Session
+from kandev.tasks import lifecycle, reports, stopping
+from kandev.tasks.lifecycle import Event
+from kandev.tasks.models import Task, TaskState
+from kandev.tasks.scheduling import settle
 from kandev.tasks.sessions import session_for
 
 
@@ -25,11 +28,13 @@ class Lost(Exception):
 class Claim:
     session: Session  # as it was when claimed
     epoch: int
+    profile: AgentProfile = field(compare=False)  # likewise, which is what the session's record says
 
     def current(self) -> Session:
         """The session as it is now, with its task."""
         sessions = Session.objects.select_related("task", "agent_profile")
         if session := sessions.filter(pk=self.session.pk, epoch=self.epoch).first():
+            session.task.latest_session = session
             return session
         raise Lost
 
@@ -41,21 +46,22 @@ class Claim:
 
 def claim_turns(at_most: int | None = None) -> list[Claim]:
     """Start what each user's limit has room for, first in first out, taking on `at_most` so many of their tasks."""
-    queued = Session.objects.filter(state=SessionState.QUEUED)
+    queued = Task.objects.filter(state=TaskState.QUEUED)
     claims: list[Claim] = []
-    tree.report_subtasks()
+    reports.report_subtasks()
     _pause()
     if not queued.exists():
         return claims
     with transaction.atomic():
-        for owner in User.objects.filter(pk__in=queued.values("task__owner")):
-            working = Session.objects.filter(state__in=WORKING, task__owner=owner).count()
+        for owner in User.objects.filter(pk__in=queued.values("owner")):
+            working = Task.objects.filter(state=TaskState.RUNNING, owner=owner).count()
             limits = limits_of(owner)
             room = 0 if limits.agents_paused else max(limits.max_running_agents - working, 0)
-            due = list(queued.filter(task__owner=owner).select_related("task").order_by("queued_at")[:room])
+            in_order = queued.filter(owner=owner).order_by("latest_session__queued_at")
+            due = list(in_order.annotate(runner=F("lease__runner"))[:room])
             # A task whose agent lives in another process is left to that one, and keeps its slot.
-            ours = [session for session in due if session.task.runner == NUMBER]
-            free = [session for session in due if session.task.runner is None][:at_most]
+            ours = [task for task in due if task.runner == NUMBER]
+            free = [task for task in due if task.runner is None][:at_most]
             claims += filter(None, map(_claim, ours + free))
     return claims
 
@@ -63,48 +69,29 @@ def claim_turns(at_most: int | None = None) -> list[Claim]:
 @transaction.atomic
 def release(task_id: str) -> None:
     """Its agent has left this process, so any runner may take the task, unless this one has claimed it again."""
-    if Session.objects.filter(task=task_id, state__in=WORKING).exists():
-        return
-    Task.objects.filter(pk=task_id, runner=NUMBER).update(runner=None)
+    Lease.objects.filter(task=task_id, runner=NUMBER).exclude(task__state=TaskState.RUNNING).delete()
 
 
 def _pause() -> None:
     """Put the working agents of a user who has paused back in the queue, where they keep their place."""
     paused = UserSettings.objects.filter(agents_paused=True).values("user")
-    working = Session.objects.filter(state__in=WORKING, task__owner__in=paused).select_related("task")
+    working = Task.objects.filter(state=TaskState.RUNNING, owner__in=paused)
     if not working.exists():
         return
     with transaction.atomic():
-        for session in working:
-            was_in_turn = session.in_turn
-            waiting = list(messages.queued_prompts(session).values_list("pk", flat=True))
-            end_session(session, SessionState.STOPPED)
-            if was_in_turn:
-                messages.add_message(
-                    session, MessageType.USER, running.CONTINUE, status=Status.QUEUED, data={"paused": True}
-                )
-            for pk in waiting:
-                messages.change_messages(
-                    session, session.messages.filter(pk=pk), status=Status.QUEUED, sequence=messages.next_revision()
-                )
-            set_state(session, SessionState.QUEUED, queued_at=session.queued_at)
+        for task in working:
+            stopping.suspend(task)
 
 
-def _claim(waiting: Session) -> Claim | None:
-    task = waiting.task = running.locked(waiting.task)
-    # Every turn passes here, whoever queued it and however long ago.
-    if task.approval_reason:
-        running.interrupt(waiting, task.approval_reason, task.approval_code)
-        return None
-    if reason := budgets.hold_reason(task):
-        running.interrupt(waiting, reason, "budget")
+def _claim(task: Task) -> Claim | None:
+    settle(task)  # a budget may have been spent, or a blocker reopened, while it was queued
+    if task.state != TaskState.QUEUED:
         return None
     try:
-        running.require_profile(task)
         session = session_for(task)
     except Refusal as refusal:
-        end_session(waiting, SessionState.FAILED, error=refusal.message, code=refusal.code)
+        stopping.fail(task, Ending.FAILED, error=refusal.message, code=refusal.code)
         return None
-    set_state(session, SessionState.STARTING)
-    Task.objects.filter(pk=task.pk).update(runner=NUMBER)
-    return Claim(session, session.epoch)
+    lifecycle.apply(task, Event.CLAIM)
+    Lease.objects.get_or_create(task=task, defaults={"runner": NUMBER})
+    return Claim(session, session.epoch, session.agent_profile)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from django.conf import settings
-from django.db import OperationalError, connection
+from django.db import OperationalError
 
 from kandev.accounts.credentials import new_secret
 from kandev.acp import events
@@ -19,8 +19,9 @@ from kandev.agents.launch.model_rule import ModelRefused
 from kandev.agents.launch.spec import LaunchSpec
 from kandev.agents.launch.start import launch
 from kandev.core.live import between_processes, hub
+from kandev.core.threads import in_own_thread
 from kandev.errors import Refusal, Unavailable
-from kandev.runner import launches, turns
+from kandev.runner import launches, metering, turns
 from kandev.runner.asking import Asker
 from kandev.runner.claims import Claim, Lost
 from kandev.runner.link import Link
@@ -31,6 +32,8 @@ from kandev.runner.transcript import Transcript, within
 logger = logging.getLogger(__name__)
 
 CANCEL_SECONDS = 1
+FINISH_SECONDS = 0.2  # many agents report their cost just before they finish, and such a turn is not cancelled
+REPORT_SECONDS = 3  # for a cancelled agent to say what its turn used
 NO_MCP = "{} cannot use MCP over HTTP, so it has none of Kandev's tools."
 NO_FOLDER = "The task's folder could not be set up ({}). Check the disk with “kandev doctor”, then retry."
 CRASH = "Kandev met an error that it did not expect while it ran this agent. Its log has the details. Retry."
@@ -47,6 +50,9 @@ class Driver:
         self._ending = asyncio.Event()
         self._poked = asyncio.Event()
         self._turn_given = asyncio.Event()
+        self._cancel_wanted = asyncio.Event()
+        self._turn_id = ""  # the latest, which also counts what is spent between turns
+        self._prompting: asyncio.Future[events.TurnResult] | None = None
         self._resting = False
         self._exited = False
         self._heard = False
@@ -100,24 +106,46 @@ class Driver:
         while True:
             await steering.follow_choices()
             self._transcript.new_turn()
-            if turn := await self._link.call(turns.begin_turn, agent.session_id, fresh=fresh):
+            if begun := await self._link.call(turns.begin_turn, agent.session_id, fresh=fresh):
                 fresh = False
-                await self._run_turn(agent, turn)
+                await self._run_turn(agent, begun)
             if not await self._next_turn():
                 return
 
-    async def _run_turn(self, agent: AgentProcess, turn: turns.Turn) -> None:
-        self._ends_with_plan, self._planned = turn.ends_with_plan, False
+    async def _run_turn(self, agent: AgentProcess, begun: turns.Begun) -> None:
+        self._turn_id, self._ends_with_plan, self._planned = begun.turn.pk, begun.ends_with_plan, False
+        # It outlives a stop for a moment, so that the agent's last report still arrives.
+        self._prompting = asyncio.ensure_future(self._prompt(agent, begun))
+        self._cancel_wanted.clear()
+        cancelling = asyncio.ensure_future(self._cancel_when_wanted(agent))
         try:
-            result = await agent.prompt(turn.text, turn.images)
-        except TurnFailed as failed:
-            self._link.write(turns.record_tokens, failed.result)
-            raise
+            await asyncio.wait([self._prompting, cancelling], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            cancelling.cancel()
+        # An agent that ignores the cancel, or answers it with an error, is ended along with its turn.
+        cut_off = not self._prompting.done() or (self._cancel_wanted.is_set() and self._prompting.exception())
+        result = events.TurnResult("cancelled") if cut_off else self._prompting.result()
         self._transcript.pause()
-        await self._link.call(turns.finish_turn, turn, result, planned=self._planned)
+        await self._link.call(turns.finish_turn, result, planned=self._planned and not cut_off)
+
+    async def _prompt(self, agent: AgentProcess, begun: turns.Begun) -> events.TurnResult:
+        try:
+            result = await agent.prompt(begun.text, begun.images)
+        except TurnFailed as failed:
+            self._link.recorder.call(metering.record_tokens, begun.turn.pk, failed.result)
+            raise
+        self._link.recorder.call(metering.record_tokens, begun.turn.pk, result)
+        return result
+
+    async def _cancel_when_wanted(self, agent: AgentProcess) -> None:
+        """Returns if the agent has not ended its turn in time."""
+        await self._cancel_wanted.wait()
+        await asyncio.sleep(FINISH_SECONDS)
+        await _cancel(agent)
+        await asyncio.sleep(REPORT_SECONDS)
 
     async def _launch(self) -> tuple[AgentProcess, Steering]:
-        self._preparing = asyncio.ensure_future(asyncio.to_thread(self._prepare))
+        self._preparing = asyncio.ensure_future(in_own_thread(self._prepare))
         spec = await asyncio.shield(self._preparing)
         self._folder = str(spec.cwd)
         launched = await launch(
@@ -143,8 +171,6 @@ class Driver:
             raise Unavailable(error) from error
         except OSError as error:
             raise Refusal(NO_FOLDER.format(error), code="folder_failed") from error
-        finally:
-            connection.close()
 
     def _require_wanted(self) -> None:
         if self._ending.is_set():
@@ -168,6 +194,9 @@ class Driver:
     async def _watch(self) -> None:
         while await self._poked.wait():
             self._poked.clear()
+            turn_id = self._turn_id
+            if await self._link.call(turns.is_cancel_wanted, turn_id) and turn_id == self._turn_id:
+                self._cancel_wanted.set()
             await self._asker.collect()
 
     def _hear(self, event: events.Event) -> None:
@@ -181,8 +210,8 @@ class Driver:
                 self._transcript.tool_call(within(self._folder, event))
             case events.Plan():
                 self._transcript.plan(event)
-            case events.Usage():
-                self._link.write(turns.record_usage, event)
+            case events.Usage() if self._turn_id:
+                self._link.recorder.call(metering.record_usage, self._turn_id, event)
             case events.Commands():
                 self._link.write(launches.record_capabilities, commands=event.commands)
             case events.CapabilitiesChanged() if self._steering:
@@ -222,9 +251,21 @@ class Driver:
         if self._preparing:
             self._preparing.exception()  # reported already, or caused by the stop
         if self._agent:
-            with suppress(TimeoutError):  # an agent that has stopped reading cannot be told
-                await asyncio.wait_for(self._agent.cancel(), CANCEL_SECONDS)
+            if await _cancel(self._agent) and self._prompting:
+                await asyncio.wait([self._prompting], timeout=REPORT_SECONDS)
             await self._agent.close()
+            if self._prompting:
+                self._prompting.cancel()
+                await asyncio.gather(self._prompting, return_exceptions=True)
         else:
             await asyncio.to_thread(end_processes, self._marker, None)
         await self._link.recorder.call(launches.forget_process, self._link.claim, self._marker)
+
+
+async def _cancel(agent: AgentProcess) -> bool:
+    """False for an agent that has stopped reading, and so cannot be told."""
+    try:
+        await asyncio.wait_for(agent.cancel(), CANCEL_SECONDS)
+    except TimeoutError:
+        return False
+    return True

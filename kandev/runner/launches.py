@@ -13,12 +13,13 @@ from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_e
 from kandev.agents.models import Agent
 from kandev.checkouts import folders, scripts
 from kandev.core.address import public_url
+from kandev.core.records import store
 from kandev.errors import Refusal
 from kandev.git.waiting import Check
 from kandev.runner.claims import Claim
 from kandev.sessions import messages
-from kandev.sessions.models import MessageType, Session, SessionState, Status
-from kandev.sessions.states import end_session, store
+from kandev.sessions.models import Ending, MessageType, Session, Status
+from kandev.tasks import stopping
 
 MAX_CHOICES = 1000
 
@@ -33,9 +34,8 @@ def prepare(claim: Claim, marker: str, mcp_url: str, check: Check) -> LaunchSpec
     executor_variables = task.executor_profile.env_vars if task.executor_profile else []
     folder = folders.ensure_folder(task.checkout, check)
     scripts.run_scripts(task.checkout, session, base_environment() | {MARKER: marker}, claim.check)
-    # The profile as it was when the turn was claimed, which is what the session's record says.
     return launch_spec(
-        claim.session.task.active_profile or session.agent_profile,
+        claim.profile,
         cwd=folder,
         marker=marker,
         mcp=McpEndpoint(mcp_url, token),
@@ -116,9 +116,11 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
         fell_back=session.fell_back or decision.fell_back,
         **ran,
     )
+    if session.current_turn and not decision.refused:
+        store(session.current_turn, effective_model=decision.effective, model_outcome=decision.outcome, mode=mode)
     if decision.refused:
         fix = f"{public_url()}/settings/agents/profiles/{session.agent_profile_id}/"
-        end_session(session, SessionState.FAILED, error=f"{account}\n{fix}", code="model_refused")
+        stopping.fail(session.task, Ending.FAILED, error=f"{account}\n{fix}", code="model_refused")
     elif changed and decision.fell_back:
         facts = {"requested": decision.requested, "used": decision.effective, "reason": decision.reason}
         messages.add_message(session, MessageType.WARNING, account, data={"code": "model_fallback", **facts})

@@ -5,13 +5,13 @@ import logging
 from contextlib import suppress
 
 from kandev.core.live import between_processes, hub
-from kandev.core.threads import in_thread
+from kandev.core.threads import in_own_thread, in_thread
 from kandev.notifications.sender import send_notifications
 from kandev.runner.claims import Claim, claim_turns, release
 from kandev.runner.driver import Driver
 from kandev.runner.recorder import Recorder
 from kandev.runner.recovery import recover
-from kandev.tasks import archiving
+from kandev.tasks import archiving, sweeping
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ SWEEP_SECONDS = 5
 TIDY_SECONDS = 60
 WAKING = ("session.updated", "task.updated", "task.deleted", "user.settings.updated")
 # A start makes many of these, and none frees a slot or queues a turn.
-UNDER_WAY = (("session.updated", "starting"), ("task.updated", "running"))
+UNDER_WAY = (("session.updated", "starting"), ("session.updated", "running"), ("task.updated", "running"))
 
 
 class Runner:
@@ -57,9 +57,10 @@ class Runner:
     async def _sweep(self) -> None:
         while True:
             try:
-                await in_thread(recover)
+                await in_own_thread(recover)
+                await in_thread(sweeping.release_waiting)
             except Exception:
-                logger.exception("Could not look for runners that are gone")
+                logger.exception("Could not catch up on what was missed")
             self._wake.set()
             # One at a time: together, their queries would hold up what the agents are saying.
             drivers = [driver for driver, _ in self._drivers.values()]
@@ -107,7 +108,8 @@ class Runner:
 async def _tidy() -> None:
     while True:
         try:
-            await in_thread(archiving.sweep)
+            await in_thread(sweeping.adopt_orphans)
+            await in_own_thread(archiving.sweep)
         except Exception:
             logger.exception("Could not archive what is due")
         await asyncio.sleep(TIDY_SECONDS)

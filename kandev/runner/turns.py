@@ -1,19 +1,22 @@
-"""What a driver writes as a turn goes along. Each raises `Lost` once the session is no longer the driver's."""
+"""What a driver writes as a turn begins and ends. Each raises `Lost` once the session is no longer the driver's."""
 
 from dataclasses import dataclass
 
 from django.db import transaction
 
-from kandev.acp.events import TurnResult, Usage
+from kandev.acp.events import TurnResult
+from kandev.core.records import store
 from kandev.errors import Refusal
-from kandev.notifications import outbox
 from kandev.runner.briefing import with_briefing, with_step_rules
-from kandev.runner.claims import Claim
-from kandev.sessions import attachments, messages
-from kandev.sessions.models import Message, MessageType, Session, SessionState, Status
-from kandev.sessions.states import end_session, settle, store
-from kandev.tasks import budgets, flow
-from kandev.usage import ledger
+from kandev.runner.claims import Claim, Lost
+from kandev.sessions import attachments, messages, prompts
+from kandev.sessions.ending import end_turn
+from kandev.sessions.models import Ending, MessageType, Prompt, Session, Status, Turn, TurnOutcome
+from kandev.tasks import flow, gates, notifying, stopping
+from kandev.tasks.lifecycle import Event
+from kandev.tasks.models import TaskState
+from kandev.tasks.scheduling import settle
+from kandev.tasks.sessions import is_up_to_date
 
 CUT_SHORT = {
     "max_tokens": "The agent stopped because it reached its token limit. Send a message to go on.",
@@ -25,42 +28,64 @@ REFUSED = "The agent stopped because {} refused its request. Send a message to s
 
 
 @dataclass(frozen=True)
-class Turn:
-    prompt: Message
+class Begun:
+    """A turn, and what to send for it."""
+
+    turn: Turn
     text: str
     images: list[tuple[str, bytes]]
     ends_with_plan: bool
 
 
 @transaction.atomic
-def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Turn | None:
+def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Begun | None:
     """Take the oldest queued prompt. A `fresh` agent has no history, so it is briefed first."""
     session = claim.current()
-    prompt = messages.queued_prompts(session).first()
-    if prompt is None:
-        settle(session)
+    task = session.task
+    if task.state != TaskState.RUNNING:
         return None
-    handed_over = (
-        fresh
-        and session.task.messages.filter(
-            type=MessageType.USER, status=Status.SENT, sequence__gt=session.context_from
-        ).exists()
+    prompt = prompts.queued(task).first()
+    # The task may have been moved, changed or held while its agent started.
+    if prompt is None or not is_up_to_date(task) or gates.check(task) != Event.QUEUE:
+        stopping.requeue(task)
+        return None
+    turn = _new_turn(session, prompt, fresh=fresh)
+    prompt.sequence, prompt.session = messages.next_revision(), session
+    prompts.change(task, [prompt], status=Status.SENT, sequence=prompt.sequence, session_id=session.pk)
+    store(session, current_turn=turn, acp_session_id=acp_session_id)  # only now has the agent something to load
+    task.announce("updated")
+    if messages.blocking_requests(session).exists():
+        settle(task)
+    text = with_briefing(session, prompt) if fresh else prompt.text
+    return Begun(turn, with_step_rules(session, text), _images(session, prompt), _plan_would_wait(session))
+
+
+def _new_turn(session: Session, prompt: Prompt, *, fresh: bool) -> Turn:
+    task = session.task
+    earlier = prompts.with_status(task, Status.SENT).filter(sequence__gt=session.context_from)
+    # An agent that has loaded its history goes on with its running total. A fresh one counts from nothing.
+    totals = task.turns.filter(utility=False).values_list("reported_total_usd", flat=True)
+    turn: Turn = Turn.objects.create(
+        task=task,
+        session=session,
+        prompt=prompt,
+        handed_over=fresh and earlier.exists(),
+        profile_name=session.profile_name,
+        agent_name=session.agent_name,
+        requested_model=session.requested_model,
+        effective_model=session.effective_model,
+        model_outcome=session.model_outcome,
+        mode=session.effective_mode,
+        auto_approve=session.auto_approve and not session.planning,
+        executor=task.executor_id,
+        reported_total_usd=0 if fresh else totals.last() or 0,
+        user_id=task.owner_id,
+        source_id=session.pk,
+        title=task.title,
+        tree_id=task.tree_id,
+        agent_made=task.agent_made,
     )
-    prompt.data |= {"model": session.effective_model, "handed_over": handed_over}
-    prompt.sequence = messages.next_revision()
-    sent = session.messages.filter(pk=prompt.pk)
-    messages.change_messages(session, sent, status=Status.SENT, sequence=prompt.sequence, data=prompt.data)
-    # The agent's id is kept only now that it has something to load, and a fresh one counts its cost from nothing.
-    store(
-        session,
-        in_turn=True,
-        acp_session_id=acp_session_id,
-        reported_cost_usd=0 if fresh else session.reported_cost_usd,
-    )
-    settle(session)
-    ledger.charge_session(session, turns=1)
-    text = with_briefing(session.task, prompt) if fresh else prompt.text
-    return Turn(prompt, with_step_rules(session, text), _images(session, prompt), _plan_would_wait(session))
+    return turn
 
 
 def _plan_would_wait(session: Session) -> bool:
@@ -69,39 +94,51 @@ def _plan_would_wait(session: Session) -> bool:
     return session.planning and not (following and following.starts_agent)
 
 
-def _images(session: Session, prompt: Message) -> list[tuple[str, bytes]]:
-    ids = prompt.data.get("images", [])
-    if ids and not session.capabilities.get("images"):
+def _images(session: Session, prompt: Prompt) -> list[tuple[str, bytes]]:
+    if prompt.image_ids and not session.capabilities.get("images"):
         warning = f"{session.agent_name} does not take images, so it got only the text of that message."
         messages.add_message(session, MessageType.WARNING, warning, data={"code": "no_images"})
         return []
-    return attachments.contents(ids) if ids else []
+    return attachments.contents(prompt.image_ids) if prompt.image_ids else []
+
+
+def is_cancel_wanted(claim: Claim, turn_id: str) -> bool:
+    sessions = Session.objects.filter(pk=claim.session.pk, epoch=claim.epoch)
+    if (found := sessions.values_list("current_turn", "current_turn__cancel_reason").first()) is None:
+        raise Lost
+    return bool(found[0] == turn_id and found[1])
 
 
 @transaction.atomic
-def finish_turn(claim: Claim, turn: Turn, result: TurnResult, *, planned: bool = False) -> None:
+def finish_turn(claim: Claim, result: TurnResult, *, planned: bool = False) -> None:
     """`planned` says that Kandev ended the turn at the agent's plan, which is all that its step asks for."""
-    record_tokens(claim, result)
     session = claim.current()
-    messages.finish_prompt(turn.prompt, result.stop_reason)
+    task, turn = session.task, session.current_turn
+    assert turn
+    cancelled = result.stop_reason == "cancelled" and not planned
+    if cancelled and turn.cancel_reason:
+        text = f"{turn.cancel_reason} The turn was cancelled."
+        messages.add_message(session, MessageType.WARNING, text, data={"code": "budget"})
+        stopping.suspend(task, Ending.STOPPED)
+        return
     warning = "" if planned else _why_cut_short(session, turn, result.stop_reason)
     if warning:
         messages.add_message(session, MessageType.WARNING, warning, data={"code": result.stop_reason})
     if warning or planned:
         messages.change_messages(session, messages.running_calls(session), status=Status.CANCELLED)
     if planned:
-        session.task = flow.signal_step_complete(session.task)
-    store(session, in_turn=False)
-    settle(session)
-    step = session.task.workflow_step
-    complete = not warning or (result.stop_reason == "cancelled" and step.cancel_triggers_turn_complete)
-    if complete and not (messages.queued_prompts(session).exists() or messages.tool_questions(session).exists()):
-        flow.complete_turn(session.task)
-    outbox.notify_if_at_rest(session.task)
+        flow.signal_step_complete(task)
+    early = TurnOutcome.CANCELLED if cancelled else TurnOutcome.CUT_SHORT
+    end_turn(session, early if warning else TurnOutcome.COMPLETED)
+    settle(task, released=True)
+    complete = not warning or (cancelled and task.workflow_step.cancel_triggers_turn_complete)
+    if complete and not (prompts.queued(task).exists() or messages.tool_questions(session).exists()):
+        flow.complete_turn(task)
+    notifying.finished_if_at_rest(task)
 
 
 def _why_cut_short(session: Session, turn: Turn, stop_reason: str) -> str:
-    if stop_reason == "cancelled":
+    if stop_reason == "cancelled" and turn.prompt:
         asked = session.messages.filter(type=MessageType.PERMISSION, sequence__gt=turn.prompt.sequence)
         last = asked.filter(status=Status.ANSWERED).defer("detail").order_by("revision").last()
         if last and not last.data["answer"]["allowed"]:
@@ -110,30 +147,5 @@ def _why_cut_short(session: Session, turn: Turn, stop_reason: str) -> str:
 
 
 @transaction.atomic
-def record_tokens(claim: Claim, result: TurnResult) -> None:
-    session = claim.current()
-    ledger.charge_session(session, input_tokens=result.input_tokens, output_tokens=result.output_tokens)
-    if used := [model for model in result.models_used if model not in session.models_used]:
-        store(session, models_used=session.models_used + used)
-
-
-@transaction.atomic
 def fail(claim: Claim, refusal: Refusal) -> None:
-    end_session(claim.current(), SessionState.FAILED, error=refusal.message, code=refusal.code)
-
-
-@transaction.atomic
-def record_usage(claim: Claim, usage: Usage) -> None:
-    """What was spent counts even when the report arrives after a stop."""
-    session = Session.objects.filter(pk=claim.session.pk).first()
-    if session is None:
-        return
-    fields: dict[str, object] = {"context_used": usage.used, "context_size": usage.size}
-    if usage.cost_usd is not None:
-        # The agent reports a running total. One that has gone down has started again from nothing.
-        before = session.reported_cost_usd if usage.cost_usd >= session.reported_cost_usd else 0
-        spent = round((session.cost_usd or 0) + usage.cost_usd - before, 8)
-        ledger.charge_session(session, cost_usd=usage.cost_usd - before)
-        fields |= {"cost_usd": spent, "reported_cost_usd": usage.cost_usd}
-    store(session, **fields)
-    budgets.enforce(session.task)
+    stopping.fail(claim.current().task, Ending.FAILED, error=refusal.message, code=refusal.code)

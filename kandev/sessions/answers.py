@@ -1,17 +1,12 @@
-"""A person's answer to what an agent asks: a permission, a question or a plan. The first answer wins."""
+"""Checks a person's answer against what an agent asked: a permission, a question or a plan."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from django.db import transaction
-
-from kandev.accounts.models import User
 from kandev.core.records import text_problem
-from kandev.errors import Conflict, Invalid
-from kandev.sessions.messages import change_messages, open_requests
-from kandev.sessions.models import Message, MessageType, Session, Status
-from kandev.sessions.states import settle_after_request, store
+from kandev.errors import Invalid
+from kandev.sessions.models import Message, MessageType
 
 # Kinds of tool call that "Allow for this session" covers as a whole. Any other is covered by its title alone.
 SCOPES = {
@@ -49,34 +44,17 @@ def scope_of(kind: str, title: str, paths: Sequence[str]) -> str:
     return f"“{title}”" if 0 < len(title) <= 200 else ""
 
 
-@transaction.atomic
-def answer_permission(user: User, message: Message, *, allow: bool, for_session: bool = False) -> Message:
+def permit(message: Message, *, allow: bool, for_session: bool) -> dict[str, Any]:
+    """The answer to a permission request, checked against what was asked."""
     if message.type != MessageType.PERMISSION:
         raise Invalid("That message is not a permission request.")
-    scope = message.data["scope"]
-    if for_session and not (allow and scope):
+    if for_session and not (allow and message.data["scope"]):
         raise Invalid("This request can be allowed only once, or refused.")
-    _permit(user, message, allow=allow, scope=scope if for_session else "")
-    if for_session:
-        session = Session.objects.get(pk=message.session_id)
-        store(session, allowed_scopes=list(dict.fromkeys([*session.allowed_scopes, scope])))
-        for other in open_requests(session).filter(type=MessageType.PERMISSION).defer("detail"):
-            if other.data["scope"] == scope and option_of_kind(other.data["options"], "allow_once"):
-                _permit(user, other, allow=True, scope=scope)
-    return message
-
-
-@transaction.atomic
-def revoke_allowances(session: Session) -> None:
-    store(session, allowed_scopes=[])
-
-
-def _permit(user: User, message: Message, *, allow: bool, scope: str) -> None:
     # Never an "always" option: agents write those into the repository's or the user's settings.
     option_id = option_of_kind(message.data["options"], "allow_once" if allow else "reject_once")
     if allow and option_id is None:
         raise Invalid("The agent offers no way to allow this just once, so it can only be refused.")
-    record_answer(user, message, {"allowed": allow, "option_id": option_id, "for_session": bool(scope)})
+    return {"allowed": allow, "option_id": option_id, "for_session": for_session}
 
 
 def reply_to(message: Message, *, accept: bool, selected: Mapping[str, Sequence[str]], text: str) -> dict[str, Any]:
@@ -111,17 +89,7 @@ def _checked(question: Mapping[str, Any], given: Sequence[str], text: str) -> li
     return chosen
 
 
-def record_answer(user: User, message: Message, answer: dict[str, Any]) -> None:
-    session = Session.objects.select_related("task").get(pk=message.session_id)
-    data = message.data | {"answer": answer | {"by": user.get_username()}}
-    if not change_messages(session, open_requests(session).filter(pk=message.pk), status=Status.ANSWERED, data=data):
-        raise Conflict(_what_became_of(message), code="already_answered")
-    message.status, message.data = Status.ANSWERED, data
-    settle_after_request(session)
-    session.announce("updated")
-
-
-def _what_became_of(message: Message) -> str:
+def what_became_of(message: Message) -> str:
     message.refresh_from_db()
     if not (answer := message.data.get("answer")):
         return "This was withdrawn before your answer came, so the answer was not used."

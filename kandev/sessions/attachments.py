@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from kandev.errors import Invalid
 from kandev.sessions.models import Attachment
-from kandev.tasks.models import Task
+
+if TYPE_CHECKING:
+    from kandev.tasks.models import Task
 
 MAX_IMAGES = 8
 MAX_IMAGE_BYTES = 5 * 2**20
@@ -18,7 +21,7 @@ SIGNATURES = {
 }
 
 
-def attach(task: Task, images: Sequence[bytes]) -> list[str]:
+def attach(task: "Task", images: Sequence[bytes]) -> list[str]:
     if len(images) > MAX_IMAGES:
         raise Invalid(f"A message takes at most {MAX_IMAGES} images. Remove some.", field="images")
     return [task.attachments.create(media_type=_media_type(image), content=image).pk for image in images]

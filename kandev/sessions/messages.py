@@ -1,7 +1,7 @@
 """Writes to messages. Each stamps them with a new revision and says that the conversation changed."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -9,6 +9,9 @@ from django.db.models import F, QuerySet
 from kandev.core.live.events import publish_all
 from kandev.core.live.hub import Event
 from kandev.sessions.models import Clock, Message, MessageType, Session, Status
+
+if TYPE_CHECKING:
+    from kandev.tasks.models import Task
 
 REQUESTS = (MessageType.PERMISSION, MessageType.QUESTION)
 
@@ -24,13 +27,12 @@ def current_revision() -> int:
     return Clock.objects.filter(pk=1).values_list("revision", flat=True).first() or 0
 
 
+def changed_event(task: "Task", session_id: str | None) -> Event:
+    return Event("message.updated", {"session_id": session_id, "task_id": task.pk}, None, task.workspace_id)
+
+
 def announce(sessions: Iterable[Session]) -> None:
-    publish_all(
-        *(
-            Event("message.updated", {"session_id": one.pk, "task_id": one.task_id}, None, one.task.workspace_id)
-            for one in sessions
-        )
-    )
+    publish_all(*(changed_event(session.task, session.pk) for session in sessions))
 
 
 @transaction.atomic
@@ -49,15 +51,6 @@ def change_messages(session: Session, messages: QuerySet[Message], **fields: Any
     if changed:
         announce([session])
     return changed
-
-
-def finish_prompt(prompt: Message, how: str) -> None:
-    """Retry repeats only a prompt that is left unfinished, which is one whose own turn failed."""
-    Message.objects.filter(pk=prompt.pk).update(data=prompt.data | {"finished": how})
-
-
-def queued_prompts(session: Session) -> QuerySet[Message]:
-    return session.messages.filter(type=MessageType.USER, status=Status.QUEUED)
 
 
 def open_requests(session: Session) -> QuerySet[Message]:

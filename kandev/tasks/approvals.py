@@ -1,60 +1,151 @@
-"""A person's answer to a task that is held."""
+"""A person's answer to a task that awaits approval. Nothing else approves more rights."""
 
-import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
+from kandev.accounts.models import User
+from kandev.agents.effects import launch_digest
+from kandev.core.records import store
+from kandev.core.versions import require_seen, version_of
 from kandev.errors import Conflict
 from kandev.preferences.services import limits_of
-from kandev.sessions.messages import change_messages
-from kandev.sessions.models import Status
-from kandev.tasks import budgets, editing, running
-from kandev.tasks.models import Task, TaskState
+from kandev.sessions import prompts
+from kandev.sessions.models import PromptKind, Status
+from kandev.tasks import editing, limits, opening, scheduling, stopping
+from kandev.tasks.models import Approval, ApprovalKind, ApprovalStatus, Task, TaskState
+from kandev.tasks.next_turn import NextTurn, next_turn
+from kandev.usage import totals
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How the task would run."""
+
+    profile_id: str
+    profile_name: str
+    model: str
+    mode: str
+    planning: bool
+    auto_approve: bool
+    flags: list[str]
+    command_prefix: str
+    variables: list[str]  # their names
+    executor: str
+    digest: str  # of all that its profiles hold, secrets included
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """What approving a held task would do, besides what the task itself says."""
+    """What approving a task would do."""
 
+    title: str
+    approvals: list[Approval]
+    turn: NextTurn
+    launch: Launch | None
     prompts: list[str]
-    more_usd: float | None  # that its family may then spend, where a budget holds it
-    fingerprint: str  # changes with anything that a person weighs before approving
+    more_usd: float | None  # that its task tree may then spend, where a budget holds it
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """All that a person weighs before approving."""
+        return {
+            "title": self.title,
+            "reasons": [approval.reason for approval in self.approvals],
+            "launch": self.launch and asdict(self.launch),
+            "prompts": self.prompts,
+            "more_usd": self.more_usd,
+        }
+
+    @property
+    def version(self) -> str:
+        return version_of([approval.pk for approval in self.approvals], self.shown)
+
+    @property
+    def reason(self) -> str:
+        return " ".join(dict.fromkeys(approval.reason for approval in self.approvals))
+
+    @property
+    def asked_by(self) -> Task | None:
+        return next((one.asked_by for one in reversed(self.approvals) if one.asked_by_id), None)
+
+    @property
+    def kinds(self) -> set[str]:
+        return {approval.kind for approval in self.approvals}
 
 
 def proposal_of(task: Task) -> Proposal:
-    _require_held(task)
-    prompts, profile = running.prompts_on_start(task), task.active_profile
-    more_usd = budgets.extension(limits_of(task.owner)) if task.approval_code == "budget" else None
-    rights = profile and (profile.pk, profile.model, profile.mode, profile.auto_approve)
-    shown = (task.title, task.approval_reason, rights, task.planning, task.step_mode, prompts, more_usd)
-    return Proposal(prompts, more_usd, hashlib.sha256(repr(shown).encode()).hexdigest()[:16])
-
-
-@transaction.atomic
-def approve_task(task: Task, agent_profile_id: str | None = None, *, seen: str | None = None) -> Task:
-    """Start it, on another profile if one is given. `seen` is the fingerprint of what the person was shown."""
-    task = running.locked(task)
-    if seen not in (proposal_of(task).fingerprint, None):
-        raise Conflict("This task has changed since you looked. Read it again, then approve.", code="changed")
-    if task.approval_code == "budget":
-        budgets.allow_more(task)
-    if agent_profile_id:
-        editing.update_task(task, agent_profile_id=agent_profile_id)
-    return running.start_in_place(task)
-
-
-@transaction.atomic
-def reject_task(task: Task) -> Task:
-    """It stays on the board and does not start. An agent that asks again is held again."""
-    task = running.locked(task)
-    _require_held(task)
-    if session := task.latest_session:  # or they would go along with the person's next message
-        asked = running.unsent(task).filter(data__has_key="from_task").exclude(data__has_key="step")
-        change_messages(session, asked, status=Status.SET_ASIDE)
-    return running.stop_task(task)
-
-
-def _require_held(task: Task) -> None:
     if task.state != TaskState.AWAITING_APPROVAL:
         raise Conflict("This task is not waiting for approval.", code="not_waiting")
+    approvals, turn = task.holding_approvals, next_turn(task)
+    by_budget = any(approval.kind == ApprovalKind.BUDGET for approval in approvals)
+    return Proposal(
+        title=task.title,
+        approvals=approvals,
+        turn=turn,
+        launch=_launch(task, turn),
+        prompts=[opening.current_text(task, prompt) for prompt in prompts.queued(task)],
+        more_usd=limits.budget_extension(limits_of(task.owner)) if by_budget else None,
+    )
+
+
+@transaction.atomic
+def approve_task(user: User, task: Task, agent_profile_id: str | None = None, *, seen: str | None = None) -> Task:
+    """Let its turn start, on another profile if one is given. `seen` is the version of what the person was shown."""
+    task = scheduling.locked(task)
+    proposal = _as_seen(task, seen, "approve")
+    allowance = totals.spent_by_tree(task.tree_id) + proposal.more_usd if proposal.more_usd else 0
+    _decide(user, proposal, ApprovalStatus.APPROVED, allowance_usd=allowance)
+    scheduling.note_person(user, task)
+    if agent_profile_id:
+        editing.change_fields(task, {"agent_profile_id": agent_profile_id})
+    next_turn(task).usable_profile()
+    scheduling.settle(task)
+    return task
+
+
+@transaction.atomic
+def reject_task(user: User, task: Task, *, seen: str | None = None) -> Task:
+    """It stays on the board and does not start. An agent that asks again is held again."""
+    task = scheduling.locked(task)
+    proposal = _as_seen(task, seen, "reject")
+    _decide(user, proposal, ApprovalStatus.REJECTED)
+    # The task still has what the agent asked for, so whatever starts it next must ask again.
+    for old in proposal.approvals:
+        if old.kind == ApprovalKind.RIGHTS:
+            task.approvals.create(kind=old.kind, reason=old.reason, asked_by_id=old.asked_by_id, allowed=old.allowed)
+    # Or they would go along with the person's next message.
+    prompts.change(task, prompts.waiting(task).filter(kind=PromptKind.AGENT), status=Status.SET_ASIDE)
+    return stopping.stop_task(task)
+
+
+def _as_seen(task: Task, seen: str | None, verb: str) -> Proposal:
+    proposal = proposal_of(task)
+    require_seen(seen, proposal.version, f"This task has changed since you looked. Read it again, then {verb}.")
+    return proposal
+
+
+def _decide(user: User, proposal: Proposal, status: ApprovalStatus, **fields: Any) -> None:
+    for approval in proposal.approvals:
+        store(approval, status=status, decided_by=user, decided_at=timezone.now(), shown=proposal.shown, **fields)
+
+
+def _launch(task: Task, turn: NextTurn) -> Launch | None:
+    if (profile := turn.profile) is None:
+        return None
+    variables = [*(task.executor_profile.env_vars if task.executor_profile else []), *profile.env_vars]
+    return Launch(
+        profile_id=profile.pk,
+        profile_name=profile.name,
+        model=profile.model,
+        mode=turn.mode,
+        planning=turn.planning,
+        auto_approve=profile.auto_approve and not turn.planning,
+        flags=profile.cli_flags,
+        command_prefix=profile.command_prefix,
+        variables=list(dict.fromkeys(variable["key"] for variable in variables)),
+        executor=task.executor_id,
+        digest=launch_digest(profile, task.executor_profile),
+    )

@@ -2,30 +2,39 @@
 
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
 from kandev.checkouts import folders, removal
-from kandev.checkouts.losses import losses
-from kandev.errors import Conflict, Refusal
+from kandev.checkouts.losses import Losses, losses
+from kandev.core.records import store
+from kandev.core.versions import require_seen, version_of
+from kandev.errors import Conflict, NotFound, Refusal
 from kandev.projects.models import WorkflowStep
-from kandev.sessions.states import store
-from kandev.tasks import flow, running
-from kandev.tasks.models import Task, TaskState
+from kandev.tasks import activity, blockers, stopping, wip
+from kandev.tasks.models import ActivityKind, Task, TaskState
+from kandev.tasks.scheduling import locked, settle
 from kandev.tasks.steps import require_room
 
-AGENT_EXIT_SECONDS = 10
+AGENT_EXIT_SECONDS = 20
 
 
-def archive_task(task: Task) -> Task:
+def archive_version(task: Task) -> str:
+    """Of what archiving sets off: the tasks whose agents would start."""
+    return version_of(sorted(blockers.waiting_only_for(task).values_list("pk", flat=True)))
+
+
+def archive_task(task: Task, *, seen: str | None = None) -> Task:
     """Stop the agent, take the card off the board and free its worktree. Safe to repeat."""
     with transaction.atomic():
-        task = running.stop_task(task, keep_idle=True)
-        store(task, archived_at=task.archived_at or timezone.now(), next_step=None)
-        running.release_blocked(task)
-        flow.fill_steps(task)
+        task = locked(task)
+        if not task.archived:
+            message = "What waits for this task has changed since you looked. Nothing was archived. Try again."
+            require_seen(seen, archive_version(task), message)
+            task = _take_off_board(task)
     if _agent_has_left(task):  # else the sweep frees it later
         for checkout in task.all_checkouts:
             removal.free_folder(checkout)
@@ -33,12 +42,15 @@ def archive_task(task: Task) -> Task:
 
 
 def unarchive_task(task: Task) -> Task:
+    """A task that was blocked waits again, or starts if its blockers are done by now."""
     with transaction.atomic():
-        task = running.locked(task)
+        task = locked(task)
         if task.archived:
             require_room(task.workflow_step)
-            store(task, archived_at=None, active_at=timezone.now())
+            store(task, archived_at=None)
             task.checkouts.update(kept_reason="")
+            activity.record(task, ActivityKind.UNARCHIVED)
+            settle(task)
     for checkout in task.checkouts.exclude(saved_work=""):
         # If the repository is away, the card still comes back, and its next start says what is wrong.
         with suppress(Refusal):
@@ -50,45 +62,94 @@ def sweep() -> None:
     """Archive what has rested long enough in a step that asks for it, and free what a stop left in place."""
     for step in WorkflowStep.objects.exclude(auto_archive_after_hours=0):
         rested = timezone.now() - timedelta(hours=step.auto_archive_after_hours)
-        due = step.tasks.filter(archived_at=None, state=TaskState.IDLE, active_at__lt=rested)
+        due = activity.untouched_since(step.tasks.filter(archived_at=None, state=TaskState.IDLE), rested)
         for task in due[:100]:
             if due.filter(pk=task.pk).exists():
-                archive_task(task)
+                with suppress(NotFound):
+                    archive_task(task)
     for checkout in removal.left_in_place().exclude(task__sessions__process_marker__gt="")[:100]:
-        removal.free_folder(checkout)
+        with suppress(NotFound):
+            removal.free_folder(checkout)
 
 
-def delete_task(task: Task, *, force: bool = False) -> None:
-    """Delete the card, its conversation, its worktree and its branch. Its subtasks stay, as tasks of their own."""
-    if not force and (lost := losses(task)):
-        raise Conflict(
-            f"“{task}” has work that is nowhere else: {len(lost.files)} uncommitted files and {len(lost.commits)} "
-            "commits. Merge or archive it instead, or delete it anyway (force=true).",
-            code="unsaved_work",
-            files=lost.files[:200],
-            commits=lost.commits[:200],
-        )
+@dataclass(frozen=True)
+class Deletion:
+    """What deleting a task would destroy and set off."""
+
+    losses: Losses
+    starts: list[Task]
+
+    @property
+    def version(self) -> str:
+        return version_of(self.losses.version, [task.pk for task in self.starts])
+
+
+def deletion_of(task: Task) -> Deletion:
+    return Deletion(losses(task), list(blockers.waiting_only_for(task)))
+
+
+def delete_task(task: Task, *, force: bool = False, seen: str | None = None) -> None:
+    """Delete the card, its conversation, its worktree and its branch. Its subtasks stay, as tasks of their own.
+
+    `force` agrees to lose work that is nowhere else. `seen` is the version of the `Deletion` that was shown.
+    """
+    _require_agreed(task, force, seen)
     if not force and task.busy:
         raise Conflict(
             f"The agent of “{task}” is working. Stop it first, or delete it anyway (force=true).",
             code="already_running",
         )
-    with transaction.atomic():
-        task = running.stop_task(task)
-        store(task, archived_at=timezone.now())
-        task.checkouts.update(kept_reason="It is being deleted.")
-        running.release_blocked(task)
-        flow.fill_steps(task)
-    _agent_has_left(task)
-    with folders.lock(task):
+    if (task.busy or _has_agent(task)) and not _agent_has_left(stopping.stop_task(task, keep_idle=True)):
+        raise Conflict(
+            f"The agent of “{task}” has been stopped but has not exited yet, so nothing was deleted. Try again.",
+            code="already_running",
+        )
+    with folders.lock(task):  # no agent can start in the folder while this is held
+        task.refresh_from_db()
+        _require_agreed(task, force, seen)  # again, since the agent may have written until it exited
+        with transaction.atomic():
+            task = _take_off_board(locked(task))
+            task.checkouts.update(kept_reason="It is being deleted.")
         for checkout in task.checkouts.all():
             removal.delete_folder(checkout)
         task.delete()
 
 
+def _require_agreed(task: Task, force: bool, seen: str | None) -> None:
+    if force and seen is None:
+        return
+    deletion = deletion_of(task)
+    lost = deletion.losses
+    details = {"files": lost.files[:200], "commits": lost.commits[:200], "fingerprint": deletion.version}
+    message = f"“{task}” has changed since you looked, so it was not deleted. Check what would be lost, then try again."
+    require_seen(seen, deletion.version, message, **details)
+    if lost and not force:
+        raise Conflict(
+            f"“{task}” has work that is nowhere else: {len(lost.files)} uncommitted files and {len(lost.commits)} "
+            "commits. Merge or archive it instead, or delete it anyway (force=true).",
+            code="unsaved_work",
+            **details,  # type: ignore[arg-type]
+        )
+
+
+def _take_off_board(task: Task) -> Task:
+    if task.state == TaskState.BLOCKED:  # it keeps its start, for when it comes back
+        stopping.end_session(task, "")
+    else:
+        task = stopping.stop_task(task, keep_idle=True)
+    store(task, archived_at=task.archived_at or timezone.now(), next_step=None)
+    blockers.release_unblocked()
+    wip.fill_steps(task)
+    return task
+
+
+def _has_agent(task: Task) -> bool:
+    return task.sessions.exclude(process_marker="").exists()
+
+
 def _agent_has_left(task: Task) -> bool:
     deadline = time.monotonic() + AGENT_EXIT_SECONDS
-    while task.sessions.exclude(process_marker="").exists():
+    while _has_agent(task):
         if time.monotonic() > deadline:
             return False
         time.sleep(0.05)

@@ -9,16 +9,13 @@ from kandev.accounts.models import User
 from kandev.agents.models import AgentProfile, ExecutorProfile
 from kandev.checkouts.models import Checkout
 from kandev.core import records
-from kandev.notifications import outbox
-from kandev.sessions.states import store
-from kandev.tasks import limits, profile_choice
+from kandev.tasks import limits, notifying, profile_choice, rights, scheduling
 from kandev.tasks.caller import Caller
 from kandev.tasks.executor_choice import choose_executor
 from kandev.tasks.models import ProfileSource, Task
 from kandev.tasks.placement import Placement, place
 from kandev.tasks.profile_rule import Choice
-from kandev.tasks.running import start_in_place, start_unattended
-from kandev.tasks.steps import arrival, modes_on_entering, require_room
+from kandev.tasks.steps import arrival, planning_on_entering, require_room
 
 
 def create_task(
@@ -39,7 +36,10 @@ def create_task(
             profile_choice.require_for_person(choice)
         executor = choose_executor(_executor_profile(executor_profile_id), None, placement.workspace)
         task = _store(user, placement, choice, title=title, description=description, **executor._asdict())
-        return start_in_place(task) if start_agent else task
+        if start_agent:
+            scheduling.note_person(user, task)
+            scheduling.start(task, user)
+        return task
 
 
 def create_task_for_agent(
@@ -59,7 +59,7 @@ def create_task_for_agent(
     parent = caller.find_own_task(parent_id) if parent_id else None
     current = parent or caller.task
     placement = place(caller.user, current=current, **where)
-    with outbox.notifying_of_limit(caller.task), transaction.atomic():
+    with notifying.on_limit_reached(caller.task), transaction.atomic():
         caller.require_live()
         if external_id and (first := placement.workspace.tasks.filter(external_id=external_id).first()):
             return first
@@ -70,7 +70,6 @@ def create_task_for_agent(
         if session := caller.session:
             limits.require_room_under(session.task)
             lineage = {"creator": session.task, "root_id": session.task.tree_id, "depth": session.task.depth + 1}
-            lineage["asked_by"] = session.task
         task = _store(
             caller.user,
             placement,
@@ -83,10 +82,11 @@ def create_task_for_agent(
             **executor._asdict(),
             **lineage,
         )
-        if reason := limits.rights_hold(caller, task):
-            store(task, approval_reason=reason, approval_code="rights")
+        rights.require_approval_of_gain(caller, task)
         task.blockers.set([caller.find_task(blocker_id) for blocker_id in blocked_by])
-        return start_unattended(task) if start_agent else task
+        if start_agent:
+            scheduling.start(task)
+        return task
 
 
 def duplicate_task(user: User, task: Task) -> Task:
@@ -113,7 +113,7 @@ def _store(owner: User, placement: Placement, choice: Choice, *, parent: Task | 
         workflow_step=placement.step,
         position=arrival(placement.step),
         **profile_choice.as_task_fields(choice),
-        **modes_on_entering(placement.step),
+        planning=planning_on_entering(placement.step),
         **fields,
     )
     records.create(task)

@@ -1,19 +1,27 @@
 """What waits for a user, across their workspaces."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from kandev.accounts.models import User
 from kandev.sessions.messages import REQUESTS
-from kandev.sessions.models import Message, Session, SessionState, Status
-from kandev.tasks.models import Task, TaskState
+from kandev.sessions.models import Message, Status
+from kandev.tasks.models import Activity, ActivityKind, Approval, Task, TaskState
 
 WAITING = (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.FAILED)
+# An agent goes on working after it asks through its tool, and a pause leaves its question open.
+MAY_HAVE_ASKED = (TaskState.RUNNING, TaskState.QUEUED, TaskState.BLOCKED)
 
 
 def waiting_tasks(user: User) -> QuerySet[Task]:
-    """The user's own tasks that cannot go on without them, in the order in which they came to wait."""
-    stuck = Q(state__in=WAITING, owner=user) | Q(plan_ready=True, state=TaskState.IDLE, owner=user)
-    waiting = Task.objects.visible_to(user).filter(stuck, archived_at=None)
+    """Those of the tasks that the user follows which need a person, in the order in which they came to wait."""
+    asked = Message.objects.filter(task=OuterRef("pk"), status=Status.OPEN)
+    waits = (
+        Q(state__in=WAITING)
+        | Q(Exists(asked), state__in=MAY_HAVE_ASKED)
+        | Q(pk__in=Approval.objects.plans().values("task"))
+    )
+    acted = Activity.objects.filter(task=OuterRef("pk"), kind=ActivityKind.ACTED, user=user)
+    waiting = Task.objects.visible_to(user).filter(waits, Q(owner=user) | Exists(acted), archived_at=None)
     return waiting.order_by("state_since", "created_at")
 
 
@@ -27,6 +35,6 @@ def place_in_queue(task: Task) -> int | None:
     session = task.latest_session
     if task.state != TaskState.QUEUED or session is None:
         return None
-    return Session.objects.filter(
-        state=SessionState.QUEUED, task__owner=task.owner_id, queued_at__lte=session.queued_at
+    return Task.objects.filter(
+        state=TaskState.QUEUED, owner=task.owner_id, latest_session__queued_at__lte=session.queued_at
     ).count()

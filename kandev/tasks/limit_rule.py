@@ -1,8 +1,11 @@
 """The limits on what agents start. Plain values in, reasons out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 UNKNOWN = 1000
+MAX_AUTOMATIC_TURNS = 10
 
 
 @dataclass(frozen=True)
@@ -14,10 +17,27 @@ class Rights:
     freedom: int
     auto_approve: bool
     asks: bool = True  # whether Kandev can make its agent ask at all
+    unranked: Mapping[str, str] = field(default_factory=dict)  # a digest of its flags, its variables and the like
+
+
+@dataclass(frozen=True)
+class Access:
+    """All that a task's agent may do."""
+
+    profile_id: str
+    profile_name: str
+    now: Rights  # in the task's step
+    own: Rights  # once the step's mode or plan mode has ended
+    local: bool  # it works in the user's own checkout
+    executor: Mapping[str, str]  # as `Rights.unranked`, for the executor profile
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{**stored, "now": Rights(**stored["now"]), "own": Rights(**stored["own"])})
 
 
 def spawn_refusal(*, depth: int, max_depth: int, tree_size: int, max_tree_size: int) -> str:
-    """Why one more task, at `depth`, may not join a family of that many agent-made tasks."""
+    """Why one more task, at `depth`, may not join a tree of that many agent-made tasks."""
     way_out = "Do the work yourself, or ask the user to raise the limit under Settings → Task Actions."
     if depth > max_depth:
         return f"No task was created: agents may create tasks {max_depth} deep, and this would be {depth}. {way_out}"
@@ -29,10 +49,43 @@ def spawn_refusal(*, depth: int, max_depth: int, tree_size: int, max_tree_size: 
     return ""
 
 
-def start_hold(*, started: int, max_started: int) -> str:
+def count_reason(*, started: int, max_started: int) -> str:
     if started < max_started:
         return ""
     return f"Agents have started {started} under the task that began this work, and your limit is {max_started}."
+
+
+def loop_reason(*, automatic_turns: int) -> str:
+    """`automatic_turns` includes the one that is asked for."""
+    if automatic_turns <= MAX_AUTOMATIC_TURNS:
+        return ""
+    return f"It has had {MAX_AUTOMATIC_TURNS} turns in a row without you, and may be in a loop."
+
+
+def budget_reason(
+    *, tree: float, tree_budget: float | None, today: float, daily_budget: float | None, allowance: float
+) -> str:
+    """Why a turn may not run. `allowance` is what a person has since agreed that this task tree may spend in all."""
+    if tree < allowance:
+        return ""
+    if tree_budget is not None and tree >= tree_budget:
+        return f"This task and its tree have spent ${tree:,.2f}, and your budget for one is ${tree_budget:,.2f}."
+    if daily_budget is not None and today >= daily_budget:
+        return f"Your agents have spent ${today:,.2f} today, and your daily budget is ${daily_budget:,.2f}."
+    return ""
+
+
+def rights_reason(allowed: Sequence[Access], wanted: Access) -> str:
+    """What `wanted` gains. The first of `allowed` is the agent that asked; the others are the user's own choices."""
+    caller, reasons = allowed[0], []
+    found = [_profile_gains(one, wanted) for one in allowed]
+    if all(found):
+        reasons.append(f"The profile “{wanted.profile_name}” {' and '.join(found[0])}")
+    if wanted.local and not caller.local:
+        reasons.append("It would work in your own checkout")
+    if other := _differences(caller.executor, wanted.executor):
+        reasons.append(f"Its executor profile {other}")
+    return " ".join(f"{reason}, unlike the agent that asked for it." for reason in reasons)
 
 
 def gains(caller: Rights, wanted: Rights) -> list[str]:
@@ -42,12 +95,26 @@ def gains(caller: Rights, wanted: Rights) -> list[str]:
         found.append("approves its own actions")
     if _freer(caller, wanted):
         found.append(f"runs in a freer mode ({wanted.mode or 'its usual one'})")
-    elif _held_to_asking(caller) and not wanted.asks and wanted.freedom >= 0:
+    elif _must_ask(caller) and not wanted.asks and wanted.freedom >= 0:
         found.append("is for an agent that may act without asking")
+    if other := _differences(caller.unranked, wanted.unranked):
+        found.append(other)
     return found
 
 
-def _held_to_asking(rights: Rights) -> bool:
+def _profile_gains(caller: Access, wanted: Access) -> list[str]:
+    found = gains(caller.now, wanted.now)
+    # A step's mode or plan mode ends with the step, and another profile's own rights then apply.
+    return found if found or caller.profile_id == wanted.profile_id else gains(caller.own, wanted.own)
+
+
+def _differences(caller: Mapping[str, str], wanted: Mapping[str, str]) -> str:
+    """Leaving something out counts too: a flag or a command prefix may be what confines the caller."""
+    names = [name for name in dict.fromkeys([*wanted, *caller]) if caller.get(name) != wanted.get(name)]
+    return f"differs in its {' and '.join(names)}" if names else ""
+
+
+def _must_ask(rights: Rights) -> bool:
     return rights.asks and rights.freedom <= 0 and not rights.auto_approve
 
 
@@ -57,16 +124,3 @@ def _freer(caller: Rights, wanted: Rights) -> bool:
     # Two agents' ranks compare only up to the mode that asks, and an unknown mode vouches for nothing.
     comparable = wanted.agent == caller.agent and caller.freedom != UNKNOWN
     return wanted.freedom > (caller.freedom if comparable else min(caller.freedom, 0))
-
-
-def budget_hold(
-    *, family: float, tree_budget: float | None, today: float, daily_budget: float | None, allowance: float
-) -> str:
-    """Why a turn may not run. `allowance` is what a person has since agreed that this family may spend in all."""
-    if family < allowance:
-        return ""
-    if tree_budget is not None and family >= tree_budget:
-        return f"This task and its family have spent ${family:,.2f}, and your budget for one is ${tree_budget:,.2f}."
-    if daily_budget is not None and today >= daily_budget:
-        return f"Your agents have spent ${today:,.2f} today, and your daily budget is ${daily_budget:,.2f}."
-    return ""

@@ -1,21 +1,25 @@
-"""Applies the limits on what agents start. Call these inside the write that they guard."""
+"""Applies the limits on how many tasks and turns agents start, and on what they spend."""
 
-from dataclasses import replace
+from datetime import date
 
-from kandev.agents.launch.spec import PLAN_MODE
-from kandev.agents.models import AgentProfile, ExecutorType
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from kandev.core.records import store
 from kandev.errors import Forbidden
+from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
-from kandev.tasks.caller import Caller
-from kandev.tasks.limit_rule import UNKNOWN, Rights, gains, spawn_refusal, start_hold
-from kandev.tasks.models import ProfileSource, Task
-from kandev.tasks.profile_choice import choose_for_agent
-from kandev.tasks.steps import modes_on_entering
+from kandev.sessions.models import Session
+from kandev.tasks import activity, limit_rule
+from kandev.tasks.lifecycle import ACTIVE
+from kandev.tasks.models import Activity, ActivityKind, Approval, Task
+from kandev.usage import totals
 
 
 def require_room_under(creator: Task) -> None:
     limits = limits_of(creator.owner)
-    refusal = spawn_refusal(
+    refusal = limit_rule.spawn_refusal(
         depth=creator.depth + 1,
         max_depth=limits.max_spawn_depth,
         tree_size=Task.objects.filter(root_id=creator.tree_id).count(),
@@ -25,60 +29,53 @@ def require_room_under(creator: Task) -> None:
         raise Forbidden(refusal, code="limit_reached")
 
 
-def auto_start_hold(task: Task) -> str:
-    """Why an agent may not start this task unasked, for the number that agents have started in its family."""
-    if task.agent_started or task.attended or not task.root_id:
+def take_agent_start(task: Task) -> str:
+    """Count the task among those that agents have started in its tree, or say why there is no room for it."""
+    if not task.root_id or activity.was_started(task):
         return ""
-    started = Task.objects.filter(root_id=task.root_id, agent_started=True).count()
-    return start_hold(started=started, max_started=limits_of(task.owner).max_auto_started_tasks)
+    started = Activity.objects.filter(task__root_id=task.root_id, kind=ActivityKind.AGENT_STARTED).count()
+    reason = limit_rule.count_reason(started=started, max_started=limits_of(task.owner).max_auto_started_tasks)
+    if not reason:
+        activity.record(task, ActivityKind.AGENT_STARTED)
+    return reason
 
 
-def rights_hold(caller: Caller, task: Task) -> str:
-    """Why a person must agree before the task runs as it now would, when an agent's arguments led to that."""
-    session, profile = caller.session, task.active_profile
-    if session is None or profile is None:
+def loop_reason(task: Task) -> str:
+    return limit_rule.loop_reason(automatic_turns=activity.automatic_turns(task))
+
+
+def budget_reason(task: Task, turn_day: date | None = None) -> str:
+    """A turn counts on the day that it began, so one that runs past midnight is held to that day's budget too."""
+    limits = limits_of(task.owner)
+    if budget_extension(limits) is None:
         return ""
-    mine = _rights(session.agent_profile, session.chosen_mode or session.mode, planning=session.planning)
-    wanted = _rights(profile, task.step_mode or profile.mode, planning=task.planning)
-    mine = replace(mine, auto_approve=session.auto_approve and not session.planning)
-    usual = _usual_rights(caller, task)
-    found = [] if usual and not gains(usual, wanted) else gains(mine, wanted)
-    # A step's mode or plan mode ends with the step, and the profile's own rights come out again.
-    if not (found or usual or profile == session.agent_profile):
-        my_own = _rights(session.agent_profile, session.chosen_mode or session.agent_profile.mode, planning=False)
-        found = gains(
-            replace(my_own, auto_approve=session.auto_approve), _rights(profile, profile.mode, planning=False)
-        )
-    reasons = []
-    if found:
-        reasons.append(f"The profile “{profile.name}” {' and '.join(found)}, unlike the agent that asked for it.")
-    if task.executor_id == ExecutorType.LOCAL and session.task.executor_id != ExecutorType.LOCAL:
-        reasons.append("It would work in your own checkout, unlike the agent that asked for it.")
-    return " ".join(reasons)
+    approvals = Approval.objects.filter(task__in=Task.objects.in_tree(task.tree_id))
+    today = timezone.localdate()
+    return limit_rule.budget_reason(
+        tree=totals.spent_by_tree(task.tree_id),
+        tree_budget=limits.task_budget_usd,
+        today=max(totals.spent_on(day, task.owner_id) for day in {today, turn_day or today}),
+        daily_budget=limits.daily_budget_usd,
+        allowance=approvals.aggregate(most=Max("allowance_usd"))["most"] or 0,
+    )
 
 
-def _usual_rights(caller: Caller, task: Task) -> Rights | None:
-    """Those of a task that the agent creates with no arguments, if the user's own defaults give it this profile."""
-    assert caller.task
-    if task == caller.task or task.profile_source == ProfileSource.EXPLICIT:
-        return None
-    step, profile = caller.task.workflow_step.workflow.start_step(), task.active_profile
-    usual = choose_for_agent(caller, step, None, None).winner
-    if usual is None or profile is None or usual.profile_id != profile.pk:
-        return None
-    modes = modes_on_entering(step)
-    return _rights(profile, modes["step_mode"] or profile.mode, planning=modes["planning"])
+def budget_extension(limits: UserSettings) -> float | None:
+    """How much more an approval allows: as much again as the smaller budget."""
+    return min((usd for usd in (limits.task_budget_usd, limits.daily_budget_usd) if usd is not None), default=None)
 
 
-def _rights(profile: AgentProfile, mode: str, *, planning: bool) -> Rights:
-    entry = profile.agent.entry
-    asks = bool(entry and entry.can_be_made_to_ask)
-    if planning:
-        return Rights(profile.agent_id, PLAN_MODE, -UNKNOWN, auto_approve=False, asks=asks)
-    if not mode:
-        freedom = 0
-    elif entry and mode in entry.modes:
-        freedom = entry.freedom(mode) - entry.freedom("")
-    else:
-        freedom = UNKNOWN
-    return Rights(profile.agent_id, mode, freedom, profile.auto_approve, asks)
+@transaction.atomic
+def enforce_budgets(spender: Task) -> None:
+    """After a usage report: have the runner cancel each of this user's turns that is now past a budget.
+
+    The turn stays open until its agent answers, since many report their cost just before they finish.
+    """
+    if budget_extension(limits_of(spender.owner)) is None:
+        return
+    sessions = Session.objects.filter(task__owner=spender.owner, task__state__in=ACTIVE, current_turn__cancel_reason="")
+    for session in sessions.select_related("task__owner", "current_turn"):
+        assert session.current_turn
+        if reason := budget_reason(session.task, session.current_turn.day):
+            store(session.current_turn, cancel_reason=reason)
+            session.announce("updated")

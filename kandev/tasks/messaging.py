@@ -1,95 +1,62 @@
-"""What a person and a task's agent say to each other, and how the person steers the session."""
+"""What a person writes to a task's agent, and how they steer its session."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from django.db import transaction
 
 from kandev.accounts.models import User
-from kandev.core.records import text_problem
+from kandev.core.records import store, text_problem
 from kandev.errors import Conflict, Invalid
-from kandev.sessions import answers, attachments, messages
-from kandev.sessions.models import Message, MessageType, Session, SessionState, Status
-from kandev.sessions.states import settle, settle_after_request, store
-from kandev.tasks import editing, flow, running
-from kandev.tasks.models import Task
+from kandev.sessions import attachments, messages, prompts
+from kandev.sessions.models import Ending, Message, MessageType, Prompt, PromptKind, Session, Status
+from kandev.tasks import activity, editing, entering, opening, scheduling, steps, stopping, wip
+from kandev.tasks.models import ActivityKind, Task
+from kandev.tasks.next_turn import next_turn
+from kandev.tasks.scheduling import locked, settle
 from kandev.tasks.sessions import session_for_message
 
 MAX_QUEUED = 100
-MAX_OPEN_QUESTIONS = 10
 
 
 @transaction.atomic
-def send_message(task: Task, text: str, images: Sequence[bytes] = ()) -> Message:
-    """A person writes to the agent. The step may move the task, and this stays the only prompt of the turn."""
+def send_message(user: User, task: Task, text: str, images: Sequence[bytes] = ()) -> Prompt:
+    """The step may move the task, and then starts no turn of its own. The message waits while the task must."""
     if problem := text_problem(text) if text.strip() or images else "Write a message first.":
         raise Invalid(problem, field="text")
-    task = running.locked(task)
-    running.attend(task)
-    flow.begin_turn(task)
-    running.require_profile(task)
+    task = locked(task)
+    scheduling.note_person(user, task)
+    _move_for_message(task)
+    profile = next_turn(task).usable_profile()
+    if prompts.queued(task).count() >= MAX_QUEUED:
+        raise Conflict(f"{MAX_QUEUED} messages are queued already. Wait for the agent, or remove some.")
     if session := task.latest_session:
-        session.task = task
-        if messages.queued_prompts(session).count() >= MAX_QUEUED:
-            raise Conflict(f"{MAX_QUEUED} messages are queued already. Wait for the agent, or remove some.")
-        if images and session.capabilities.get("images") is False and session.agent_profile == task.active_profile:
+        if images and session.capabilities.get("images") is False and session.agent_profile_id == profile.pk:
             raise Invalid(f"{session.agent_name} does not take images. Describe them in words instead.", field="images")
-        # The message stands for an answer, or it would wait behind the question for ever.
-        if messages.change_messages(session, messages.tool_questions(session), status=Status.CANCELLED):
-            settle_after_request(session)
-    running.make_way_for_message(task)
-    message = running.queue_prompt(task, text, **({"images": attachments.attach(task, images)} if images else {}))
-    flow.fill_steps(task)
-    return message
+        # The message stands for an answer, or the question would stay open for ever.
+        messages.change_messages(session, messages.tool_questions(session), status=Status.CANCELLED)
+    _queue_unsent(task)
+    prompt = prompts.add(task, PromptKind.MESSAGE, text, author=user, image_ids=attachments.attach(task, images))
+    settle(task)
+    wip.fill_steps(task)
+    prompt.refresh_from_db()
+    return prompt
 
 
 @transaction.atomic
 def remove_queued(message: Message) -> Message:
-    session = Session.objects.select_related("task").get(pk=message.session_id)
-    waiting = session.messages.filter(pk=message.pk, status__in=(Status.QUEUED, Status.UNSENT, Status.SET_ASIDE))
-    if not messages.change_messages(session, waiting, status=Status.CANCELLED):
+    task = locked(message.task)
+    waiting = prompts.with_status(task, Status.QUEUED, Status.UNSENT, Status.SET_ASIDE).filter(pk=message.pk)
+    if not prompts.change(task, waiting, status=Status.CANCELLED):
         raise Conflict("That message is no longer queued, so it cannot be taken back.", code="already_sent")
-    if session.state == SessionState.QUEUED:
-        settle(session)
+    settle(task)
     message.status = Status.CANCELLED
-    return message
-
-
-@transaction.atomic
-def ask_user(session: Session, question: str, options: Sequence[str], *, multiple: bool) -> Message:
-    """An agent asks through its tool. Nothing waits on it, since tool calls time out: the answer is a new prompt."""
-    if problem := text_problem(" ".join([question, *options])) if question.strip() else "Give the question.":
-        raise Invalid(problem, field="question")
-    session = Session.objects.select_related("task").filter(pk=session.pk, epoch=session.epoch).first()  # type: ignore[assignment]
-    if session is None or messages.tool_questions(session).count() >= MAX_OPEN_QUESTIONS:
-        raise Conflict("No more can be asked now. End your turn, and wait for the user's answers.")
-    choices = [{"id": str(number), "label": label} for number, label in enumerate(options, start=1)]
-    asked = [{"id": "answer", "prompt": question, "options": choices, "multiple": multiple}]
-    data = {"kind": "question", "questions": asked, "takes_text": True, "from_tool": True}
-    message = messages.add_message(session, MessageType.QUESTION, question, status=Status.OPEN, data=data)
-    settle_after_request(session)
-    return message
-
-
-@transaction.atomic
-def answer_question(
-    user: User, message: Message, *, accept: bool, selected: Mapping[str, Sequence[str]], text: str = ""
-) -> Message:
-    answer = answers.reply_to(message, accept=accept, selected=selected, text=text)
-    answers.record_answer(user, message, answer)
-    if message.data.get("from_tool"):
-        task = running.locked(message.task)
-        if task.approval_code != "rights":  # a question does not show what the agent has asked to run on
-            running.attend(task)
-        running.require_profile(task)
-        words = answer.get("words") or "I would rather not say. Use your own judgement."
-        running.queue_prompt(task, f"You asked: {' '.join(message.text.split())}\n\nMy answer: {words}")
     return message
 
 
 @transaction.atomic
 def steer(user: User, task: Task, *, model: str = "", mode: str = "") -> Session:
     """Switch the session's model or mode, from its next turn. The profile stays as it is."""
-    task = running.locked(task)
+    task = locked(task)
     session = task.latest_session
     if session is None:
         raise Conflict("The agent has not run yet. Start the task first, or choose another profile.")
@@ -116,17 +83,35 @@ def steer(user: User, task: Task, *, model: str = "", mode: str = "") -> Session
 
 
 @transaction.atomic
-def continue_with(task: Task, profile_id: str, text: str = "") -> Task:
+def continue_with(user: User, task: Task, profile_id: str, text: str = "") -> Task:
     """Go on with another profile, in a new session that is handed the conversation so far."""
     if not profile_id:
         raise Invalid("Choose the profile to go on with.", field="agent_profile_id")
-    task = editing.update_task(running.stop_task(task), agent_profile_id=profile_id)
-    store(task, profile_repicked=True)  # also where it is the task's own, and a step would put another in its place
+    task = editing.update_task(stopping.stop_task(task), agent_profile_id=profile_id)
+    # Also where it is the task's own, and a step would put another in its place.
+    activity.record(task, ActivityKind.PROFILE_PICKED)
     if text.strip():
-        send_message(task, text)
-    else:
-        running.attend(task)
-        flow.begin_turn(task)
-        store(task, prompt_due=not task.latest_session_id)
-        running.begin(task)
-    return running.locked(task)
+        send_message(user, task, text)
+        return locked(task)
+    scheduling.note_person(user, task)
+    step_prompt_due = task.latest_session_id is None and opening.is_step_prompt_due(task)
+    _move_for_message(task)
+    next_turn(task).usable_profile()
+    (opening.queue_step_prompt if step_prompt_due else opening.resume)(task, user)
+    settle(task)
+    wip.fill_steps(task)
+    return task
+
+
+def _move_for_message(task: Task) -> None:
+    if step := steps.step_for_message(task):
+        steps.require_room(step)
+        entering.enter_for_message(task, step)
+
+
+def _queue_unsent(task: Task) -> None:
+    """What is unsent goes before a person's new message. After a stop, only what agents sent still does."""
+    if task.latest_session and task.latest_session.ending == Ending.STOPPED:
+        replaced = prompts.unsent(task).exclude(kind__in=(PromptKind.AGENT, PromptKind.REPORT))
+        prompts.change(task, replaced, status=Status.SET_ASIDE)
+    prompts.queue_last(task, prompts.unsent(task))

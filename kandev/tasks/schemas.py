@@ -7,7 +7,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Prefetch, QuerySet
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
-from kandev.tasks.models import ProfileSource, Task, TaskState
+from kandev.tasks.models import Approval, ProfileSource, Task, TaskState
 
 EmptyAsNull = BeforeValidator(lambda value: value or None)
 
@@ -45,6 +45,7 @@ class TaskSchema(Schema):
     title: str
     description: str
     state: TaskState
+    owner_id: str = Field(coerce_numbers_to_str=True, description="Whose settings, limits and usage it is under.")
     workspace_id: str
     workflow_id: str = Field(validation_alias=AliasPath("workflow_step", "workflow_id"))
     workflow_step_id: str
@@ -79,7 +80,7 @@ class TaskSchema(Schema):
         validation_alias=AliasPath("checkout", "kept_reason"), description="Why archiving left its folder in place."
     )
     external_id: str
-    approval_reason: str
+    approval_reason: str = Field(description="Why a person must approve its next turn.")
     archived: bool
     created_at: Annotated[datetime, PlainSerializer(DjangoJSONEncoder().default, str, when_used="json")]
 
@@ -89,4 +90,5 @@ def with_related(tasks: QuerySet[Task]) -> QuerySet[Task]:
     # A join would build a step and a profile for each task, and without `to_attr` Django builds a queryset for each.
     blockers = Prefetch("blockers", Task.objects.only("pk"), to_attr="listed_blockers")
     checkouts = Prefetch("checkouts", to_attr="all_checkouts")
-    return tasks.prefetch_related("workflow_step", "agent_profile", blockers, checkouts)  # type: ignore[no-redef]
+    approvals = Prefetch("approvals", Approval.objects.holding(), to_attr="listed_approvals")
+    return tasks.prefetch_related("workflow_step", "agent_profile", blockers, checkouts, approvals)  # type: ignore[no-redef]

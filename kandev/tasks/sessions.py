@@ -1,61 +1,74 @@
 """Which session a task's next turn belongs to."""
 
-import hashlib
-import json
-from copy import copy
-from typing import Any
-
-from kandev.agents.models import AgentProfile
-from kandev.sessions import messages
-from kandev.sessions.models import BUSY, MessageType, Session, SessionState
-from kandev.sessions.states import end_session, set_state, store
+from kandev.agents.effects import launch_digest
+from kandev.core.records import store
+from kandev.sessions import messages, prompts
+from kandev.sessions.ending import end_agent
+from kandev.sessions.models import Ending, MessageType, Session
+from kandev.tasks import activity
 from kandev.tasks.models import Task
-from kandev.tasks.steps import on_entering, step_for_message
+from kandev.tasks.next_turn import NextTurn, adopt, next_turn, next_turn_on_message
 
-LAUNCH_FIELDS = (
-    *("model", "fallback_model", "auto_fallback", "mode", "auto_approve"),
-    *("config_options", "cli_flags", "command_prefix", "env_vars"),
-)
 # A session lasts only while these stay as they are.
-KEPT = ("profile_digest", "mode", "planning", "context_from")
+KEPT = ("agent_profile_id", "profile_digest", "mode", "planning", "context_from")
 
 
 def session_for(task: Task) -> Session:
     """The latest session if the task's profile is still the one that it recorded, else a new one.
 
-    So a session's record is never rewritten. A new session takes over the prompts that wait in the old one.
+    So a session's record is never rewritten. The session takes over the prompts that are queued.
     """
-    assert task.active_profile
-    task.active_profile.require_usable()
-    latest, session = task.latest_session, _upcoming(task, task.active_profile)
-    if latest:
-        latest.task = task
+    turn = next_turn(task)
+    turn.usable_profile()
+    adopt(task, turn)
+    latest, session = task.latest_session, _upcoming(task, turn)
+    session.task = task
     if session is not latest:
         session.save()
-        if latest:
-            _hand_over(latest, session)
         store(task, latest_session=session)
+        if latest:
+            latest.task = task
+            _hand_over(latest, session)
+    prompts.change(task, prompts.queued(task).exclude(session=session), session_id=session.pk)
     return session
 
 
 def session_for_message(task: Task) -> Session | None:
     """The session that a message sent now would go to, which may not be stored yet. Nothing is written."""
-    moved = copy(task)
-    if step := step_for_message(task):
-        for name, value in on_entering(task, step, own_profile=task.profile_repicked).items():
-            setattr(moved, name, value)
-    return _upcoming(moved, moved.active_profile) if moved.active_profile else None
+    turn = next_turn_on_message(task)
+    return _upcoming(task, turn) if turn.profile else None
+
+
+def is_up_to_date(task: Task) -> bool:
+    """Whether the task's next turn belongs to its latest session."""
+    turn = next_turn(task)
+    return bool(turn.profile and not turn.profile.problem) and _upcoming(task, turn) is task.latest_session
 
 
 def is_like(session: Session, other: Session) -> bool:
     """Whether they run the same way."""
-    return all(getattr(session, name) == getattr(other, name) for name in ("agent_profile_id", *KEPT))
+    return all(getattr(session, name) == getattr(other, name) for name in KEPT)
 
 
-def _upcoming(task: Task, profile: AgentProfile) -> Session:
-    session = Session(task=task, agent_profile=profile, profile_reason=_reason(task), **_snapshot(task, profile))
+def _upcoming(task: Task, turn: NextTurn) -> Session:
+    profile = turn.profile
+    assert profile
+    reason = f"The task was moved into the step “{turn.step.name}”, which names this profile."
+    session = Session(
+        task=task,
+        agent_profile=profile,
+        profile_name=profile.name,
+        profile_reason=reason if turn.from_step else "",
+        profile_digest=launch_digest(profile, task.executor_profile),
+        agent_name=profile.agent.name,
+        requested_model=profile.model,
+        mode=turn.mode,
+        planning=turn.planning,
+        context_from=activity.context_start(task, profile.pk),
+        auto_approve=profile.auto_approve,
+    )
     if (latest := task.latest_session) and latest.agent_profile_id == profile.pk:
-        if is_like(latest, session) and latest.state != SessionState.FAILED:
+        if is_like(latest, session) and latest.ending != Ending.FAILED:
             return latest
         _carry_on(latest, session)
     return session
@@ -73,7 +86,7 @@ def _carry_on(old: Session, new: Session) -> None:
     # The same agent can load its own history. Some then keep the old mode, so the launch must know which to set.
     same_mode = (old.mode, old.chosen_mode, old.planning) == (new.mode, new.chosen_mode, new.planning)
     if old.context_from == new.context_from and (same_mode or new.mode or new.agent_profile.agent.entry):
-        new.acp_session_id, new.reported_cost_usd = old.acp_session_id, old.reported_cost_usd
+        new.acp_session_id = old.acp_session_id
 
 
 def _hand_over(old: Session, new: Session) -> None:
@@ -81,29 +94,7 @@ def _hand_over(old: Session, new: Session) -> None:
         why = "it was refused" if old.profile_digest == new.profile_digest else "the profile was edited"
         text = f"The switch to “{old.chosen_model}” has ended, since {why}. The profile's own model is asked for again."
         messages.add_message(new, MessageType.WARNING, text, data={"code": "switch_ended"})
-    was_queued = old.state == SessionState.QUEUED
-    messages.change_messages(new, messages.queued_prompts(old), session_id=new.pk)
-    if old.state in (*BUSY, SessionState.IDLE):
-        end_session(old, SessionState.IDLE if old.model_outcome else SessionState.STOPPED)
-    if was_queued:
-        set_state(new, SessionState.QUEUED, queued_at=old.queued_at)
-
-
-def _snapshot(task: Task, profile: AgentProfile) -> dict[str, Any]:
-    launch = [profile.agent.command, *(getattr(profile, name) for name in LAUNCH_FIELDS)]
-    return {
-        "profile_name": profile.name,
-        "profile_digest": hashlib.sha256(json.dumps(launch, sort_keys=True).encode()).hexdigest(),
-        "agent_name": profile.agent.name,
-        "requested_model": profile.model,
-        "mode": task.step_mode or profile.mode,
-        "planning": task.planning,
-        "context_from": task.context_start,
-        "auto_approve": profile.auto_approve,
-    }
-
-
-def _reason(task: Task) -> str:
-    if task.step_profile is None:
-        return ""
-    return f"The task was moved into the step “{task.workflow_step.name}”, which names this profile."
+    messages.change_messages(new, messages.tool_questions(old), session_id=new.pk)
+    store(new, queued_at=old.queued_at)
+    if not old.ending:
+        end_agent(old, "" if old.model_outcome else Ending.STOPPED)

@@ -1,14 +1,10 @@
-"""A task's step and its place in that column. What a move sets off for other tasks and for its agent is in `flow`."""
-
-from typing import Any
+"""A task's step and its place in that column. What a move sets off is in `entering`."""
 
 from django.db.models import F, Max, Min, QuerySet
-from django.utils import timezone
 
+from kandev.core.records import store
 from kandev.errors import Conflict
 from kandev.projects.models import WorkflowStep
-from kandev.sessions.messages import next_revision
-from kandev.sessions.states import store
 from kandev.tasks.models import Task
 
 CLOSEST = 1e-6
@@ -55,39 +51,21 @@ def place_after(task: Task, above: Task | None) -> None:
     store(task, position=position)
 
 
-def modes_on_entering(step: WorkflowStep, *, planning: bool = False) -> dict[str, Any]:
-    """A step's own mode lasts while the task is in it. Plan mode lasts until an action ends it."""
-    actions = step.actions("on_enter")
-    return {
-        "step_mode": actions.get("set_session_mode", {}).get("mode", ""),
-        "planning": planning or "enable_plan_mode" in actions,
-    }
+def mode_of(step: WorkflowStep) -> str:
+    """A step's own mode lasts while the task is in it."""
+    return str(step.actions("on_enter").get("set_session_mode", {}).get("mode", ""))
 
 
-def on_entering(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> dict[str, Any]:
-    """From here on the task runs on the step's profile if it names one, else, or if told so, on its own."""
-    profile = None if own_profile else step.agent_profile
-    still_planning = task.planning and "disable_plan_mode" not in task.workflow_step.actions("on_exit")
-    return {
-        "workflow_step": step,
-        "step_profile": profile,
-        "plan_ready": False,
-        "profile_repicked": task.profile_repicked and profile is None,
-        **modes_on_entering(step, planning=still_planning),
-    }
+def planning_on_entering(step: WorkflowStep, task: Task | None = None) -> bool:
+    """Plan mode lasts until an action ends it."""
+    goes_on = task and task.planning and "disable_plan_mode" not in task.workflow_step.actions("on_exit")
+    return bool(goes_on) or "enable_plan_mode" in step.actions("on_enter")
 
 
-def put_in(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> None:
-    fields = on_entering(task, step, own_profile=own_profile)
-    store(task, position=arrival(step), next_step=None, signalled=False, active_at=timezone.now(), **fields)
-
-
-def reset_context(task: Task) -> None:
-    """A step that brings in a profile of its own resets only that one, so the task's own agent forgets nothing."""
-    if task.step_profile_id:
-        store(task, profile_context_from=task.profile_context_from | {task.step_profile_id: next_revision()})
-    else:
-        store(task, context_from=next_revision())
+def step_for_start(task: Task) -> WorkflowStep | None:
+    """Where Start moves the task: up to the start step, from an earlier one."""
+    start = task.workflow_step.workflow.start_step()
+    return start if task.workflow_step.position < start.position else None
 
 
 def step_for_message(task: Task) -> WorkflowStep | None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from kandev.accounts.credentials import digest, new_secret
@@ -15,9 +15,7 @@ from kandev.core import records
 from kandev.core.live.events import publish
 from kandev.errors import Conflict, NotFound
 from kandev.projects.models import Invitation, Workspace
-from kandev.sessions.models import BUSY
-from kandev.tasks.models import Task, TaskState
-from kandev.tasks.running import stop_task
+from kandev.tasks import owners
 
 INVITATION_LIFETIME = timedelta(days=7)
 
@@ -80,7 +78,7 @@ def update_user(admin: User, user: User, changes: dict[str, Any]) -> User:
     if user == admin and any(changes.get(name) is False for name in ("is_staff", "is_superuser", "is_active")):
         raise Conflict("You cannot take your own access away. Ask another admin to do it.", code="own_access")
     records.update(user, **changes)
-    _access_changed(user)
+    _access_changed(admin, user)
     return user
 
 
@@ -92,22 +90,18 @@ def set_members(admin: User, workspace: Workspace, members: Iterable[User]) -> N
     workspace.members.set(wanted)
     workspace.announce("updated")
     for user in changed:
-        _access_changed(user)
+        _access_changed(admin, user)
 
 
-def _access_changed(user: User) -> None:
+def _access_changed(admin: User, user: User) -> None:
     """End what they have lost for good, so that giving the access back revives no old link, token or browser."""
     publish("user.access.updated", {}, user_id=user.pk)
     if not (user.is_active and user.is_staff):
         Invitation.objects.filter(by=user).delete()
-    out_of_reach = Task.objects.filter(owner=user)
-    if user.is_active:
-        out_of_reach = out_of_reach.exclude(pk__in=Task.objects.visible_to(user))
-    else:
+    if not user.is_active:
         for credential in (ApiToken, Browser, SignInLink):
             credential.objects.filter(user=user).delete()
-    for task in out_of_reach.filter(Q(sessions__state__in=BUSY) | Q(state=TaskState.BLOCKED)).distinct():
-        stop_task(task)
+    owners.adopt_orphans(admin)
 
 
 def _set_workspaces(user: User, workspaces: Iterable[Workspace]) -> None:

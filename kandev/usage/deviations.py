@@ -1,4 +1,4 @@
-"""What a usage report needs beyond the ledger: today's budget, and the runs that did not get their model."""
+"""What a usage report needs beyond the sums: today's budget, and the runs that did not get their model."""
 
 from dataclasses import dataclass
 from datetime import datetime, time
@@ -9,8 +9,7 @@ from django.db.models.functions import Coalesce, Round
 from django.utils import timezone
 
 from kandev.preferences.services import limits_of
-from kandev.sessions.models import Message, ModelOutcome, Session
-from kandev.sessions.spend import Spend
+from kandev.sessions.models import Message, ModelOutcome, Session, Turn
 from kandev.usage.report import Scope
 from kandev.utilities.models import UtilityCall
 
@@ -51,7 +50,7 @@ class Deviations:
 def today(scope: Scope) -> Today:
     """A budget is one person's, so in a report on everyone it is the viewer's."""
     user = scope.user or scope.viewer
-    used = Spend.objects.filter(user=user, day=scope.until).aggregate(rows=Count("pk"), cost=Round(Sum("cost_usd"), 8))
+    used = Turn.objects.filter(user=user, day=scope.until).aggregate(rows=Count("pk"), cost=Round(Sum("cost_usd"), 8))
     spent = used["cost"] if used["rows"] else 0
     return Today(user.username, spent, limits_of(user).daily_budget_usd)
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, TypeVar
 
-from django.db.models import Case, F, Max, Q, Sum, Value, When
+from django.db.models import Case, Count, F, Max, Q, Sum, Value, When
 from django.utils import timezone
 
 from kandev.accounts.models import User
 from kandev.errors import Forbidden, Invalid, NotFound
-from kandev.sessions.spend import Spend, SpendQuerySet
-from kandev.tasks.models import Task
+from kandev.projects.models import Workspace
+from kandev.sessions.models.turn import Turn, TurnQuerySet
 
 PERIODS = {"7": 7, "30": 30, "90": 90, "all": None}
 DEFAULT_PERIOD = "30"
@@ -20,13 +20,13 @@ TOP_TASKS = 10
 NO_TOKENS = Q(input_tokens=None, output_tokens=None)
 # An annotation may not have the name of a field.
 SUMS = {
-    "sum_turns": Sum("turns"),
+    "sum_turns": Count("pk"),
     "sum_cost_usd": Sum("cost_usd"),
     "sum_agent_made_cost_usd": Sum("cost_usd", filter=Q(agent_made=True)),
     "sum_input_tokens": Sum("input_tokens"),
     "sum_output_tokens": Sum("output_tokens"),
-    "sum_turns_without_cost": Sum("turns", filter=Q(cost_usd=None)),
-    "sum_turns_without_tokens": Sum("turns", filter=NO_TOKENS),
+    "sum_turns_without_cost": Count("pk", filter=Q(cost_usd=None)),
+    "sum_turns_without_tokens": Count("pk", filter=NO_TOKENS),
 }
 
 Row = dict[str, Any]
@@ -43,8 +43,8 @@ class Scope:
     since: date | None
     until: date
 
-    def ledger(self) -> SpendQuerySet:
-        rows: SpendQuerySet = Spend.objects.visible_to(self.viewer)
+    def turns(self) -> TurnQuerySet:
+        rows: TurnQuerySet = Turn.objects.visible_to(self.viewer)
         rows = rows.filter(user=self.user) if self.user else rows
         return rows.filter(day__gte=self.since) if self.since else rows
 
@@ -96,8 +96,8 @@ def scope_for(viewer: User, period: str, username: str) -> Scope:
 
 
 def report(scope: Scope) -> Report:
-    days = scope.ledger().values("day").annotate(**SUMS).order_by("day")
-    pairs = list(scope.ledger().values("profile_name", "model").annotate(**SUMS).order_by())
+    days = scope.turns().values("day").annotate(**SUMS).order_by("day")
+    pairs = list(scope.turns().values("profile_name", model=F("effective_model")).annotate(**SUMS).order_by())
     return Report(
         total=Figures(**_add(pairs)),
         days=[Day(day=row["day"], **_add([row])) for row in days],
@@ -129,12 +129,12 @@ def _groups(rows: list[Any], name_of: Callable[[Row], str]) -> list[Group]:
 
 def _top_tasks(scope: Scope) -> list[Group]:
     """A utility call counts towards its task. A deleted task, or a call without one, is known by its title."""
-    grouped = scope.ledger().values("task_id", loose=Case(When(task=None, then="title"), default=Value("")))
+    grouped = scope.turns().values("task_id", loose=Case(When(task=None, then="title"), default=Value("")))
     order = [F(name).desc(nulls_last=True) for name in ("sum_cost_usd", "sum_output_tokens", "sum_turns")]
     ranked = grouped.annotate(name=Max("title"), **SUMS).order_by(*order, "name")
     top = list(ranked[:TOP_TASKS])
-    visible = Task.objects.visible_to(scope.viewer).filter(pk__in=[row["task_id"] for row in top])
-    titles = dict(visible.values_list("pk", "title"))
+    visible = Workspace.objects.visible_to(scope.viewer).filter(tasks__in=[row["task_id"] for row in top])
+    titles = dict(visible.values_list("tasks", "tasks__title"))
     return [
         Group(name=titles[row["task_id"]], task_id=row["task_id"], **_add([row]))
         if row["task_id"] in titles

@@ -1,17 +1,31 @@
-"""The ledger as CSV, for spreadsheets."""
+"""Usage as CSV, for spreadsheets."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator
 
+from django.db.models import Count, F, Max, Min, Sum
+from django.db.models.functions import Round
 from django.http import StreamingHttpResponse
 
 from kandev.usage.report import Scope
 
-FIELDS = (
-    *("day", "user__username", "task_id", "title", "source_id", "agent_made", "utility", "profile_name", "model"),
-    *("turns", "cost_usd", "input_tokens", "output_tokens"),
-)
+# Each column's heading, and its value for the turns of one session or utility call, model and day.
+COLUMNS = {
+    "day": F("day"),
+    "user": F("user__username"),
+    "task_id": F("task"),
+    "title": Max("title"),
+    "source_id": F("source_id"),
+    "agent_made": F("agent_made"),
+    "utility": F("utility"),
+    "profile_name": F("profile_name"),
+    "model": F("effective_model"),
+    "turns": Count("pk"),
+    "cost_usd": Round(Sum("cost_usd"), 8),
+    "input_tokens": Sum("input_tokens"),
+    "output_tokens": Sum("output_tokens"),
+}
 CHUNK_ROWS = 2000
 
 
@@ -30,9 +44,10 @@ def cell(value: object) -> object:
 
 
 def _chunks(scope: Scope) -> Iterator[str]:
-    rows: list[Iterable[object]] = [[name.removesuffix("__username") for name in FIELDS]]
-    for row in scope.ledger().order_by("day", "id").values(*FIELDS).iterator(CHUNK_ROWS):
-        rows.append([cell(value) for value in row.values()])
+    rows: list[Iterable[object]] = [list(COLUMNS)]
+    grouped = scope.turns().values("day", "source_id", "effective_model").annotate(first=Min("created_at"))
+    for row in grouped.order_by("day", "first").values_list(*COLUMNS.values()).iterator(CHUNK_ROWS):
+        rows.append([cell(value) for value in row])
         if len(rows) == CHUNK_ROWS:
             yield _written(rows)
             rows = []

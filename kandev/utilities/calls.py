@@ -4,8 +4,10 @@ import asyncio
 import time
 from collections.abc import Mapping
 from threading import BoundedSemaphore
+from typing import TYPE_CHECKING
 
 from django.conf import settings
+from django.utils import timezone
 
 from kandev.accounts.credentials import new_secret
 from kandev.accounts.models import User
@@ -17,18 +19,20 @@ from kandev.core.records import find
 from kandev.errors import Conflict, Refusal
 from kandev.executors.backends import THIS_MACHINE
 from kandev.executors.paths import temporary_folder
-from kandev.tasks.models import Task
-from kandev.usage import ledger
+from kandev.sessions.models import Turn, TurnOutcome
 from kandev.utilities.models import Utility, UtilityCall
 from kandev.utilities.prompts import fill
 from kandev.utilities.services import default_profile_of
+
+if TYPE_CHECKING:
+    from kandev.tasks.models import Task
 
 # A call holds one of the threads that serve pages.
 AT_ONCE = 12
 _slots = BoundedSemaphore(AT_ONCE)
 
 
-def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: Task | None = None) -> UtilityCall:
+def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: "Task | None" = None) -> UtilityCall:
     """Run it and wait. A failure is in the record's `error`. It starts an agent: call it outside a write."""
     utility = find(Utility.objects.select_related("agent_profile"), utility_id)
     call = UtilityCall(utility=utility, utility_name=utility.name, user=user, task=task)
@@ -42,18 +46,10 @@ def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: T
     call.duration_ms, call.process_marker = round((time.monotonic() - started) * 1000), ""
     # Either may have been deleted while the agent worked.
     call.utility = Utility.objects.filter(pk=utility.pk).first()
-    call.task = task and Task.objects.filter(pk=task.pk).first()
+    call.task = task and type(task).objects.filter(pk=task.pk).first()
     call.save()
     if call.model_outcome not in ("", "refused") or call.effective_model:  # one may be refused in mid-turn
-        about = {
-            "user": user,
-            "task": call.task,
-            "title": utility.name,
-            "utility": True,
-            "profile_name": call.profile_name,
-        }
-        used = {"cost_usd": call.cost_usd, "input_tokens": call.input_tokens, "output_tokens": call.output_tokens}
-        ledger.charge(call.pk, call.effective_model, about | {"tree_id": task.tree_id if task else ""}, turns=1, **used)
+        _record_turn(call, task)
     return call
 
 
@@ -83,6 +79,20 @@ def recover_calls(*, leaving: bool = False) -> None:
             UtilityCall.objects.filter(pk=call.pk, duration_ms=None).update(
                 duration_ms=0, error="Kandev stopped during this call."
             )
+
+
+def _record_turn(call: UtilityCall, task: "Task | None") -> None:
+    """Usage is the sum of turns, and a call counts as one."""
+    shared = ("user", "task", "profile_name", "requested_model", "effective_model", "model_outcome", "models_used")
+    Turn.objects.create(
+        **{name: getattr(call, name) for name in (*shared, "mode", "cost_usd", "input_tokens", "output_tokens")},
+        outcome=TurnOutcome.FAILED if call.error else TurnOutcome.COMPLETED,
+        ended_at=timezone.now(),
+        source_id=call.pk,
+        title=call.utility_name,
+        tree_id=task.tree_id if task else "",
+        utility=True,
+    )
 
 
 def _run(call: UtilityCall, profile: AgentProfile, prompt: str) -> None:

@@ -9,7 +9,6 @@ from kandev.agents.models import AgentProfile
 from kandev.core.live.events import publish
 from kandev.core.records import Record
 from kandev.sessions.models import ModelOutcome
-from kandev.tasks.models import Task
 from kandev.utilities import binding_rule
 from kandev.utilities.builtins import BUILTINS
 from kandev.utilities.prompts import validate_prompt
@@ -79,7 +78,7 @@ class UtilityCall(Record):
     utility = models.ForeignKey(Utility, models.SET_NULL, null=True, related_name="calls")
     utility_name = models.CharField(max_length=200)
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    task = models.ForeignKey(Task, models.SET_NULL, null=True, blank=True, related_name="+")
+    task = models.ForeignKey("tasks.Task", models.SET_NULL, null=True, blank=True, related_name="+")
     agent_profile = models.ForeignKey(AgentProfile, models.PROTECT, null=True, blank=True, related_name="+")
     profile_name = models.CharField(max_length=200, blank=True)
     requested_model = models.CharField(max_length=300, blank=True)

@@ -36,6 +36,7 @@ urlpatterns = [
     path("tasks/<str:task_id>/summarise/", assist.summarise, name="summarise-task"),
     path("tasks/<str:task_id>/approve/", approval.approve_with, name="approve-with"),
     path("tasks/<str:task_id>/do/approve/", approval.approve, name="approve-task"),
+    path("tasks/<str:task_id>/do/reject/", approval.reject, name="reject-task"),
     path("tasks/<str:task_id>/move/", task.move, name="move-task"),
     path("tasks/<str:task_id>/archive/", task_menu.archive, name="archive-task"),
     path("tasks/<str:task_id>/duplicate/", task_menu.duplicate, name="duplicate-task"),

@@ -10,8 +10,10 @@ from kandev.agents.models import AgentProfile, Executor, ExecutorProfile
 from kandev.checkouts.models import Checkout
 from kandev.core.live.events import publish
 from kandev.core.records import Record
+from kandev.core.versions import version_of
 from kandev.projects.models.workflow import WorkflowStep
 from kandev.projects.models.workspace import InWorkspaceQuerySet, Workspace
+from kandev.tasks.models.approval import Approval
 
 
 class TaskState(models.TextChoices):
@@ -21,7 +23,13 @@ class TaskState(models.TextChoices):
     QUEUED = "queued", "Queued"
     RUNNING = "running", "Running"
     NEEDS_INPUT = "needs_input", "Needs you"
+    MERGING = "merging", "Merging"
+    COMMITTING = "committing", "Committing"
     FAILED = "failed", "Failed"
+
+
+# The states in which a task has an agent, or is about to.
+BUSY = (TaskState.QUEUED, TaskState.RUNNING, TaskState.NEEDS_INPUT)
 
 
 class ProfileSource(models.TextChoices):
@@ -51,6 +59,9 @@ class TaskQuerySet(InWorkspaceQuerySet["Task"]):
         checkouts = Checkout.objects.select_related("repository")
         return self.prefetch_related(Prefetch("checkouts", checkouts, to_attr="all_checkouts"))
 
+    def following_defaults(self) -> Self:
+        return self.filter(profile_policy="").exclude(profile_source=ProfileSource.EXPLICIT)
+
     def still_needing_profile(self) -> Self:
         return self.on_board().unfinished()
 
@@ -63,15 +74,10 @@ class Task(Record):
     position = models.FloatField(default=0, help_text="Lower comes first in its column.")
     title = models.CharField(max_length=200)
     description = models.TextField("prompt", blank=True)
-    state = models.CharField(max_length=24, choices=TaskState, default=TaskState.IDLE.value)
-    state_since = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=24, choices=TaskState, default=TaskState.IDLE.value, editable=False)
+    state_since = models.DateTimeField(default=timezone.now, editable=False)
     owner = models.ForeignKey(User, models.PROTECT, related_name="tasks")
     archived_at = models.DateTimeField(null=True, blank=True)
-    active_at = models.DateTimeField(default=timezone.now, help_text="When it last moved, or a person acted on it.")
-
-    # Where it stands in its workflow.
-    prompt_due = models.BooleanField(default=True, help_text="Its agent has yet to get this step's prompt.")
-    signalled = models.BooleanField(default=False, help_text="Its agent has said that this step is complete.")
     next_step = models.ForeignKey(
         WorkflowStep,
         models.SET_NULL,
@@ -80,11 +86,7 @@ class Task(Record):
         related_name="waiting",
         help_text="It waits for room there.",
     )
-    planning = models.BooleanField(default=False)
-    plan_ready = models.BooleanField(default=False, help_text="Planning has ended, and nobody has acted on the plan.")
-    step_mode = models.CharField(max_length=200, blank=True)
-    context_from = models.BigIntegerField(default=0, help_text="Its agent is told nothing from before this place.")
-    profile_context_from = models.JSONField(default=dict, blank=True, help_text="The same, for single profiles by id.")
+    planning = models.BooleanField(default=False, help_text="A step has turned plan mode on, and none has ended it.")
 
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="subtasks")
     blockers = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="blocked")
@@ -92,17 +94,8 @@ class Task(Record):
     # Who made it. Limits count along these, so leaving out the parent resets nothing.
     agent_made = models.BooleanField(default=False)
     creator = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="created_tasks")
-    root_id = models.CharField(max_length=64, blank=True, db_index=True, help_text="The task that began this family.")
+    root_id = models.CharField(max_length=64, blank=True, db_index=True, help_text="The task that began this tree.")
     depth = models.PositiveIntegerField(default=0)
-    attended = models.BooleanField(default=False, help_text="A person has started it or written to it.")
-    agent_started = models.BooleanField(default=False)
-    approval_reason = models.TextField(blank=True, help_text="Why a person must agree before this task runs.")
-    approval_code = models.CharField(max_length=16, blank=True, help_text="rights, count, budget, loop or refused.")
-    asked_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
-    allowance_usd = models.FloatField(default=0, help_text="What its family may spend past a budget, once approved.")
-    halted = models.BooleanField(default=False, help_text="Stopped with its family, so that no step pulls it in.")
-    report_due = models.BooleanField(default=False, db_index=True, help_text="Its parent has yet to hear how it ended.")
-    automatic_turns = models.PositiveIntegerField(default=0, help_text="Turns since a person last acted on it.")
 
     agent_profile = models.ForeignKey(AgentProfile, models.PROTECT, null=True, blank=True, related_name="+")
     profile_source = models.CharField(max_length=16, choices=ProfileSource, blank=True)
@@ -118,23 +111,15 @@ class Task(Record):
         related_name="+",
         help_text="Named by the step that the task was moved into. It runs instead of the task's own.",
     )
-    profile_repicked = models.BooleanField(
-        default=False, help_text="A person changed its profile, so their next message does not bring a step's back."
-    )
-    runner = models.IntegerField(
-        null=True, blank=True, db_index=True, help_text="The number of the process that has its agent, if one has."
-    )
-    latest_session = models.ForeignKey("sessions.Session", models.SET_NULL, null=True, blank=True, related_name="+")
-
     executor = models.ForeignKey(Executor, models.PROTECT, related_name="+")
     executor_profile = models.ForeignKey(ExecutorProfile, models.PROTECT, null=True, blank=True, related_name="+")
+    latest_session = models.ForeignKey("sessions.Session", models.SET_NULL, null=True, blank=True, related_name="+")
 
     objects: ClassVar = TaskQuerySet.as_manager()
 
     class Meta:
         ordering = ["created_at"]
         indexes = [
-            models.Index(fields=["owner"], condition=Q(plan_ready=True), name="task_with_plan_ready"),
             models.Index(fields=["workflow_step", "archived_at", "position"], name="task_column"),
             models.Index(fields=["state", "owner"], name="task_attention"),
             models.Index(fields=["workspace", "archived_at", "created_at"], name="task_list"),
@@ -153,6 +138,12 @@ class Task(Record):
 
     def __str__(self) -> str:
         return self.title
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        fields = kwargs.get("update_fields")
+        if not self._state.adding and (fields is None or "state" in fields):
+            raise RuntimeError("Only `lifecycle.apply` changes a task's state. Name the other fields to save.")
+        super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return f"/tasks/{self.pk}/"
@@ -176,20 +167,33 @@ class Task(Record):
 
     @property
     def active_profile(self) -> AgentProfile | None:
-        """The profile that the next turn runs on."""
+        """The profile that it last ran on in its step, or was given. `next_turn` says which runs next."""
         return self.step_profile or self.agent_profile
 
     @property
-    def context_start(self) -> int:
-        """The place from which the next turn's profile knows the conversation."""
-        return int(
-            max(self.context_from, self.profile_context_from.get(self.step_profile_id or self.agent_profile_id, 0))
-        )
+    def follows_defaults(self) -> bool:
+        """Whether a person made it and picked no profile, so that each step runs on what the defaults then give."""
+        return not self.profile_policy and self.profile_source != ProfileSource.EXPLICIT
 
     @property
-    def moment(self) -> str:
+    def holding_approvals(self) -> list[Approval]:
+        """What a person must approve before its next turn. A list of tasks prefetches them as `listed_approvals`."""
+        listed: list[Approval] | None = getattr(self, "listed_approvals", None)
+        return list(self.approvals.holding()) if listed is None else listed
+
+    @property
+    def approval_reason(self) -> str:
+        return " ".join(dict.fromkeys(approval.reason for approval in self.holding_approvals))
+
+    @property
+    def plan_ready(self) -> bool:
+        """Whether planning has ended, and nobody has acted on the plan."""
+        return self.state == TaskState.IDLE and bool(self.approvals.plans().exists())
+
+    @property
+    def version(self) -> str:
         """Differs after any turn or move."""
-        return f"{self.workflow_step_id}-{self.state_since.timestamp()}"
+        return version_of(self.workflow_step_id, self.state_since.timestamp())
 
     @property
     def archived(self) -> bool:
@@ -197,7 +201,7 @@ class Task(Record):
 
     @property
     def busy(self) -> bool:
-        return self.state in (TaskState.QUEUED, TaskState.RUNNING, TaskState.NEEDS_INPUT)
+        return self.state in BUSY
 
     @property
     def tree_id(self) -> str:

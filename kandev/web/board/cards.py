@@ -10,7 +10,7 @@ from kandev.accounts.models import User
 from kandev.checkouts.models import Checkout
 from kandev.preferences.models import UserSettings
 from kandev.tasks.display_state import LABELS, display_state
-from kandev.tasks.models import Task, TaskState
+from kandev.tasks.models import Approval, Task, TaskState
 
 
 class Card(NamedTuple):
@@ -27,7 +27,7 @@ class Card(NamedTuple):
 def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
     rows = list(
         tasks.values(
-            *("id", "workflow_step", "workspace", "title", "state", "agent_made", "plan_ready"),
+            *("id", "workflow_step", "workspace", "title", "state", "agent_made"),
             *("parent__title", "parent__workspace", "next_step__name"),
             repository=Checkout.objects.first_of_task("repository__name"),
             will_run=Coalesce("step_profile__name", "agent_profile__name"),
@@ -35,10 +35,11 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
             kind=Coalesce("step_profile__agent__kind", "agent_profile__agent__kind"),
             ran=F("latest_session__profile_name"),
             ran_kind=F("latest_session__agent_profile__agent__kind"),
-            ended=F("latest_session__state"),
+            ended=F("latest_session__ending"),
             asked=F("latest_session__requested_model"),
             used=F("latest_session__effective_model"),
             paused=Exists(UserSettings.objects.filter(user=OuterRef("owner"), agents_paused=True)),
+            plan_ready=Exists(Approval.objects.plans().filter(task=OuterRef("pk"))),
             fell_back=F("latest_session__fell_back"),
         )
     )

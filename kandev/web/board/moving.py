@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 
 from kandev.core.records import find
 from kandev.projects.models import WorkflowStep
-from kandev.sessions.models import SessionState
 from kandev.tasks import flow
-from kandev.tasks.models import Task
+from kandev.tasks.models import Task, TaskState
+from kandev.tasks.next_turn import next_turn_in
 from kandev.tasks.steps import cards_of
 from kandev.web.board.columns import count_by_step
 from kandev.web.http import Request, done, page
@@ -36,7 +36,7 @@ def destinations(task: Task) -> list[Destination]:
 def onward(task: Task, places: list[Destination]) -> Destination | None:
     """The next step, if only a move by hand stands between a finished turn and the turn that it starts."""
     ahead = next((one for one in places if one.step.position > task.workflow_step.position), None)
-    waits = task.latest_session and task.latest_session.state == SessionState.IDLE and not start_label(task)
+    waits = task.latest_session and task.state == TaskState.IDLE and not start_label(task)
     # A step that starts the agent itself has its own way on.
     if waits and ahead and not ahead.barred and ahead.step.starts_agent and not task.workflow_step.starts_agent:
         return ahead
@@ -64,9 +64,9 @@ def place(request: Request, task_id: str) -> HttpResponse:
     task, sent = visible_task(request, task_id), request.POST
     step = find(WorkflowStep.objects.visible_to(request.user), sent.get("step", task.workflow_step_id))
     if "above" in sent:
-        task = flow.drop_task(task, step, visible_task(request, sent["above"]) if sent["above"] else None)
+        task = flow.drop_task(request.user, task, step, visible_task(request, sent["above"]) if sent["above"] else None)
     else:
-        task = flow.move_task(task, step)
+        task = flow.move_task(request.user, task, step)
     return done(request, board_url(task))
 
 
@@ -78,7 +78,7 @@ def _destination(task: Task, step: WorkflowStep, count: int) -> Destination:
     if 0 < step.wip_limit <= count:
         return Destination(step, "full", f"Full: {count} / {step.wip_limit}")
     if step.starts_agent and not task.busy:
-        profile = step.agent_profile or task.agent_profile
+        profile = next_turn_in(task, step).profile
         runs = f": {profile.label}" if profile else ""
         return Destination(step, note=f"Starts the agent{runs}")
     return Destination(step)

@@ -12,7 +12,7 @@ from django.shortcuts import render
 from kandev.accounts.models import User
 from kandev.preferences.models import UserSettings
 from kandev.projects.models import Repository
-from kandev.tasks.inbox import requests_of, waiting_tasks
+from kandev.tasks.inbox import MAY_HAVE_ASKED, requests_of, waiting_tasks
 from kandev.tasks.models import Task, TaskState
 from kandev.web.http import Request, page
 from kandev.web.task.approval import held
@@ -20,7 +20,7 @@ from kandev.web.task.approval import held
 SHOWN = 20
 # All that can be approved is in one group, oldest first, so that a new request never pushes in above another.
 GROUPS = {
-    "asking": (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.IDLE),
+    "asking": (TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL, TaskState.IDLE, *MAY_HAVE_ASKED),
     "failed": (TaskState.FAILED,),
 }
 HEADINGS = {"asking": "Waiting for your answer", "failed": "Tasks that failed or were interrupted"}
@@ -61,7 +61,6 @@ def _oldest_by_group(user: User) -> dict[str, list[Task]]:
         "step_profile",
         "workflow_step__workflow",
         "creator__latest_session",
-        "asked_by__latest_session",
     )
     tasks = (
         related.with_checkouts()

@@ -45,7 +45,7 @@ def delete(request: Request, comment_id: str) -> HttpResponse:
 @require_POST
 def send(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
-    comments.send_comments(task)
+    comments.send_comments(request.user, task)
     return trigger_client_event(done(request, address_of(task)), "toast", {"value": "Sent to the agent."})
 
 

@@ -109,7 +109,9 @@ def update(request: Request, task_id: str) -> HttpResponse:
 
 @require_POST
 def resolve(request: Request, task_id: str) -> HttpResponse:
-    return go(request, merging.ask_to_resolve(visible_task(request, task_id).checkout).task.get_absolute_url())
+    return go(
+        request, merging.ask_to_resolve(request.user, visible_task(request, task_id).checkout).task.get_absolute_url()
+    )
 
 
 def _dialog(

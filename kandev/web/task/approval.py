@@ -18,7 +18,13 @@ def held(task: Task) -> approvals.Proposal | None:
 
 @require_POST
 def approve(request: Request, task_id: str) -> HttpResponse:
-    task = approvals.approve_task(visible_task(request, task_id), seen=request.POST.get("seen", ""))
+    task = approvals.approve_task(request.user, visible_task(request, task_id), seen=request.POST.get("seen", ""))
+    return done(request, back(request, task.get_absolute_url()))
+
+
+@require_POST
+def reject(request: Request, task_id: str) -> HttpResponse:
+    task = approvals.reject_task(request.user, visible_task(request, task_id), seen=request.POST.get("seen", ""))
     return done(request, back(request, task.get_absolute_url()))
 
 
@@ -32,10 +38,10 @@ def approve_with(request: Request, task_id: str) -> HttpResponse:
     offer(form, "agent_profile_id", profile_choices("Choose a profile"))
     if form.is_valid():
         with refusals_on(form):
-            approvals.approve_task(task, form.cleaned_data["agent_profile_id"], seen=request.POST.get("seen", ""))
+            approvals.approve_task(
+                request.user, task, form.cleaned_data["agent_profile_id"], seen=request.POST.get("seen", "")
+            )
             return done(request, task.get_absolute_url())
     proposal = held(task)
-    fingerprint = seen(request, form, proposal.fingerprint if proposal else "")
-    return page(
-        request, "task/approve.html", {"task": task, "form": form, "held": proposal, "seen": fingerprint}, "dialog"
-    )
+    version = seen(request, form, proposal.version if proposal else "")
+    return page(request, "task/approve.html", {"task": task, "form": form, "held": proposal, "seen": version}, "dialog")

@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
-from kandev.tasks import dependencies
+from kandev.tasks import blockers
 from kandev.tasks.models import Task
 from kandev.tasks.search import matching
 from kandev.web.http import Request, done, page
@@ -15,7 +15,7 @@ OFFERED = 8
 def add(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
     if request.method == "POST":
-        dependencies.add_blocker(task, visible_task(request, request.POST.get("blocker", "")))
+        blockers.add_blocker(task, visible_task(request, request.POST.get("blocker", "")))
         return done(request, f"{task.get_absolute_url()}?tab=details")
     others = Task.objects.on_board().unfinished().filter(workspace=task.workspace_id).exclude(pk=task.pk)
     found = matching(others.exclude(blocked=task), q=request.GET.get("q", ""))
@@ -27,5 +27,5 @@ def add(request: Request, task_id: str) -> HttpResponse:
 @require_POST
 def remove(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
-    dependencies.remove_blocker(task, visible_task(request, request.POST.get("blocker", "")))
+    blockers.remove_blocker(task, visible_task(request, request.POST.get("blocker", "")))
     return done(request, f"{task.get_absolute_url()}?tab=details")

@@ -6,10 +6,10 @@ from django import forms
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
-from kandev.sessions.answers import revoke_allowances
 from kandev.sessions.models import Session
 from kandev.tasks import messaging
 from kandev.tasks.models import Task
+from kandev.tasks.requests import revoke_allowances
 from kandev.tasks.sessions import is_like, session_for_message
 from kandev.web.board.new_task import PromptField
 from kandev.web.choices import offer, profile_choices
@@ -29,7 +29,7 @@ def successor(task: Task) -> Session | None:
 def send(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
     images = [image.read() for image in request.FILES.getlist("images")]
-    messaging.send_message(task, request.POST.get("text", "").replace("\r\n", "\n"), images)
+    messaging.send_message(request.user, task, request.POST.get("text", "").replace("\r\n", "\n"), images)
     return done(request, task.get_absolute_url())
 
 
@@ -70,6 +70,8 @@ def continue_with(request: Request, task_id: str) -> HttpResponse:
     form = ContinueForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form):
-            messaging.continue_with(task, form.cleaned_data["agent_profile_id"], form.cleaned_data["text"])
+            messaging.continue_with(
+                request.user, task, form.cleaned_data["agent_profile_id"], form.cleaned_data["text"]
+            )
             return done(request, task.get_absolute_url())
     return page(request, "task/continue.html", {"task": task, "form": form}, "dialog")

@@ -8,11 +8,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from kandev.core.records import find
-from kandev.sessions.answers import answer_permission
 from kandev.sessions.messages import current_revision
 from kandev.sessions.models import Attachment, Message, MessageType
 from kandev.tasks import messaging
 from kandev.tasks.models import Task
+from kandev.tasks.requests import answer_permission, answer_question
 from kandev.web.http import Request, back, done, number, page
 
 PAGE = 50
@@ -67,7 +67,7 @@ def answer(request: Request, message_id: int) -> HttpResponse:
     if message.type == MessageType.QUESTION:
         asked = enumerate(message.data.get("questions", []))
         selected = {question["id"]: given.getlist(f"q{number}") for number, question in asked}
-        messaging.answer_question(
+        answer_question(
             request.user, message, accept="refuse" not in given, selected=selected, text=given.get("text", "")
         )
     else:
@@ -94,8 +94,13 @@ def _message(request: Request, message_id: int) -> Message:
 
 def _light(task: Task) -> QuerySet[Message]:
     fields = ("type", "text", "status", "data", "sequence", "revision", "created_at", "task_id")
+    related = (
+        *("session__profile_name", "session__agent_profile_id", "prompt__author__username"),
+        *("prompt__kind", "prompt__sender_id", "prompt__step_name", "prompt__image_ids"),
+        *("prompt__turn__effective_model", "prompt__turn__handed_over"),
+    )
     return (
         task.messages.filter(thread="")
-        .select_related("session")
-        .only(*fields, "session__profile_name", "session__agent_profile_id")
+        .select_related("session", "prompt__author", "prompt__turn")
+        .only(*fields, *related)
     )

@@ -1,15 +1,12 @@
 """What the views of a task and of its card share."""
 
 from kandev.core.records import find
-from kandev.sessions.models import SessionState
+from kandev.sessions.models import Ending
 from kandev.tasks.models import Task
+from kandev.tasks.opening import is_step_prompt_due
 from kandev.web.http import Request
 
-AGAIN: dict[str, str] = {
-    SessionState.FAILED: "Retry",
-    SessionState.STOPPED: "Resume",
-    SessionState.INTERRUPTED: "Resume",
-}
+AGAIN: dict[str, str] = {Ending.FAILED: "Retry", Ending.STOPPED: "Resume", Ending.INTERRUPTED: "Resume"}
 
 
 def visible_task(request: Request, task_id: str) -> Task:
@@ -23,4 +20,4 @@ def board_url(task: Task) -> str:
 def start_label(task: Task) -> str:
     """Nothing once a turn has ended well: the next step is then a message."""
     session = task.latest_session
-    return "Start" if task.prompt_due or session is None else AGAIN.get(session.state, "")
+    return "Start" if session is None or is_step_prompt_due(task) else AGAIN.get(session.ending, "")

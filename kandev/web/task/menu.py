@@ -7,9 +7,10 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from kandev.checkouts.losses import losses
+from kandev.errors import Conflict
 from kandev.preferences.services import settings_of
-from kandev.tasks import archiving, create
+from kandev.tasks import archiving, blockers, create
+from kandev.tasks.models import Task
 from kandev.web.http import Request, done, go, page
 from kandev.web.task.links import board_url, visible_task
 
@@ -25,23 +26,35 @@ def duplicate(request: Request, task_id: str) -> HttpResponse:
 @require_POST
 def archive(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
-    if settings_of(request.user).confirm_task_archive and "confirmed" not in request.POST:
-        return page(request, "task/archive.html", {"task": task}, "dialog")
-    response = done(request, archiving.archive_task(task).get_absolute_url())
+    starts = list(blockers.waiting_only_for(task))
+    # Starting other agents is always asked about.
+    if (starts or settings_of(request.user).confirm_task_archive) and "confirmed" not in request.POST:
+        context = {"task": task, "starts": starts, "seen": archiving.archive_version(task)}
+        return page(request, "task/archive.html", context, "dialog")
+    version = request.POST.get("seen", "") if starts else None
+    response = done(request, archiving.archive_task(task, seen=version).get_absolute_url())
     return trigger_client_event(response, "archived", {"id": task.pk, "title": task.title})
 
 
 def delete(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
     if request.method != "POST":
-        return page(request, "task/delete.html", {"task": task, "losses": losses(task)}, "dialog")
+        return _ask_to_delete(request, task)
     board, said = board_url(task), f"Deleted “{task}”."
-    # Only a confirmation that warned of a loss sends `force`.
-    archiving.delete_task(task, force="force" in request.POST)
+    try:
+        # Only a confirmation that warned of a loss sends `force`.
+        archiving.delete_task(task, force="force" in request.POST, seen=request.POST.get("seen", ""))
+    except Conflict as refusal:
+        return _ask_to_delete(request, visible_task(request, task_id), refusal.code)
     if _from_board(request):
         return trigger_client_event(done(request, board), "toast", {"value": said})
     messages.success(request, said)
     return go(request, board)
+
+
+def _ask_to_delete(request: Request, task: Task, refused: str = "") -> HttpResponse:
+    context = {"task": task, "deletion": archiving.deletion_of(task), "refused": refused}
+    return page(request, "task/delete.html", context, "dialog")
 
 
 def _from_board(request: Request) -> bool:

@@ -1,6 +1,7 @@
 """The task page, and what its buttons do."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -14,7 +15,7 @@ from kandev.core.records import find
 from kandev.preferences.models import ProfileDefault
 from kandev.preferences.services import limits_of
 from kandev.projects.models import WorkflowStep
-from kandev.tasks import approvals, archiving, editing, flow, tree
+from kandev.tasks import archiving, editing, flow, tree
 from kandev.tasks.inbox import place_in_queue
 from kandev.tasks.models import ProfileSource, Task, TaskState
 from kandev.tasks.placement import usual_base
@@ -30,9 +31,7 @@ from kandev.web.task.links import start_label, visible_task
 from kandev.web.task.tree import task_tree
 
 ACTIONS: dict[str, Callable[[Task], Task]] = {
-    "start": flow.start_task,
     "stop": flow.stop_task,
-    "reject": approvals.reject_task,
     "stop-all": tree.stop_tree,
     "unarchive": archiving.unarchive_task,
 }
@@ -58,7 +57,7 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
         "start_label": start_label(task),
         "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
         "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
-        "sessions": task.sessions.defer("capabilities").order_by("-created_at")[:SHOWN_SESSIONS],
+        "sessions": task.sessions.with_cost().defer("capabilities").order_by("-created_at")[:SHOWN_SESSIONS],
         "held": held(task),
         "place": place_in_queue(task),
         "owner_paused": task.state == TaskState.QUEUED and limits_of(task.owner).agents_paused,
@@ -73,9 +72,10 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
 
 @require_POST
 def act(request: Request, task_id: str, action: str) -> HttpResponse:
-    if action not in ACTIONS:
+    actions = ACTIONS | {"start": partial(flow.start_task, request.user)}
+    if action not in actions:
         raise Http404
-    task = ACTIONS[action](visible_task(request, task_id))
+    task = actions[action](visible_task(request, task_id))
     response = done(request, back(request, task.get_absolute_url()))
     if action == "unarchive":
         trigger_client_event(response, "toast", {"value": f"“{task}” is back in {task.workflow_step}."})
@@ -85,7 +85,7 @@ def act(request: Request, task_id: str, action: str) -> HttpResponse:
 @require_POST
 def move(request: Request, task_id: str) -> HttpResponse:
     step = find(WorkflowStep.objects.visible_to(request.user), request.POST.get("step"))
-    task = flow.move_task(visible_task(request, task_id), step, seen=request.POST.get("seen"))
+    task = flow.move_task(request.user, visible_task(request, task_id), step, seen=request.POST.get("seen"))
     return done(request, task.get_absolute_url())
 
 
@@ -99,7 +99,8 @@ class EditForm(DraftMixin, CardForm):
     base_branch = forms.CharField(required=False)
 
     def __init__(self, data: Any, *, task: Task) -> None:
-        saved = {"title": task.title, "description": task.description, "agent_profile_id": task.agent_profile_id or ""}
+        picked = None if task.follows_defaults else task.agent_profile_id
+        saved = {"title": task.title, "description": task.description, "agent_profile_id": picked or ""}
         usual = usual_base(task.checkout.repository, task.parent)
         branch = "" if task.checkout.base_branch == usual else task.checkout.base_branch
         super().__init__(

@@ -4,12 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, OuterRef, Prefetch, Q, Subquery, Sum
 
 from kandev.accounts.models import User
-from kandev.sessions.spend import Spend
-from kandev.tasks.models import Task, TaskState
-from kandev.tasks.tree import UNSETTLED, descendants
+from kandev.sessions.models import Turn
+from kandev.tasks.models import Approval, Task, TaskState
+from kandev.tasks.reports import UNSETTLED
+from kandev.tasks.tree import descendants
 
 SHOWN = 100
 DEEPEST_INDENT = 4
@@ -27,13 +28,14 @@ def task_tree(task: Task, user: User) -> dict[str, Any] | None:
     counts = below.aggregate(size=Count("pk"), active=Count("pk", filter=Q(state__in=(*UNSETTLED, TaskState.BLOCKED))))
     if not counts["size"]:
         return None
-    cost = Spend.objects.filter(task=OuterRef("pk")).order_by().values("task").annotate(usd=Sum("cost_usd"))
+    cost = Turn.objects.filter(task=OuterRef("pk")).order_by().values("task").annotate(usd=Sum("cost_usd"))
     members = (
         below.select_related("latest_session", "agent_profile", "step_profile", "workflow_step")
         .defer("description", "latest_session__capabilities")
         .annotate(cost_usd=Subquery(cost.values("usd")))
+        .prefetch_related(Prefetch("approvals", Approval.objects.holding(), to_attr="listed_approvals"))
     )
-    spent = Spend.objects.filter(Q(task=task) | Q(task__in=below))
+    spent = Turn.objects.filter(Q(task=task) | Q(task__in=below))
     return {
         "branches": _branches(task, list(members[:SHOWN])),
         "left_out": max(counts["size"] - SHOWN, 0),

@@ -59,4 +59,4 @@ def last_output(error: str) -> str:
 
 @register.filter
 def display_state_label(task: Task) -> str:
-    return LABELS[display_state(task.state, task.latest_session.state if task.latest_session else None)]
+    return LABELS[display_state(task.state, task.latest_session.ending if task.latest_session else None)]

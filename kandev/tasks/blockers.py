@@ -1,17 +1,18 @@
-"""Which tasks must be done before another starts."""
+"""Which tasks must be done before another has a turn."""
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from kandev.errors import Invalid
-from kandev.tasks import running
 from kandev.tasks.models import Task, TaskState
+from kandev.tasks.scheduling import locked, settle
 
 MAX_BLOCKERS = 100
 
 
 @transaction.atomic
 def add_blocker(task: Task, blocker: Task) -> Task:
-    task = running.locked(task)
+    task, blocker = locked(task), locked(blocker)
     if blocker == task:
         raise Invalid("A task cannot wait for itself. Choose another task.", code="cycle")
     if _waits_for(blocker, task):
@@ -22,17 +23,39 @@ def add_blocker(task: Task, blocker: Task) -> Task:
         raise Invalid(f"A task can wait for at most {MAX_BLOCKERS} others. Remove some.")
     task.blockers.add(blocker)
     task.announce("updated")
+    settle(task)
     return task
 
 
 @transaction.atomic
 def remove_blocker(task: Task, blocker: Task) -> Task:
-    task = running.locked(task)
+    task = locked(task)
     task.blockers.remove(blocker)
     task.announce("updated")
-    if task.state == TaskState.BLOCKED:
-        running.start_or_hold(task)
+    settle(task)
     return task
+
+
+def unfinished_blockers() -> QuerySet[Task]:
+    """For a subquery: those of the outer task."""
+    return Task.objects.on_board().unfinished().filter(blocked=OuterRef("pk"))
+
+
+def unblocked() -> QuerySet[Task]:
+    """Blocked tasks that have nothing left to wait for."""
+    return Task.objects.on_board().filter(~Exists(unfinished_blockers()), state=TaskState.BLOCKED)
+
+
+def release_unblocked() -> None:
+    """After any change that can finish a blocker: a move, an archive, or a change of a workflow's steps."""
+    for task in unblocked().order_by("state_since"):
+        settle(task)
+
+
+def waiting_only_for(blocker: Task) -> QuerySet[Task]:
+    """The tasks whose agents would start if this one were archived or deleted."""
+    others = unfinished_blockers().exclude(pk=blocker.pk)
+    return blocker.blocked.on_board().filter(~Exists(others), state=TaskState.BLOCKED)
 
 
 def _waits_for(task: Task, other: Task) -> bool:

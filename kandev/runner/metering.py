@@ -1,0 +1,30 @@
+"""Records what a turn used. A report counts however the turn ended, also when it arrives after a stop."""
+
+from django.db import transaction
+
+from kandev.acp.events import TurnResult, Usage
+from kandev.core.records import store
+from kandev.sessions.models import Turn
+from kandev.tasks import limits
+
+
+@transaction.atomic
+def record_usage(turn_id: str, usage: Usage) -> None:
+    turn = Turn.objects.select_related("session__task").get(pk=turn_id)
+    if usage.cost_usd is not None:
+        # The agent reports a running total. One that has gone down has started again from nothing.
+        before = turn.reported_total_usd if usage.cost_usd >= turn.reported_total_usd else 0
+        spent = round((turn.cost_usd or 0) + usage.cost_usd - before, 8)
+        store(turn, cost_usd=spent, reported_total_usd=usage.cost_usd)
+    if session := turn.session:
+        store(session, context_used=usage.used, context_size=usage.size)
+        limits.enforce_budgets(session.task)
+
+
+@transaction.atomic
+def record_tokens(turn_id: str, result: TurnResult) -> None:
+    turn = Turn.objects.select_related("session__task").get(pk=turn_id)
+    used = list(result.models_used)
+    store(turn, input_tokens=result.input_tokens, output_tokens=result.output_tokens, models_used=used)
+    if session := turn.session:
+        store(session, models_used=list(dict.fromkeys([*session.models_used, *used])))

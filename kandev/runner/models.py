@@ -1,0 +1,13 @@
+from django.db import models
+
+from kandev.tasks.models import Task
+
+
+class Lease(models.Model):
+    """The process that has a task's agent. No other may start one in the task's folder."""
+
+    task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="lease")
+    runner = models.IntegerField(db_index=True, help_text="The number of the process.")
+
+    def __str__(self) -> str:
+        return f"Process {self.runner} has {self.task}"

@@ -1,0 +1,59 @@
+"""Puts a task into a step, and carries out what the step does on arrival."""
+
+from kandev.core.records import store
+from kandev.projects.models import WorkflowStep
+from kandev.sessions import prompts
+from kandev.sessions.models import Status
+from kandev.tasks import activity, blockers, opening, plans, scheduling, steps
+from kandev.tasks.models import ActivityKind, Task
+from kandev.tasks.next_turn import NextTurn, adopt, next_turn, next_turn_in
+
+
+def enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_context: bool = False) -> bool:
+    """Return whether the step asks for a new turn. With `own_profile`, a picked profile stays."""
+    before = next_turn(task) if task.busy else None
+    turn = next_turn_in(task, step, own_profile=own_profile)
+    step_profile = turn.profile if turn.from_step else None
+    plans.withdraw_plan(task)
+    store(
+        task,
+        workflow_step=step,
+        position=steps.arrival(step),
+        next_step=None,
+        step_profile=step_profile,
+        planning=turn.planning,
+    )
+    activity.record(task, ActivityKind.MOVED, profile_id=step_profile.pk if step_profile else "")
+    if task.latest_session_id is None:  # else it keeps saying why it ran as it did, until its next turn
+        adopt(task, turn)
+    if "reset_agent_context" in step.actions("on_enter") and not keep_context:
+        activity.reset_context(task)
+    blockers.release_unblocked()
+    already_at_it = bool(before and not step.prompt and _runs_alike(before, turn))
+    return step.starts_agent and not already_at_it
+
+
+def enter_for_message(task: Task, step: WorkflowStep) -> None:
+    """The message is the only prompt of the turn, and its agent keeps its context."""
+    enter(task, step, own_profile=activity.keeps_picked_profile(task), keep_context=True)
+
+
+def advance(task: Task, step: WorkflowStep) -> None:
+    """The workflow moves the task, with nobody there to be told of a refusal."""
+    if enter(task, step):
+        start_step_automatically(task)
+
+
+def start_step_automatically(task: Task) -> None:
+    scheduling.note_automatic_turn(task)
+    opening.queue_step_prompt(task, None)
+    scheduling.settle(task)
+
+
+def withdraw_step_prompt(task: Task) -> None:
+    """The task has left the step before its turn began. Messages that wait still go."""
+    prompts.change(task, prompts.queued(task).filter(kind__in=prompts.OPENINGS), status=Status.CANCELLED)
+
+
+def _runs_alike(one: NextTurn, other: NextTurn) -> bool:
+    return (one.profile, one.planning, one.mode) == (other.profile, other.planning, other.mode)

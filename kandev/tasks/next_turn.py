@@ -1,0 +1,79 @@
+"""The profile and mode that a task's next turn would run with, as things are now."""
+
+from dataclasses import dataclass
+
+from kandev.agents.models import AgentProfile
+from kandev.core.records import store
+from kandev.projects.models import WorkflowStep
+from kandev.tasks import activity, profile_choice, steps
+from kandev.tasks.models import Task
+from kandev.tasks.profile_rule import Choice
+
+
+@dataclass(frozen=True)
+class NextTurn:
+    step: WorkflowStep
+    choice: Choice | None  # for a task with no picked profile, until its first turn in the step
+    profile: AgentProfile | None
+    from_step: bool  # the task was moved into a step that names the profile
+    planning: bool
+
+    @property
+    def mode(self) -> str:
+        return steps.mode_of(self.step) or (self.profile.mode if self.profile else "")
+
+    def usable_profile(self) -> AgentProfile:
+        if self.choice and not self.from_step and self.profile is None:
+            profile_choice.require_for_person(self.choice)
+        assert self.profile
+        self.profile.require_usable()
+        return self.profile
+
+
+def next_turn(task: Task) -> NextTurn:
+    """In the step where the task is. Nothing is written."""
+    undecided = task.follows_defaults and (task.active_profile is None or not _has_run_in_step(task))
+    if undecided:
+        return _by_defaults(task.workflow_step, moved=bool(task.step_profile_id), planning=task.planning)
+    return NextTurn(task.workflow_step, None, task.active_profile, bool(task.step_profile_id), task.planning)
+
+
+def next_turn_in(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> NextTurn:
+    """If the task entered this step now. With `own_profile`, the step's does not replace one that was picked."""
+    planning = steps.planning_on_entering(step, task)
+    if task.follows_defaults:
+        return _by_defaults(step, moved=True, planning=planning)
+    named = None if own_profile else step.agent_profile
+    return NextTurn(step, None, named or task.agent_profile, bool(named), planning)
+
+
+def next_turn_on_start(task: Task) -> NextTurn:
+    """If a person pressed Start. That uses the profile that was picked, or stored when an agent created the task."""
+    step = steps.step_for_start(task)
+    return next_turn_in(task, step, own_profile=True) if step else next_turn(task)
+
+
+def next_turn_on_message(task: Task) -> NextTurn:
+    step = steps.step_for_message(task)
+    return next_turn_in(task, step, own_profile=activity.keeps_picked_profile(task)) if step else next_turn(task)
+
+
+def adopt(task: Task, turn: NextTurn) -> None:
+    """Store the profile that the defaults now give, with its trace."""
+    if turn.choice is None:
+        return
+    fields = profile_choice.as_task_fields(turn.choice)
+    fields["step_profile_id"] = turn.profile.pk if turn.profile and turn.from_step else None
+    if changes := {name: value for name, value in fields.items() if getattr(task, name) != value}:
+        store(task, **changes)
+
+
+def _by_defaults(step: WorkflowStep, *, moved: bool, planning: bool) -> NextTurn:
+    choice = profile_choice.choose_for_person(step, None)
+    profile = AgentProfile.objects.select_related("agent").get(pk=choice.winner.profile_id) if choice.winner else None
+    return NextTurn(step, choice, profile, moved and choice.source == "workflow_step", planning)
+
+
+def _has_run_in_step(task: Task) -> bool:
+    turns = task.turns.filter(utility=False)
+    return bool(task.latest_session_id) and turns.filter(created_at__gte=activity.entered_step_at(task)).exists()

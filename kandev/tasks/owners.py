@@ -1,0 +1,42 @@
+"""Who a task belongs to. It runs under its owner's settings and limits, and its agent sees what they see."""
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from kandev.accounts.models import User
+from kandev.core.records import find, store
+from kandev.errors import Invalid
+from kandev.projects.models import Workspace
+from kandev.tasks import stopping
+from kandev.tasks.models import Task, TaskState
+
+
+def possible_owners(user: User, task: Task) -> QuerySet[User]:
+    """Those who can see the task. Only an admin can give one to an admin, whose agents reach every workspace."""
+    members = Workspace.members.through.objects.filter(workspace=task.workspace_id).values("user")
+    allowed = Q(is_staff=True) | Q(pk__in=members) if user.is_staff else Q(is_staff=False, pk__in=members)
+    return User.objects.filter(allowed | Q(pk=task.owner_id), is_active=True).order_by("username")
+
+
+def reassign(user: User, task: Task, owner_id: object) -> None:
+    """Give a locked task to another user. The caller then settles it."""
+    owner = find(User.objects.all(), owner_id)
+    if not possible_owners(user, task).filter(pk=owner.pk).exists():
+        raise Invalid(
+            "Choose a member of the task's workspace who can sign in. Only an admin can choose an admin.",
+            field="owner_id",
+        )
+    store(task, owner=owner)
+
+
+def orphans() -> QuerySet[Task]:
+    """Tasks whose owner can no longer see them."""
+    member = Workspace.members.through.objects.filter(workspace=OuterRef("workspace"), user=OuterRef("owner"))
+    return Task.objects.filter(Q(owner__is_active=False) | Q(~Exists(member), owner__is_staff=False))
+
+
+def adopt_orphans(admin: User) -> None:
+    """Stop such tasks and give them to the admin, so that they reach an inbox and can go on."""
+    for task in orphans():
+        if task.busy or task.state == TaskState.BLOCKED:
+            task = stopping.stop_task(task)
+        store(task, owner=admin)
