@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from e2e.checks import assert_accessible, assert_no_overflow, assert_touch_targets
 
-COST = "from kandev.sessions.spend import Spend; Spend.objects.update(cost_usd=1.5)"
+COST = "from kandev.sessions.models import Turn; Turn.objects.update(cost_usd=1.5)"
 
 
 def test_usage_is_accounted_for_on_a_desktop_and_a_phone(server, api, open_page):

@@ -1,6 +1,7 @@
 """One record of every kind that an address can name, and the least that a call of the API needs."""
 
 from django.test import Client
+from kandev.usage.ledger import charge_session
 
 from kandev.accounts.browsers import browsers_of
 from kandev.accounts.credentials import issue_token
@@ -14,7 +15,6 @@ from kandev.notifications.targets import add_target
 from kandev.projects.services import add_repository, create_workspace
 from kandev.tasks.create import create_task
 from kandev.tasks.team import invite
-from kandev.usage.ledger import charge_session
 from kandev.utilities.models import UtilityCall
 
 MARKER = "zanzibar"  # in every text that only the user, their workspace or an admin may read

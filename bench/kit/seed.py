@@ -7,13 +7,13 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
+from kandev.sessions.spend import Spend
 
 from kandev.agents.models import AgentProfile
 from kandev.checkouts.models import Checkout
 from kandev.core.records import new_id
 from kandev.history.models import Entry
 from kandev.sessions.models import Message, Session
-from kandev.sessions.spend import Spend
 from kandev.tasks.models import Task
 
 WORDS = "fix add move login cache search export billing retry upload schema docs report flaky test page größe".split()  # noqa: SIM905

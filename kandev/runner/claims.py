@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from django.db import transaction
-from django.db.models import F
 
 from kandev.accounts.models import User
 from kandev.agents.models import AgentProfile
@@ -58,10 +57,11 @@ def claim_turns(at_most: int | None = None) -> list[Claim]:
             limits = limits_of(owner)
             room = 0 if limits.agents_paused else max(limits.max_running_agents - working, 0)
             in_order = queued.filter(owner=owner).order_by("latest_session__queued_at")
-            due = list(in_order.annotate(runner=F("lease__runner"))[:room])
+            due = list(in_order[:room])
+            leases = dict(Lease.objects.filter(task__in=due).values_list("task", "runner"))
             # A task whose agent lives in another process is left to that one, and keeps its slot.
-            ours = [task for task in due if task.runner == NUMBER]
-            free = [task for task in due if task.runner is None][:at_most]
+            ours = [task for task in due if leases.get(task.pk) == NUMBER]
+            free = [task for task in due if task.pk not in leases][:at_most]
             claims += filter(None, map(_claim, ours + free))
     return claims
 

@@ -17,7 +17,7 @@ OPENINGS = (PromptKind.TASK, PromptKind.STEP)
 
 
 def with_status(task: "Task", *statuses: Status) -> QuerySet[Prompt]:
-    return Prompt.objects.filter(task=task, status__in=statuses)
+    return QuerySet(Prompt).filter(task=task, status__in=statuses)
 
 
 def queued(task: "Task") -> QuerySet[Prompt]:

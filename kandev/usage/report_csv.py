@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from django.db.models import Count, F, Max, Min, Sum
 from django.db.models.functions import Round
@@ -11,7 +12,7 @@ from django.http import StreamingHttpResponse
 from kandev.usage.report import Scope
 
 # Each column's heading, and its value for the turns of one session or utility call, model and day.
-COLUMNS = {
+COLUMNS: dict[str, Any] = {
     "day": F("day"),
     "user": F("user__username"),
     "task_id": F("task"),

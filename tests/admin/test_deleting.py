@@ -31,8 +31,10 @@ def test_a_profile_is_only_marked_and_what_named_it_keeps_the_id(
     assert 'name="_save"' not in admin.open(profile).text
 
 
-def test_a_task_at_rest_is_deleted_and_announced(admin, task, bulk, published, django_capture_on_commit_callbacks):
-    stop_task(start_task(task))
+def test_a_task_at_rest_is_deleted_and_announced(
+    owner, admin, task, bulk, published, django_capture_on_commit_callbacks
+):
+    stop_task(start_task(owner, task))
     page = admin.confirm_deletion(task, bulk)
     assert "1 session" in page.text
     with django_capture_on_commit_callbacks(execute=True):

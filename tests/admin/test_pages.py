@@ -5,6 +5,7 @@ from axes.models import AccessAttempt
 from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from kandev.usage.ledger import charge_session
 
 from kandev.accounts import receipts
 from kandev.accounts.credentials import issue_link, issue_token
@@ -22,7 +23,6 @@ from kandev.sessions.models import Message, Session
 from kandev.tasks.create import create_task
 from kandev.tasks.models import Task
 from kandev.tasks.team import invite
-from kandev.usage.ledger import charge_session
 from kandev.utilities.models import UtilityCall
 
 SECRET = [{"key": "KEY", "value": "hunter2", "secret": True}]

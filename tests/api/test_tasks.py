@@ -1,9 +1,9 @@
 import pytest
+from kandev.tasks.running import hold
 
 from kandev.sessions.messages import add_message
 from kandev.sessions.models import Session
 from kandev.tasks.models import Task
-from kandev.tasks.running import hold
 
 
 def test_a_new_task_says_where_its_profile_came_from(as_owner, workspace, repository, steps, make_profile):

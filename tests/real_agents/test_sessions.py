@@ -40,5 +40,5 @@ def test_stop_leaves_no_process_and_the_session_resumes_as_it_was(api, agent, ma
 def test_a_turns_tokens_are_those_of_all_its_requests_or_not_reported(api, agent, make_profile):
     task = api.run(api.workspace(), make_profile("Default"), tool("create_task", title="Next", start_agent=False))
 
-    code = f"from kandev.sessions.spend import Spend; print(Spend.objects.get(task={task['id']!r}).input_tokens)"
+    code = f"from kandev.sessions.models import Turn; print(Turn.objects.get(task={task['id']!r}).input_tokens)"
     assert api.server.python(code).strip() == ("None" if agent.kind == "opencode" else "2000")

@@ -26,14 +26,14 @@ def test_all_unsent_comments_go_as_one_message_once(owner, begin, make_profile):
     comments.add_comment(owner, task, "English", path="a.txt", line=1)
     comments.add_comment(owner, task, "Add tests")
     folder.put({"a.txt": "eins\n", "é 名.txt": "w\nx\n"})
-    assert comments.send_comments(task).text == (
+    assert comments.send_comments(owner, task).text == (
         "Please address these comments on your changes.\n\nIn general:\nAdd tests\n\n"
         "a.txt:1 (before your changes)\n> one\n\nKeep it\n\n"
         "a.txt:1 (the line has changed since)\n> uno\n\nEnglish\n\n"
         "é 名.txt:2\n> x\n\nRename\nit"
     )
     with pytest.raises(Conflict, match="no unsent"):
-        comments.send_comments(task)
+        comments.send_comments(owner, task)
     with pytest.raises(Conflict, match="has this comment already"):
         comments.edit_comment(first, "Too late")
 
@@ -42,7 +42,7 @@ def test_comments_stay_unsent_when_the_message_is_refused(owner, begin):
     task, _ = begin()
     comments.add_comment(owner, task, "Add tests")
     with pytest.raises(Refusal, match="profile"):
-        comments.send_comments(task)
+        comments.send_comments(owner, task)
     assert task.comments.get().sent_at is None
 
 

@@ -44,14 +44,14 @@ def test_a_conflict_is_foreseen_and_neither_that_nor_a_merge_changes_anything(be
     assert (work.state(), work.git("rev-parse", "HEAD")) == before
 
 
-def test_an_unfinished_merge_shows_until_it_is_committed(begin, home, notice, outlook, make_profile):
+def test_an_unfinished_merge_shows_until_it_is_committed(owner, begin, home, notice, outlook, make_profile):
     task, work = begin(agent_profile_id=make_profile().pk)
     work.commit({"a.txt": "ours\n"})
     home.commit({"a.txt": "theirs\n"})
     try_git(work, "-c", "user.name=A", "-c", "user.email=a@example.com", "merge", "main")
     assert (outlook(task)["unfinished"], outlook(task)["unresolved"]) == ("merge", ["a.txt"])
     assert "A merge is unfinished" in notice(task)
-    assert "Finish the merge" in merging.ask_to_resolve(task.checkout).text
+    assert "Finish the merge" in merging.ask_to_resolve(owner, task.checkout).text
     assert "/resolve/" not in notice(task)
 
 
@@ -67,7 +67,7 @@ def test_a_merge_that_is_resolved_but_not_committed_lands(begin, home, outlook):
     assert outlook(task)["behind"] == 0
 
 
-def test_a_subtask_of_a_finished_parent_is_judged_where_it_would_land(begin, home, outlook, make_profile):
+def test_a_subtask_of_a_finished_parent_is_judged_where_it_would_land(owner, begin, home, outlook, make_profile):
     parent, work = begin()
     work.commit({"b.txt": "the parent's\n"})
     child, child_work = begin(base_branch=parent.checkout.branch, agent_profile_id=make_profile().pk)
@@ -75,4 +75,4 @@ def test_a_subtask_of_a_finished_parent_is_judged_where_it_would_land(begin, hom
     child_work.put({"a.txt": "ours\n"})
     home.commit({"a.txt": "theirs\n"})
     assert (outlook(child)["lands_on"], outlook(child)["conflicts"]) == ("main", ["a.txt"])
-    assert "merge main into your branch" in merging.ask_to_resolve(child.checkout).text
+    assert "merge main into your branch" in merging.ask_to_resolve(owner, child.checkout).text

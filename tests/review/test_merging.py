@@ -96,7 +96,7 @@ def test_a_merge_lands_wherever_the_base_is(begin, home, tmp_path, where):
 
 
 @pytest.mark.parametrize("action", [merging.merge, merging.update_from_base])
-def test_a_conflict_lists_the_files_and_leaves_nothing_half_done(begin, home, make_profile, action):
+def test_a_conflict_lists_the_files_and_leaves_nothing_half_done(owner, begin, home, make_profile, action):
     task, work = begin(agent_profile_id=make_profile().pk)
     work.commit({"a.txt": "ours\n", "é.txt": "ours\n"})
     base = home.commit({"a.txt": "theirs\n", "é.txt": "theirs\n"})
@@ -108,7 +108,7 @@ def test_a_conflict_lists_the_files_and_leaves_nothing_half_done(begin, home, ma
         "",
         "",
     )
-    assert "merge main into your branch" in merging.ask_to_resolve(task.checkout).text
+    assert "merge main into your branch" in merging.ask_to_resolve(owner, task.checkout).text
     with pytest.raises(Conflict, match="still working"):
         action(task.checkout)
 

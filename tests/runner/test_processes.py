@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from kandev.tasks.running import CONTINUE
+from kandev.tasks.opening import CONTINUE
 from tests.harness import DEMO, Client, Kandev, eventually, living, script
 
 WRAPPER = """sh -c '"$@"; true' sh"""  # stays as the agent's parent, as npx does

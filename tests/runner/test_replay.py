@@ -4,7 +4,7 @@ import pytest
 
 from tests.frames import replayed
 
-SPENT = "from kandev.sessions.spend import Spend; print(Spend.objects.get(task={!r}).input_tokens)"
+SPENT = "from kandev.sessions.models import Turn; print(Turn.objects.get(task={!r}).input_tokens)"
 SUBAGENTS = {
     "claude": {
         "description": "child",

@@ -157,7 +157,7 @@ def test_the_executor_is_inherited_whatever_decides_the_profile(owner, make_task
     assert (task.executor_id, task.executor_profile) == ("worktree", worktree)
 
 
-def test_a_later_start_uses_what_was_stored(caller, workspace, steps, cheap, costly):
+def test_a_later_start_uses_what_was_stored(owner, caller, workspace, steps, cheap, costly):
     choose(caller.user, "workspace_default")
     update(workspace, default_agent_profile=cheap)
     task = create(caller, start_agent=False, workflow_step_id=steps["Backlog"].pk)
@@ -165,7 +165,7 @@ def test_a_later_start_uses_what_was_stored(caller, workspace, steps, cheap, cos
     choose(caller.user, "current_task")
     update(workspace, default_agent_profile=costly)
     update(steps["In Progress"], agent_profile=costly)
-    assert flow.start_task(task).latest_session.agent_profile == cheap
+    assert flow.start_task(owner, task).latest_session.agent_profile == cheap
 
 
 def test_the_trace_keeps_each_source_as_it_was(caller, workspace, cheap):
@@ -217,10 +217,10 @@ def test_a_persons_task_ignores_the_setting(owner, make_task, workspace, cheap, 
     assert outcome(make_task(agent_profile_id=costly.pk)) == ("Costly", "explicit")
 
 
-def test_a_task_moved_into_a_step_with_a_profile_runs_on_it_and_says_so(make_task, steps, cheap, costly):
+def test_a_task_moved_into_a_step_with_a_profile_runs_on_it_and_says_so(owner, make_task, steps, cheap, costly):
     update(steps["In Progress"], agent_profile=cheap)
     task = flow.move_task(
-        make_task(agent_profile_id=costly.pk, workflow_step_id=steps["Backlog"].pk), steps["In Progress"]
+        owner, make_task(agent_profile_id=costly.pk, workflow_step_id=steps["Backlog"].pk), steps["In Progress"]
     )
     assert (task.agent_profile, task.latest_session.agent_profile) == (costly, cheap)
     assert "“In Progress”" in task.latest_session.profile_reason

@@ -32,11 +32,11 @@ def test_an_answer_to_a_question_approves_no_new_profile(caller, owner, freer):
     assert (caller.task.state, caller.task.approval_code) == ("awaiting_approval", "rights")
 
 
-def test_a_new_title_for_a_freer_agent_is_approved_again(caller, freer):
+def test_a_new_title_for_a_freer_agent_is_approved_again(owner, caller, freer):
     task = create_task_for_agent(caller, title="Typo", prompt="Fix it", agent_profile_id=freer.pk)
-    seen = approvals.proposal_of(task).fingerprint
+    seen = approvals.proposal_of(task).version
     assert approvals.proposal_of(delegating.update_task(caller, task.pk, title="Other")).fingerprint != seen
-    assert approvals.approve_task(task).approval_code == ""
+    assert approvals.approve_task(owner, task).approval_code == ""
     assert delegating.update_task(caller, task.pk, title="Anything else").approval_code == "rights"
 
 
@@ -50,10 +50,10 @@ def test_an_agent_that_cannot_be_made_to_ask_is_freer(caller, owner):
     assert state(catalogue_agent("cursor"), mode="ask") == state(catalogue_agent("codex")) == "queued"
 
 
-def test_a_message_that_was_rejected_does_not_go_with_the_persons_own(caller, freer):
+def test_a_message_that_was_rejected_does_not_go_with_the_persons_own(owner, caller, freer):
     begin(caller.task)
     child = create_task_for_agent(caller, title="Part", parent_id="self", agent_profile_id=freer.pk)
-    run_turn(approvals.approve_task(child))
-    approvals.reject_task(delegating.message_task(caller, child.pk, "Drop the tables"))
-    messaging.send_message(child, "Only fix the README")
+    run_turn(approvals.approve_task(owner, child))
+    approvals.reject_task(owner, delegating.message_task(caller, child.pk, "Drop the tables"))
+    messaging.send_message(owner, child, "Only fix the README")
     assert prompts(child) == ["Only fix the README"]

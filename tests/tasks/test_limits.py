@@ -16,12 +16,12 @@ from kandev.runner.claims import claim_turns
 from kandev.sessions.models import Session
 from kandev.tasks import delegating
 from kandev.tasks.approvals import approve_task
+from kandev.tasks.blockers import remove_blocker
 from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task_for_agent
-from kandev.tasks.dependencies import remove_blocker
 from kandev.tasks.limit_rule import UNKNOWN, Rights, gains
 from kandev.tasks.models import Task
-from kandev.tasks.running import stop_task
+from kandev.tasks.stopping import stop_task
 
 FREEDOM = {"plan": -1, "": 0, "edits": 1, "all": 2, "odd": UNKNOWN, "odder": UNKNOWN}
 rights = st.builds(
@@ -50,13 +50,13 @@ def test_depth_counts_by_creator_so_leaving_out_the_parent_resets_nothing(caller
         create(caller)
 
 
-def test_past_the_started_limit_tasks_wait_and_past_the_created_limit_none_is_made(caller):
+def test_past_the_started_limit_tasks_wait_and_past_the_created_limit_none_is_made(owner, caller):
     update_settings(caller.user, max_auto_started_tasks=2, max_spawned_tasks=3)
     tasks = [create(caller) for _ in range(3)]
     assert [task.state for task in tasks] == ["queued", "queued", "awaiting_approval"]
     with pytest.raises(Forbidden, match="limit is 3"):
         create(caller)
-    assert approve_task(tasks[2]).state == "queued"
+    assert approve_task(owner, tasks[2]).state == "queued"
 
 
 @pytest.mark.parametrize("fields", [{"auto_approve": True}, {"mode": "auto"}, {"mode": "unheard-of"}])
@@ -147,9 +147,9 @@ def test_no_sequence_of_tools_starts_a_freer_profile_without_approval(caller, ma
         transaction.set_rollback(True)
 
 
-def test_approving_with_another_profile_runs_that_one(caller, make_profile, cheap):
+def test_approving_with_another_profile_runs_that_one(owner, caller, make_profile, cheap):
     task = create(caller, agent_profile_id=make_profile("Freer", auto_approve=True).pk)
-    approve_task(task, cheap.pk)
+    approve_task(owner, task, cheap.pk)
     assert run_all() == ["Costly", "Cheap"]
 
 

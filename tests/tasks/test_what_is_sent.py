@@ -4,11 +4,10 @@ import pytest
 
 from kandev.agents.services import update_profile
 from kandev.checkouts import folders
-from kandev.core.records import update
+from kandev.core.records import store, update
 from kandev.errors import Refusal
 from kandev.runner import turns
 from kandev.runner.claims import claim_turns
-from kandev.sessions.states import store
 from kandev.tasks import archiving, flow, messaging
 from kandev.tasks.create import create_task_for_agent
 from tests.tasks.turns import begin, claim, prompts, refuse_model, run_turn
@@ -26,65 +25,65 @@ def switchable(task):
     return task
 
 
-def test_retry_does_not_repeat_a_prompt_that_was_stopped(task):
+def test_retry_does_not_repeat_a_prompt_that_was_stopped(owner, task):
     begin(task)
     flow.stop_task(task)
-    messaging.send_message(task, "Second")
+    messaging.send_message(owner, task, "Second")
     refuse_model(task, "demo-costly")
-    assert prompts(flow.start_task(task)) == ["Second"]
+    assert prompts(flow.start_task(owner, task)) == ["Second"]
 
 
-def test_a_retry_that_is_refused_too_sends_the_prompt_once(task):
+def test_a_retry_that_is_refused_too_sends_the_prompt_once(owner, task):
     turns.fail(begin(task)[0], Refusal("The agent exited."))
-    flow.start_task(task)
+    flow.start_task(owner, task)
     refuse_model(task, "demo-costly")
-    assert prompts(flow.start_task(task)) == ["First"]
+    assert prompts(flow.start_task(owner, task)) == ["First"]
 
 
-def test_a_new_message_replaces_an_unsent_one_and_brings_the_subtasks_report(caller):
+def test_a_new_message_replaces_an_unsent_one_and_brings_the_subtasks_report(owner, caller):
     parent = caller.task
     begin(parent)
     child = create_task_for_agent(caller, title="Part", parent_id="self")
-    messaging.send_message(parent, "Stale")
+    messaging.send_message(owner, parent, "Stale")
     flow.stop_task(parent)
     run_turn(child)
     claim_turns()
 
-    messaging.send_message(parent, "Fresh")
+    messaging.send_message(owner, parent, "Fresh")
 
     assert [text.split("\n")[0] for text in prompts(parent)] == ["Your subtasks have come to rest.", "Fresh"]
     assert (prompts(parent, "set_aside"), prompts(parent, "unsent")) == (["Stale"], [])
 
 
-def test_going_on_with_the_tasks_own_profile_beats_the_steps(make_task, cheap, costly, steps):
+def test_going_on_with_the_tasks_own_profile_beats_the_steps(owner, make_task, cheap, costly, steps):
     update(steps["In Progress"], agent_profile=costly)
     task = flow.move_task(
-        make_task(agent_profile_id=cheap.pk, workflow_step_id=steps["Backlog"].pk), steps["In Progress"]
+        owner, make_task(agent_profile_id=cheap.pk, workflow_step_id=steps["Backlog"].pk), steps["In Progress"]
     )
     run_turn(task)
-    messaging.continue_with(task, cheap.pk, "More")
+    messaging.continue_with(owner, task, cheap.pk, "More")
     assert [session.profile_name for session in task.sessions.all()] == ["Costly", "Cheap"]
 
 
 def test_a_switch_that_an_edit_ends_says_so(switchable, owner, costly):
     messaging.steer(owner, switchable, model="demo-cheap")
     update_profile(owner, costly, auto_fallback=True)
-    messaging.send_message(switchable, "More")
+    messaging.send_message(owner, switchable, "More")
     assert "switch to “demo-cheap” has ended" in switchable.messages.filter(type="warning").last().text
 
 
 def test_a_switch_after_a_refusal_is_what_retry_runs(switchable, owner):
-    messaging.send_message(switchable, "More")
+    messaging.send_message(owner, switchable, "More")
     refuse_model(switchable, "demo-costly")
     messaging.steer(owner, switchable, model="demo-cheap")
-    assert flow.start_task(switchable).latest_session.chosen_model == "demo-cheap"
+    assert flow.start_task(owner, switchable).latest_session.chosen_model == "demo-cheap"
 
 
-def test_moving_a_queued_card_away_calls_off_its_start_but_not_a_message(task, steps):
-    assert flow.move_task(task, steps["Backlog"]).state == "idle"
+def test_moving_a_queued_card_away_calls_off_its_start_but_not_a_message(owner, task, steps):
+    assert flow.move_task(owner, task, steps["Backlog"]).state == "idle"
     assert (claim(task), prompts(task, "unsent"), task.prompt_due) == (None, [], True)
-    messaging.send_message(task, "Look at this")
-    assert flow.move_task(task, steps["Done"]).state == "queued"
+    messaging.send_message(owner, task, "Look at this")
+    assert flow.move_task(owner, task, steps["Done"]).state == "queued"
 
 
 def test_a_subtask_of_a_parent_that_is_only_starting_branches_from_it_until_that_is_deleted(repository, caller):
@@ -111,26 +110,26 @@ def test_a_subtask_of_a_parent_that_is_only_starting_branches_from_it_until_that
 def test_deleting_a_blocker_in_the_admin_starts_what_waited(make_task, cheap, owner, client):
     blocker, task = make_task("First"), make_task(agent_profile_id=cheap.pk)
     task.blockers.add(blocker)
-    assert flow.start_task(task).state == "blocked"
+    assert flow.start_task(owner, task).state == "blocked"
     client.force_login(owner)
     client.post(f"/admin/tasks/task/{blocker.pk}/delete/", {"post": "yes"})
     task.refresh_from_db()
     assert task.state == "queued"
 
 
-def test_a_message_after_a_refusal_follows_the_one_that_was_refused(switchable, cheap):
-    messaging.send_message(switchable, "My comments")
+def test_a_message_after_a_refusal_follows_the_one_that_was_refused(owner, switchable, cheap):
+    messaging.send_message(owner, switchable, "My comments")
     refuse_model(switchable, "demo-costly")
-    assert prompts(messaging.continue_with(switchable, cheap.pk, "Go on")) == ["My comments", "Go on"]
+    assert prompts(messaging.continue_with(owner, switchable, cheap.pk, "Go on")) == ["My comments", "Go on"]
 
 
-def test_a_fresh_context_lasts_where_the_step_names_the_tasks_own_profile(make_task, steps, cheap):
+def test_a_fresh_context_lasts_where_the_step_names_the_tasks_own_profile(owner, make_task, steps, cheap):
     events = steps["In Progress"].events | {"on_enter": [{"type": "reset_agent_context"}, {"type": "auto_start_agent"}]}
     update(steps["In Progress"], agent_profile=cheap, events=events)
     update(steps["Review"], events={})
     task = make_task(agent_profile_id=cheap.pk, workflow_step_id=steps["Backlog"].pk)
-    run_turn(flow.move_task(task, steps["In Progress"]))
-    messaging.send_message(task, "More")
+    run_turn(flow.move_task(owner, task, steps["In Progress"]))
+    messaging.send_message(owner, task, "More")
     assert task.sessions.count() == 1
 
 

@@ -20,7 +20,7 @@ def begin(task):
 
 
 def finish(claimed, turn):
-    turns.finish_turn(claimed, turn, TurnResult("end_turn"))
+    turns.finish_turn(claimed, TurnResult("end_turn"))
 
 
 def run_turn(task):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kandev.sessions.spend import Spend
+from kandev.sessions.models import Turn
 from kandev.utilities.calls import call_utility
 from kandev.utilities.services import create_utility
 from tests.frames import chunk, claude, update
@@ -38,7 +38,7 @@ def test_a_missing_model_sends_no_prompt_and_a_fallback_says_so(call, tmp_path):
 def test_a_change_of_model_that_the_profile_forbids_fails_the_call(call):
     done = call("@switch demo-costly", "@say Sneaked")
     assert (done.success, done.response, done.model_outcome) == (False, "", "refused")
-    assert Spend.objects.get(source_id=done.pk).turns == 1
+    assert Turn.objects.get(source_id=done.pk).turns == 1
 
 
 def test_a_subagents_words_are_no_part_of_the_answer(call):

@@ -6,6 +6,7 @@ import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from kandev.usage.ledger import charge_session
 
 from kandev.accounts.credentials import issue_token
 from kandev.preferences.services import settings_of, update_settings
@@ -14,7 +15,6 @@ from kandev.sessions.models import Status
 from kandev.tasks import delegating, running
 from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task
-from kandev.usage.ledger import charge_session
 from kandev.web.task import tree
 from tests.markup import squeezed
 

@@ -1,15 +1,15 @@
 import re
 
 import pytest
+from kandev.sessions.states import end_session, set_state
+from kandev.tasks.running import hold
 
 from kandev.agents.launch.model_rule import ModelDecision
 from kandev.runner.claims import claim_turns
 from kandev.runner.launches import record_model
 from kandev.sessions.models import Session, SessionState
-from kandev.sessions.states import end_session, set_state
 from kandev.tasks.create import create_task
 from kandev.tasks.models import Task, TaskState
-from kandev.tasks.running import hold
 from kandev.web.inbox import page as inbox
 from tests.markup import squeezed
 

@@ -1,12 +1,12 @@
 """The task page says who gets the next message, and how a waiting task goes on."""
 
 import pytest
+from kandev.sessions.states import set_state
 
 from kandev.agents.services import update_profile
 from kandev.errors import Conflict
 from kandev.importers.workflow_yaml import shipped
 from kandev.sessions.models import SessionState
-from kandev.sessions.states import set_state
 from kandev.tasks import flow, messaging
 from kandev.tasks.create import create_task
 from tests.markup import squeezed
@@ -51,7 +51,7 @@ def test_after_a_second_opinion_the_builder_is_named_and_gets_the_message(start,
     with pytest.raises(Conflict, match="next turn runs on “Builder”"):
         messaging.steer(owner, task, model="demo-cheap")
     assert task.sessions.count() == 2
-    assert messaging.send_message(task, "Fix it").session.profile_name == "Builder"
+    assert messaging.send_message(owner, task, "Fix it").session.profile_name == "Builder"
 
 
 def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(start, look, owner, client):
@@ -71,11 +71,11 @@ def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(s
     update_profile(owner, task.agent_profile, model="demo-costly")
     assert "To Builder · demo-costly · planning</span>" in squeezed(look(task))
     seen = task.moment
-    messaging.send_message(task, "Shorter, please")
+    messaging.send_message(owner, task, "Shorter, please")
     finish_turn(task)
     with pytest.raises(Conflict, match="since you looked"):
-        flow.move_task(task, build, seen=seen)
+        flow.move_task(owner, task, build, seen=seen)
     assert f'name="seen" value="{task.moment}"' in look(task)
-    flow.move_task(task, build, seen=task.moment)
+    flow.move_task(owner, task, build, seen=task.moment)
     finish_turn(task)
     assert "Nothing needs you" in client.get("/inbox/").text

@@ -51,13 +51,13 @@ def test_a_waiting_task_runs_nothing_and_offers_another_profile(client, owner, w
     if state == "blocked":
         task.blockers.add(create_task(owner, title="First", **fields))
     if state != "idle":
-        task = start_task(task)
+        task = start_task(owner, task)
     assert task.state == state
     problem = lose(profile, task.get_absolute_url())
     assert "Choose another profile" in client.get(task.get_absolute_url()).text
     assert claim_turns() == []
     with pytest.raises(Refusal, match=problem):
-        start_task(Task.objects.get(pk=task.pk))
+        start_task(owner, Task.objects.get(pk=task.pk))
     assert Task.objects.get(pk=task.pk).agent_profile == profile
     records_kept = list(Session.objects.values_list("agent_profile", "profile_name"))
     assert records_kept == ([(profile.pk, "Cheap")] if state == "queued" else [])
@@ -69,7 +69,7 @@ def test_the_repair_works_while_a_task_waits(client, owner, workspace, make_prof
     task = create_task(owner, title="Waits", workspace_id=workspace.pk, agent_profile_id=profile.pk)
     if state == "blocked":
         task.blockers.add(create_task(owner, title="First", workspace_id=workspace.pk))
-    start_task(task)
+    start_task(owner, task)
     lose(profile, task.get_absolute_url())
     client.post(f"{task.get_absolute_url()}edit/", {"title": "Waits", "agent_profile_id": other.pk})
     assert Task.objects.get(pk=task.pk).active_profile == other

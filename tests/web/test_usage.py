@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from kandev.sessions.spend import Spend
+from kandev.sessions.models import Turn
 from kandev.usage import report_csv
 from kandev.usage.report import report, scope_for
 from kandev.utilities.models import UtilityCall
@@ -16,7 +16,7 @@ from kandev.utilities.models import UtilityCall
 def spend(user, ago=0, **fields):
     defaults = {"title": "Fix", "profile_name": "Cheap", "model": "small", "turns": 1}
     day = timezone.localdate() - timedelta(ago)
-    return Spend.objects.create(user=user, day=day, source_id=Spend.objects.count(), **defaults | fields)
+    return Turn.objects.create(user=user, day=day, source_id=Turn.objects.count(), **defaults | fields)
 
 
 def exported(client):
