@@ -114,4 +114,6 @@ def _queue_unsent(task: Task) -> None:
     if task.latest_session and task.latest_session.ending == Ending.STOPPED:
         replaced = prompts.unsent(task).exclude(kind__in=(PromptKind.AGENT, PromptKind.REPORT))
         prompts.change(task, replaced, status=Status.SET_ASIDE)
+        # That of a turn which a budget cancelled. The message says what to do instead.
+        prompts.change(task, prompts.queued(task).filter(kind=PromptKind.CONTINUE), status=Status.CANCELLED)
     prompts.queue_last(task, prompts.unsent(task))
