@@ -1,7 +1,6 @@
 """One record of every kind that an address can name, and the least that a call of the API needs."""
 
 from django.test import Client
-from kandev.usage.ledger import charge_session
 
 from kandev.accounts.browsers import browsers_of
 from kandev.accounts.credentials import issue_token
@@ -16,6 +15,7 @@ from kandev.projects.services import add_repository, create_workspace
 from kandev.tasks.create import create_task
 from kandev.tasks.team import invite
 from kandev.utilities.models import UtilityCall
+from tests.tasks.turns import record_turn
 
 MARKER = "zanzibar"  # in every text that only the user, their workspace or an admin may read
 SCHEMA = api.get_openapi_schema(path_prefix="/api/v1/")
@@ -40,7 +40,7 @@ def one_of_everything(admin, checkout, receiver="localhost"):
     step = records.update(task.workflow_step, name=MARKER)
     blocker = create_task(admin, title=f"{MARKER} failed", start_agent=True, **fields)
     workspace.tasks.filter(pk=blocker.pk).update(state="failed")  # which puts it in the inbox
-    charge_session(task.latest_session, turns=1)
+    record_turn(task)
     UtilityCall.objects.create(
         utility_id="builtin-pr-title", utility_name="Title", user=admin, task=task, response=MARKER, duration_ms=1
     )

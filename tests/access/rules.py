@@ -92,6 +92,7 @@ TABLE = {
         /tasks/{task_id}/summarise/
         /tasks/{task_id}/approve/
         /tasks/{task_id}/do/approve/
+        /tasks/{task_id}/do/reject/
         /tasks/{task_id}/move/
         /tasks/{task_id}/archive/
         /tasks/{task_id}/duplicate/
@@ -168,6 +169,7 @@ TABLE = {
         /api/v1/task-sessions/{session_id}/allowed-scopes
         /api/v1/task-sessions/{session_id}/messages
         /api/v1/tasks/{task_id}/messages
+        /api/v1/tasks/{task_id}/turns
         /api/v1/messages/{message_id}
         /api/v1/messages/{message_id}/answer
         /api/v1/attachments/{attachment_id}

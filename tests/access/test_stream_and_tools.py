@@ -16,8 +16,8 @@ from tests.everything import MARKER
 
 @pytest.fixture(autouse=True)
 def _in_the_tests_transaction(monkeypatch):
-    for module in ("kandev.api.events", "kandev.mcp.server"):
-        monkeypatch.setattr(f"{module}.in_thread", lambda work, *args: sync_to_async(work)(*args))
+    for name in ("api.events.in_thread", "mcp.server.in_thread", "mcp.server.in_own_thread"):
+        monkeypatch.setattr(f"kandev.{name}", lambda work, *args: sync_to_async(work)(*args))
 
 
 async def exchange(app, method, body=b"", *, token="", cookie="", hear=lambda text: None):
@@ -104,7 +104,7 @@ def test_no_tool_reaches_another_workspace(world, who):
                 assert MARKER not in text and world.writes() == [], (name, field)
 
 
-def test_an_agent_changes_no_task_outside_its_family(world):
+def test_an_agent_changes_no_task_outside_its_tree(world):
     ids = world.ids | {"task_id": world.ids["blocker_id"], "blocker_id": world.ids["task_id"]}
     for name, tool in TOOLS.items():
         if not tool.read_only and "task_id" in tool.schema["properties"]:

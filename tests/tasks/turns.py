@@ -4,6 +4,7 @@ from kandev.acp.events import TurnResult
 from kandev.agents.launch.model_rule import ModelDecision
 from kandev.runner import launches, turns
 from kandev.runner.claims import claim_turns
+from kandev.sessions.models import Turn
 
 
 def claim(task):
@@ -35,3 +36,11 @@ def refuse_model(task, model):
 
 def prompts(task, status="queued"):
     return list(task.messages.filter(type="user", status=status).values_list("text", flat=True))
+
+
+def record_turn(task, **fields):
+    """A finished turn for usage reports. The task's state and prompts stay as they are."""
+    session = task.latest_session
+    ran = {"profile_name": session.profile_name, "agent_name": session.agent_name, "source_id": session.pk}
+    whose = {"user_id": task.owner_id, "title": task.title, "tree_id": task.tree_id, "agent_made": task.agent_made}
+    return Turn.objects.create(task=task, session=session, outcome="completed", **ran | whose | fields)
