@@ -31,7 +31,8 @@ JSON_TYPES: dict[type, Any] = {list: list[str], dict: dict[str, str]}
 
 def takes_fields_of(model: type[Configurable], *, without: Collection[str] = ()) -> Callable[[S], S]:
     """Give a request body each of the model's settings, as optional. The model validates the values."""
-    return _adding({field.attname: _taken(field) for field in model.setting_fields() if field.name not in without})
+    fields = [field for field in model.setting_fields() if field.name not in without]
+    return _adding({field.attname: _taken(model, field) for field in fields})
 
 
 def shows_fields_of(model: type[Configurable], *, without: Collection[str] = ()) -> Callable[[S], S]:
@@ -40,11 +41,12 @@ def shows_fields_of(model: type[Configurable], *, without: Collection[str] = ())
     return _adding({"id": (str, ...)} | {field.attname: _shown(model, field) for field in fields})
 
 
-def _taken(field: models.Field) -> tuple[Any, Any]:
+def _taken(model: type[Configurable], field: models.Field) -> tuple[Any, Any]:
+    about = f"{field.help_text} {'' if model.members_change(field.name) else 'Only an admin sets it.'}".strip()
     if field.is_relation:
-        return Reference, Field(OMITTED, description=f'{field.help_text} An id. `null` or `""` means none.'.strip())
+        return Reference, Field(OMITTED, description=f'{about} An id. `null` or `""` means none.'.strip())
     choices: Any = {"enum": [value for value, _ in field.flatchoices]} if field.choices else None
-    return _type(field), Field(OMITTED, description=str(field.help_text) or None, json_schema_extra=choices)
+    return _type(field), Field(OMITTED, description=about or None, json_schema_extra=choices)
 
 
 def _shown(model: type[Configurable], field: models.Field) -> tuple[Any, Any]:
