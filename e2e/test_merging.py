@@ -47,3 +47,25 @@ def test_a_suggested_commit_a_conflict_and_a_pull_request(open_page, api, tmp_pa
     expect(page.get_by_role("dialog", name="This conflicts with main")).to_contain_text("README.md")
     page.get_by_role("dialog").get_by_role("button", name="Ask the agent to resolve it").tap()
     expect(page.get_by_text("Your branch conflicts with main").first).to_be_visible()
+
+
+def test_the_notice_updates_the_branch_and_a_push_names_the_bases_commits(open_page, api, tmp_path):
+    workspace = api.workspace()
+    home = Path(workspace["repository"]["local_path"])
+    git(home, "init", "--bare", str(tmp_path))
+    git(home, "remote", "add", "origin", str(tmp_path))
+    git(home, "push", "origin", "main")
+    task = api.run(workspace, api.profile("Quick", mode="auto"), "@write new.txt Ours")
+    (home / "README.md").write_text("Theirs")
+    commit_all(on_this_machine(home), "Try out the new prices")
+    page = open_page(f"/tasks/{task['id']}/changes/", phone=360)
+
+    page.locator("#behind").get_by_role("button", name="Update from main").tap()
+    expect(page.get_by_text("Updated from main.")).to_be_visible()
+    page.locator("#landing-menu summary").tap()
+    page.get_by_role("link", name="Push, and open").tap()
+    expect(page.locator("#base-commits")).to_contain_text("Try out the new prices")
+    assert_accessible(page)
+    assert_no_overflow(page)
+    page.get_by_role("button", name="Push").tap()
+    expect(page.get_by_role("heading", name="Pushed to")).to_be_visible()

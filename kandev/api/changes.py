@@ -12,8 +12,9 @@ from kandev.git.changes import Changes
 from kandev.git.patches import read_patches
 from kandev.review import comments, viewed
 from kandev.review.agent_review import review_with_agent
-from kandev.review.changes import changed_file, changes_of, git_folder
+from kandev.review.changes import changed_file, git_folder
 from kandev.review.models import Comment
+from kandev.review.shown import work_of
 from kandev.sessions.models import Message
 from kandev.tasks.models import Task
 from kandev.utilities.calls import answer_of
@@ -39,7 +40,9 @@ class ChangeList(BaseModel):
     total: int
     added: int
     removed: int
-    fingerprint: str = Field(description="Of all these changes. A merge takes it as `seen`.")
+    fingerprint: str = Field(
+        description="Of these changes and their base. Commit, update, merge and push take it as `seen`."
+    )
 
 
 class PatchPage(Page):
@@ -90,14 +93,15 @@ CommentList = listing("comments", CommentSchema)
 def list_changes(request: Request, task_id: str, page: Query[Page]) -> Any:
     """Everything since the merge base, committed or not."""
     task = visible(request, Task, task_id)
-    changes = changes_of(task.checkout) or Changes("", "", [])
+    work = work_of(task.checkout)
+    changes = work.changes if work else Changes("", "", [])
     seen = viewed.viewed_paths(request.auth, task, changes)
     files = [
         asdict(file) | {"version": file.version, "viewed": file.path in seen}
         for file in changes.files[page.offset : page.offset + page.limit]
     ]
     counts = {"total": len(changes.files), "added": changes.added, "removed": changes.removed}
-    return {"files": files, **counts, "fingerprint": changes.fingerprint}
+    return {"files": files, **counts, "fingerprint": work.version if work else ""}
 
 
 @router.get("/tasks/{task_id}/changes/patch", response=listing("lines", PatchLine))

@@ -9,6 +9,7 @@ from kandev.api.schemas import Body
 from kandev.errors import NotFound
 from kandev.review import drafting, merging
 from kandev.review.merge_preview import MergePreview, preview_merge
+from kandev.review.shown import PushPreview, preview_push, work_of
 from kandev.sessions.models import Message
 from kandev.tasks.models import Task
 from kandev.tasks.schemas import Schema, TaskSchema
@@ -16,18 +17,21 @@ from kandev.tasks.schemas import Schema, TaskSchema
 router = Router(tags=["Review"])
 
 
-class Commit(Body):
-    message: str = Field(default="", description="Default: the task's title.")
-
-
-class Merge(Commit):
-    strategy: Literal["squash", "merge"] = "squash"
+class OnWhatWasSeen(Body):
     seen: str | None = Field(
         default=None, description="The `fingerprint` of the changes that you read. If they differ now, it is a 409."
     )
 
 
-class Push(Body):
+class Commit(OnWhatWasSeen):
+    message: str = Field(default="", description="Default: the task's title.")
+
+
+class Merge(Commit):
+    strategy: Literal["squash", "merge"] = "squash"
+
+
+class Push(OnWhatWasSeen):
     title: str = Field(default="", description="Of the pull request. Default: the task's title.")
     body: str = ""
     branch: str = Field(default="", description="Its name on the remote. Default: the last one, or its own.")
@@ -47,9 +51,14 @@ class Pushed(BaseModel):
     )
 
 
+class PushPreviewSchema(Schema):
+    base_commits: list[str] = Field(description="Those of the base that the remote lacks, which a push publishes too.")
+    fingerprint: str = Field(validation_alias="version", description="Of these and the changes. A push's `seen`.")
+
+
 class MergePreviewSchema(Schema):
     lands_on: str = Field(description="The base branch, or that of a parent that is merged and done.")
-    behind: int = Field(description="How many commits of the base branch the task lacks.")
+    behind: int = Field(description="How many commits of that branch the task lacks.")
     conflicts: list[str] = Field(description="The files in which a merge would conflict.")
     unfinished: str = Field(description="Such as `merge` or `rebase`, under way in the task's folder.")
     unresolved: list[str] = Field(description="The files that are in conflict there now.")
@@ -63,13 +72,16 @@ def read_merge_preview(request: Request, task_id: str) -> MergePreview:
 
 @router.post("/tasks/{task_id}/commit", response=Committed)
 def commit(request: Request, task_id: str, body: Commit | None = None) -> Any:
-    return {"commit": merging.commit(visible(request, Task, task_id).checkout, (body or Commit()).message)}
+    body = body or Commit()
+    return {"commit": merging.commit(visible(request, Task, task_id).checkout, body.message, seen=body.seen)}
 
 
 @router.post("/tasks/{task_id}/update", response=Updated)
-def update_from_base(request: Request, task_id: str) -> Any:
+def update_from_base(request: Request, task_id: str, body: OnWhatWasSeen | None = None) -> Any:
     """Merges the base branch into the task's. A conflict is a 409 with `files`, and changes nothing."""
-    return {"updated": merging.update_from_base(visible(request, Task, task_id).checkout)}
+    return {
+        "updated": merging.update_from_base(visible(request, Task, task_id).checkout, seen=body.seen if body else None)
+    }
 
 
 @router.post("/tasks/{task_id}/merge", response=TaskSchema)
@@ -85,6 +97,14 @@ def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
 def ask_to_resolve(request: Request, task_id: str) -> Message:
     """Asks the agent to merge the base branch and resolve the conflicts."""
     return merging.ask_to_resolve(request.auth, visible(request, Task, task_id).checkout)
+
+
+@router.get("/tasks/{task_id}/push", response=PushPreviewSchema)
+def read_push_preview(request: Request, task_id: str) -> PushPreview:
+    """What a push would publish besides the task's changes."""
+    checkout = visible(request, Task, task_id).checkout
+    work = work_of(checkout)
+    return preview_push(checkout, work) if work else PushPreview([], "")
 
 
 @router.post("/tasks/{task_id}/push", response=Pushed)

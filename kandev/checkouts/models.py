@@ -26,6 +26,8 @@ class Checkout(Record):
     pushed_branch = models.TextField(blank=True, help_text="Its branch's name on the remote.")
     merged_commit = models.CharField(max_length=64, blank=True, help_text="What last landed on the base branch.")
     merged_head = models.CharField(max_length=64, blank=True, help_text="Its own branch at that time.")
+    merging_commit = models.CharField(max_length=64, blank=True, help_text="What is about to land, or just has.")
+    merging_head = models.CharField(max_length=64, blank=True, help_text="Its own branch at that time.")
     prepared = models.BooleanField(default=False, help_text="Whether its folder has been set up.")
 
     objects: ClassVar = CheckoutQuerySet.as_manager()

@@ -56,10 +56,6 @@ class Changes:
     files: list[FileChange]
 
     @property
-    def fingerprint(self) -> str:
-        return f"{self.since}_{self.tree}"
-
-    @property
     def added(self) -> int:
         return sum(file.added for file in self.files)
 

@@ -1,7 +1,9 @@
 """Making commits."""
 
 import os
+from collections.abc import Callable
 
+from kandev.errors import Refusal
 from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import git_path
 from kandev.git.command import GitError, git, git_names, try_git
@@ -32,13 +34,22 @@ def next_parents(folder: ExecutorPath) -> list[str]:
     return ["HEAD", *git_path(folder, "MERGE_HEAD").read().decode().split()]
 
 
-def commit_all(folder: ExecutorPath, message: str) -> str:
-    """Commit everything, through the repository's hooks. The commit, or nothing where nothing has changed."""
+def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] | None = None) -> str:
+    """Commit everything, through the repository's hooks. The commit, or nothing where nothing has changed.
+
+    `check` is given the tree that is about to be committed. If it raises, the index is put back.
+    """
     if unresolved_files(folder):
         raise GitError("Some files have unresolved conflicts. Ask the agent to resolve them first.", code="unresolved")
     staged = git(folder, "write-tree")
     git(folder, "add", "--all")
     unstage_copied(folder)
+    if check:
+        try:
+            check(git(folder, "write-tree"))
+        except Refusal:
+            git(folder, "read-tree", staged)
+            raise
     if try_git(folder, "diff", "--cached", "--quiet").code == 0 and unfinished_operation(folder) != "merge":
         return ""
     done = try_git(

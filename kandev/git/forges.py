@@ -23,6 +23,12 @@ def remote_of(folder: ExecutorPath) -> str:
     return "origin" if "origin" in remotes else remotes[0]
 
 
+def unpushed_commits(folder: ExecutorPath, commit: str) -> list[str]:
+    """Those up to `commit` that the remote lacked when it was last fetched, newest first."""
+    options = ("--no-show-signature", "--format=%h %s")
+    return git(folder, "log", *options, commit, "--not", f"--remotes={remote_of(folder)}", "--").splitlines()
+
+
 def push(folder: ExecutorPath, branch: str, to: str, *, is_new: bool) -> None:
     """Nothing on the remote is ever overwritten, and a name that `is_new` must not be taken there."""
     if try_git(folder, "check-ref-format", f"refs/heads/{to}").code:

@@ -5,7 +5,7 @@ import re
 from kandev.errors import Conflict
 from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import git_path, uncommitted
-from kandev.git.command import GitError, git, try_git
+from kandev.git.command import Folder, GitError, git, try_git
 from kandev.git.commits import unfinished_operation
 
 NAMED_FILES = 20
@@ -35,7 +35,7 @@ def differing_files(folder: ExecutorPath, claimed: str, tree: str) -> list[str]:
     return try_git(folder, "diff-tree", "-r", "-z", "--name-only", claimed, tree, "--").output.split("\0")[:-1]
 
 
-def contains(folder: ExecutorPath, commit: str, ancestor: str) -> bool:
+def contains(folder: Folder, commit: str, ancestor: str) -> bool:
     return try_git(folder, "merge-base", "--is-ancestor", ancestor, commit).code == 0
 
 

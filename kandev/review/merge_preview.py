@@ -16,7 +16,7 @@ from kandev.tasks.models import Task
 @dataclass(frozen=True)
 class MergePreview:
     lands_on: str
-    behind: int = 0  # commits of the base branch that the task lacks
+    behind: int = 0  # commits of that branch that the task lacks
     conflicts: list[str] = field(default_factory=list)  # what a merge would conflict in
     unfinished: str = ""  # such as a merge or a rebase, in the task's folder
     unresolved: list[str] = field(default_factory=list)  # what is in conflict there now
@@ -29,7 +29,7 @@ def preview_merge(checkout: Checkout) -> MergePreview:
     unfinished, unresolved = unfinished_operation(folder), unresolved_files(folder)
     if unfinished or unresolved:
         return MergePreview(lands_on, unfinished=unfinished, unresolved=unresolved)
-    behind = int(git(folder, "rev-list", "--count", f"HEAD..{resolve_branch(folder, checkout.base_branch)}", "--"))
+    behind = int(git(folder, "rev-list", "--count", f"HEAD..{resolve_branch(folder, lands_on)}", "--"))
     return MergePreview(lands_on, behind, foreseen_conflicts(checkout, folder, lands_on))
 
 

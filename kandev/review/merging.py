@@ -1,8 +1,12 @@
-"""Commit, update from the base, merge and push. These run git: call them outside a write."""
+"""Commit, update from the base, merge and push. These run git: call them outside a write.
+
+Each takes `seen`, the version of the work that the person was shown, and then acts on no other.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from django.db import OperationalError
 from filelock import FileLock
 
 from kandev.accounts.models import User
@@ -12,37 +16,39 @@ from kandev.core.records import store, text_problem
 from kandev.errors import Conflict, Invalid, Refusal
 from kandev.executors.paths import ExecutorPath
 from kandev.git import forges, merging
-from kandev.git.changes import Changes, working_tree
 from kandev.git.command import git, git_names
 from kandev.git.commits import commit_all, commit_tree, unfinished_operation
 from kandev.git.ignored import copied
 from kandev.git.repository import current_branch, resolve_branch
 from kandev.git.saving import inner_work
+from kandev.review import merge_records
 from kandev.review.merge_preview import (
     foreseen_conflicts,
     merge_target,
     preview_merge,
-    unlanded_since,
     with_what_landed,
 )
+from kandev.review.shown import Seen
 from kandev.sessions.models import Message
-from kandev.tasks import flow, git_work, messaging
+from kandev.tasks import git_work, messaging
 from kandev.tasks.models import Task
 
 
-def commit(checkout: Checkout, message: str = "") -> str:
+def commit(checkout: Checkout, message: str = "", *, seen: str | None = None) -> str:
     """Commit all that is uncommitted, and return the commit."""
     with _at_rest(checkout, own_branch=False) as folder:
-        made = commit_all(folder, _message(checkout, message))
+        made = commit_all(folder, _message(checkout, message), Seen(checkout, folder, seen, "committed").require)
     if not made:
         raise Conflict("There is nothing to commit.", code="no_changes")
-    checkout.task.announce("updated")
+    checkout.announce("updated")
     return made
 
 
-def update_from_base(checkout: Checkout) -> bool:
-    """Merge the base branch into the task's. False if it had all of it already."""
+def update_from_base(checkout: Checkout, *, seen: str | None = None) -> bool:
+    """Merge the branch that the work would land on into the task's. False if it had all of it already."""
     with _at_rest(checkout) as folder:
+        Seen(checkout, folder, seen, "updated").require()
+        _skip_finished_parents(checkout)
         _take_in_what_landed(checkout, folder)
         folders.refresh_base(checkout)
         head, base = git(folder, "rev-parse", "HEAD", resolve_branch(folder, checkout.base_branch)).split()
@@ -52,55 +58,61 @@ def update_from_base(checkout: Checkout) -> bool:
             tree = merging.merged_tree(folder, head, base)
             base = commit_tree(folder, tree, [head, base], f"Merge {checkout.base_branch} into {checkout.branch}")
         merging.advance(folder, checkout.branch, head, base)
-    checkout.task.announce("updated")
+    checkout.announce("updated")
     return True
 
 
 def merge(checkout: Checkout, message: str = "", *, squash: bool = True, seen: str | None = None) -> Task:
-    """Commit what is uncommitted, land it all on the base branch, and move the card to the last step.
-
-    `seen` is the fingerprint of the changes that the person was shown. With it, no other lands.
-    """
-    message = _message(checkout, message)
-    with _at_rest(checkout, is_merge=True) as folder:
-        since = unlanded_since(checkout, folder)
-        if seen is not None:
-            _require_seen(checkout, folder, seen, Changes(since, working_tree(folder), []))
-        if conflicts := foreseen_conflicts(
-            checkout, folder, merge_target(checkout)
-        ):  # so that a conflict commits nothing
-            raise merging.MergeConflict(conflicts)
-        _commit_to_share(checkout, folder, message)
-        if seen is not None:  # again, since a hook can add to the commit
-            _require_seen(checkout, folder, seen, Changes(since, git(folder, "rev-parse", "HEAD^{tree}"), []))
-        _skip_finished_parents(checkout)
-        _take_in_what_landed(checkout, folder)
-        head = git(folder, "rev-parse", "HEAD")  # before the wait for the lock, in which the branch could move
-        with FileLock(folders.repository_lock(checkout)):
-            base = git(folder, "rev-parse", resolve_branch(folder, checkout.base_branch))
-            tree = merging.merged_tree(folder, base, head)
-            if tree == git(folder, "rev-parse", f"{base}^{{tree}}"):
-                raise Conflict(
-                    f"There is nothing to merge: “{checkout.base_branch}” has all of this work.", code="no_changes"
-                )
-            landed = commit_tree(folder, tree, [base] if squash else [base, head], message)
-            merging.advance(folder, checkout.base_branch, base, landed)
-        store(checkout, merged_commit=landed, merged_head=head)
-        with suppress(Refusal):  # it has landed all the same, and the next merge or update tries again
+    """Commit what is uncommitted, land it all on the base branch, and move the card to the last step."""
+    message, landed = _message(checkout, message), ""
+    try:
+        with _at_rest(checkout, is_merge=True) as folder:
+            target, shown = merge_target(checkout), Seen(checkout, folder, seen, "merged")
+            shown.require()
+            if conflicts := foreseen_conflicts(checkout, folder, target):  # so that a conflict commits nothing
+                raise merging.MergeConflict(conflicts)
+            _commit_to_share(checkout, folder, message, shown)
             _take_in_what_landed(checkout, folder)
-        flow.finish_task(checkout.task)
+            landed = _land(checkout, folder, target, message, squash=squash)
+            merge_records.record_merge(checkout)
+            with suppress(Refusal, OSError):  # it has landed all the same, and the next merge or update tries again
+                _take_in_what_landed(checkout, folder)
+    except OperationalError as cause:
+        if landed:
+            raise merge_records.MergeNotRecorded(target, landed, cause) from cause
+        raise
+    checkout.refresh_from_db()
     return checkout.task
+
+
+def _land(checkout: Checkout, folder: ExecutorPath, target: str, message: str, *, squash: bool) -> str:
+    """Move the target to a new commit that has the task's work, and return that commit."""
+    head = git(folder, "rev-parse", "HEAD")  # before the wait for the lock, in which the branch could move
+    with FileLock(folders.repository_lock(checkout)):
+        base = git(folder, "rev-parse", resolve_branch(folder, target))
+        tree = merging.merged_tree(folder, base, head)
+        if tree == git(folder, "rev-parse", f"{base}^{{tree}}"):
+            raise Conflict(f"There is nothing to merge: “{target}” has all of this work.", code="no_changes")
+        commit = commit_tree(folder, tree, [base] if squash else [base, head], message)
+        merge_records.record_intent(checkout, target=target, commit=commit, head=head)
+        try:
+            merging.advance(folder, target, base, commit)
+        except Refusal:
+            if not merge_records.has_landed(checkout):  # a hook can hang after the branch has moved
+                merge_records.forget_intent(checkout)
+                raise
+    return commit
 
 
 def ask_to_resolve(user: User, checkout: Checkout) -> Message:
     if not checkout.branch:
         raise Conflict("This task has no branch of its own, so there is no conflict to resolve.", code="no_branch")
-    outlook = preview_merge(checkout)
-    base = outlook.lands_on
+    preview = preview_merge(checkout)
+    base = preview.lands_on
     resolve = "resolve each conflict so that the intent of both sides is kept, check that it works"
-    if outlook.unfinished:
-        text = f"Finish the {outlook.unfinished} that is under way in your folder: {resolve}, and conclude it."
-    elif outlook.unresolved:
+    if preview.unfinished:
+        text = f"Finish the {preview.unfinished} that is under way in your folder: {resolve}, and conclude it."
+    elif preview.unresolved:
         text = f"Some files in your folder hold conflicts. Please {resolve}, and commit."
     else:
         text = (
@@ -112,11 +124,13 @@ def ask_to_resolve(user: User, checkout: Checkout) -> Message:
     return message
 
 
-def push(checkout: Checkout, title: str = "", body: str = "", branch: str = "") -> str:
+def push(checkout: Checkout, title: str = "", body: str = "", branch: str = "", *, seen: str | None = None) -> str:
     """Commit what is uncommitted and push the branch. Returns the address of the pull request form, if there is one."""
     with _at_rest(checkout) as folder:
         forges.remote_of(folder)
-        _commit_to_share(checkout, folder, _message(checkout, title))
+        _commit_to_share(
+            checkout, folder, _message(checkout, title), Seen(checkout, folder, seen, "pushed", pushes=True)
+        )
         to = _checked(branch, "branch").strip() or checkout.pushed_branch or checkout.branch
         forges.push(folder, checkout.branch, to, is_new=to not in (checkout.pushed_branch, checkout.branch))
         store(checkout, pushed_branch=to)
@@ -132,6 +146,7 @@ def push(checkout: Checkout, title: str = "", body: str = "", branch: str = "") 
 @contextmanager
 def _at_rest(checkout: Checkout, *, own_branch: bool = True, is_merge: bool = False) -> Iterator[ExecutorPath]:
     """The task's checkout, while its agent is not working in it."""
+    merge_records.recover_merge(checkout)
     _require_at_rest(checkout)
     if checkout.repository is None or not (checkout.path or checkout.branch):
         raise Conflict("This task has no changes yet. Start it in a repository first.", code="no_changes")
@@ -161,22 +176,10 @@ def _require_at_rest(checkout: Checkout) -> None:
     git_work.require_no_agent(checkout.task)
 
 
-def _require_seen(checkout: Checkout, folder: ExecutorPath, seen: str, now: Changes) -> None:
-    if seen == now.fingerprint:
-        return
-    checkout.task.announce("updated")  # an edit by hand sends no event, so open pages may still show the old files
-    files = merging.differing_files(folder, seen.rpartition("_")[2], now.tree)
-    which = f": {merging.named(files)}" if files else ""
-    raise Conflict(
-        f"This work has changed since you looked{which}. Nothing was merged. Review it, then merge again.",
-        code="changed",
-        files=files,
-    )
-
-
-def _commit_to_share(checkout: Checkout, folder: ExecutorPath, message: str) -> None:
+def _commit_to_share(checkout: Checkout, folder: ExecutorPath, message: str, shown: Seen) -> None:
     """Commit, and see that none of the files that were copied in has been committed on the way."""
-    commit_all(folder, message)
+    commit_all(folder, message, shown.require)
+    shown.require(git(folder, "rev-parse", "HEAD^{tree}"))  # again, since a hook can add to the commit
     if secrets := set(copied(folder)):
         unshared = f"{resolve_branch(folder, checkout.base_branch)}..HEAD"
         if found := secrets.intersection(

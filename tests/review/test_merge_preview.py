@@ -26,7 +26,7 @@ def test_a_base_that_moved_on_offers_an_update(begin, home, notice):
     home.commit({"b.txt": "theirs\n"})
     home.commit({"c.txt": "theirs\n"})
     assert "main has 2 new commits" in notice(task)
-    assert f"/tasks/{task.pk}/update/" in notice(task)
+    assert 'form="update-branch"' in notice(task)
     merging.update_from_base(task.checkout)
     assert "notice" not in notice(task)
 

@@ -16,6 +16,7 @@ from kandev.review import viewed
 from kandev.review.changes import changes_of, git_folder
 from kandev.review.merge_preview import preview_merge
 from kandev.review.models import Comment
+from kandev.review.shown import work_of
 from kandev.tasks.models import Task
 from kandev.web.board.moving import destinations
 from kandev.web.http import Request, done, number, page
@@ -43,8 +44,8 @@ def changes_page(request: Request, task_id: str) -> HttpResponse:
         "other_comments": comments,
     }
     try:
-        if task.checkout.repository_id and (changes := changes_of(task.checkout)):
-            context |= _listing(request, task, changes, comments)
+        if task.checkout.repository_id and (work := work_of(task.checkout)):
+            context |= {"work": work} | _listing(request, task, work.changes, comments)
     except Refusal as refusal:
         context["problem"] = refusal.message
     return page(request, "changes/page.html", context, "changes")

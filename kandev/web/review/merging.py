@@ -14,7 +14,9 @@ from django.views.decorators.http import require_POST
 from kandev.errors import Refusal
 from kandev.git.merging import MergeConflict
 from kandev.review import drafting, merging
-from kandev.review.changes import changes_of
+from kandev.review.merge_preview import merge_target
+from kandev.review.merge_records import MergeNotRecorded
+from kandev.review.shown import preview_push, with_base_commits, work_of
 from kandev.tasks.models import Task
 from kandev.web.board.new_task import PromptField
 from kandev.web.http import Request, go, page, refusals_on, seen
@@ -26,6 +28,7 @@ class CommitForm(forms.Form):
     message = PromptField(label="Commit message", required=False, widget=forms.Textarea({"rows": 7, "class": "code"}))
     utilities: tuple[str, ...] = drafting.COMMIT
     heading = verb = "Commit"
+    shares_all_changes = False
 
     def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
         super().__init__(data, initial={"message": task.title} | suggested)
@@ -40,10 +43,11 @@ class MergeForm(CommitForm):
         widget=forms.RadioSelect,
     )
     heading = "Merge"
+    shares_all_changes = True
 
     def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
         super().__init__(data, task, suggested)
-        self.verb = f"Merge into {task.checkout.base_branch}"
+        self.verb = f"Merge into {merge_target(task.checkout)}"
         self.lead = "Commits what is uncommitted, lands all of the work, and moves the card to the last step."
 
 
@@ -54,6 +58,7 @@ class PushForm(forms.Form):
     utilities = drafting.PULL_REQUEST
     heading = "Push, and open a pull request"
     verb = "Push"
+    shares_all_changes = True
     lead = "Commits what is uncommitted and pushes the branch. You then create the pull request on your forge."
 
     def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
@@ -64,33 +69,27 @@ class PushForm(forms.Form):
 
 
 def commit(request: Request, task_id: str) -> HttpResponse:
-    def act(task: Task, message: str) -> HttpResponse:
-        return _finished(request, task, f"Committed as {merging.commit(task.checkout, message)[:7]}.")
+    def act(task: Task, **entered: str) -> HttpResponse:
+        return _finished(request, task, f"Committed as {merging.commit(task.checkout, **entered)[:7]}.")
 
     return _dialog(request, task_id, CommitForm, partial(drafting.draft_commit, whole_branch=False), act)
 
 
 def merge(request: Request, task_id: str) -> HttpResponse:
-    def act(task: Task, message: str, strategy: str) -> HttpResponse:
-        task = merging.merge(task.checkout, message, squash=strategy == "squash", seen=request.POST.get("seen", ""))
-        return _finished(
-            request, task, f"Merged into {task.checkout.base_branch} as {task.checkout.merged_commit[:7]}."
-        )
+    def act(task: Task, message: str, strategy: str, seen: str) -> HttpResponse:
+        try:
+            merged = merging.merge(task.checkout, message, squash=strategy == "squash", seen=seen).checkout
+        except MergeNotRecorded as unrecorded:
+            return _finished(request, task, unrecorded.message, messages.WARNING)
+        return _finished(request, task, f"Merged into {merged.base_branch} as {merged.merged_commit[:7]}.")
 
-    def what_lands(task: Task, form: forms.Form) -> dict[str, Any]:
-        changes = None
-        with suppress(Refusal):  # merging is then refused too, and says why
-            changes = changes_of(task.checkout)
-        return {"changes": changes, "seen": seen(request, form, changes.fingerprint if changes else "")}
-
-    return _dialog(request, task_id, MergeForm, partial(drafting.draft_commit, whole_branch=True), act, what_lands)
+    return _dialog(request, task_id, MergeForm, partial(drafting.draft_commit, whole_branch=True), act)
 
 
 def push(request: Request, task_id: str) -> HttpResponse:
     def act(task: Task, **entered: str) -> HttpResponse:
-        return page(
-            request, "merging/pushed.html", {"task": task, "address": merging.push(task.checkout, **entered)}, "dialog"
-        )
+        address = merging.push(task.checkout, **entered)
+        return page(request, "merging/pushed.html", {"task": task, "address": address}, "dialog")
 
     return _dialog(request, task_id, PushForm, drafting.draft_pull_request, act)
 
@@ -99,12 +98,11 @@ def push(request: Request, task_id: str) -> HttpResponse:
 def update(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
     try:
-        updated = merging.update_from_base(task.checkout)
+        updated = merging.update_from_base(task.checkout, seen=request.POST.get("seen", ""))
     except MergeConflict as conflict:
         return _conflict(request, task, conflict)
-    return _finished(
-        request, task, f"Updated from {task.checkout.base_branch}." if updated else "It is up to date already."
-    )
+    news = f"Updated from {task.checkout.base_branch}." if updated else "It is up to date already."
+    return _finished(request, task, news)
 
 
 @require_POST
@@ -120,7 +118,6 @@ def _dialog(
     form_class: type[CommitForm | PushForm],
     draft: Callable[..., drafting.Draft],
     act: Callable[..., HttpResponse],
-    more: Callable[[Task, forms.Form], dict[str, Any]] = lambda task, form: {},
 ) -> HttpResponse:
     """A suggestion costs money, so the dialog asks for it with a POST once it is open."""
     task, posted = visible_task(request, task_id), request.method == "POST"
@@ -133,18 +130,30 @@ def _dialog(
     if form.is_valid():
         with refusals_on(form):
             try:
-                return act(task, **form.cleaned_data)
+                return act(task, seen=request.POST.get("seen", ""), **form.cleaned_data)
             except MergeConflict as conflict:
                 return _conflict(request, task, conflict)
     suggest = not posted and bool(request.htmx) and drafting.can_draft(request.user, form.utilities)
     context = {"task": task, "form": form, "drafting": suggest, "unsent": task.comments.filter(sent_at=None).count()}
-    return page(request, "merging/form.html", context | more(task, form), "dialog")
+    return page(request, "merging/form.html", context | _shown(request, task, form), "dialog")
+
+
+def _shown(request: Request, task: Task, form: forms.Form) -> dict[str, Any]:
+    """What the dialog would act on, and the version that it sends."""
+    with suppress(Refusal):  # the action is then refused too, and says why
+        if work := work_of(task.checkout):
+            # The files are those of the page behind the dialog. The base's commits are listed in the dialog itself.
+            commits = preview_push(task.checkout, work).base_commits if isinstance(form, PushForm) else []
+            version = with_base_commits(seen(request, form, work.version), commits)
+            return {"work": work, "base_commits": commits, "seen": version}
+    return {}
 
 
 def _conflict(request: Request, task: Task, conflict: MergeConflict) -> HttpResponse:
-    return page(request, "merging/conflict.html", {"task": task, "files": conflict.files}, "dialog")
+    context = {"task": task, "target": merge_target(task.checkout), "files": conflict.files}
+    return page(request, "merging/conflict.html", context, "dialog")
 
 
-def _finished(request: Request, task: Task, news: str) -> HttpResponse:
-    messages.success(request, news)
+def _finished(request: Request, task: Task, news: str, level: int = messages.SUCCESS) -> HttpResponse:
+    messages.add_message(request, level, news)
     return go(request, f"/tasks/{task.pk}/changes/")

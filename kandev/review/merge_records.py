@@ -1,0 +1,71 @@
+"""The record of a merge. Git and the database cannot change together, so the intent is stored first."""
+
+import logging
+from contextlib import suppress
+
+from django.db import transaction
+from filelock import Timeout
+
+from kandev.checkouts import folders
+from kandev.checkouts.models import Checkout
+from kandev.core.records import store
+from kandev.errors import Refusal
+from kandev.git.merging import contains
+from kandev.tasks import flow
+
+logger = logging.getLogger(__name__)
+
+
+class MergeNotRecorded(Refusal):
+    """The work has landed, and then the database refused a write."""
+
+    status = 503
+    code = "merge_not_recorded"
+
+    def __init__(self, branch: str, commit: str, cause: Exception) -> None:
+        reason = str(cause).strip().partition("\n")[0]
+        super().__init__(
+            f"Merged into {branch} as {commit[:7]}, but Kandev's database could not record it ({reason}). "
+            "The card moves on by itself once it can. Check the disk and the database with “kandev doctor”.",
+            commit=commit,
+        )
+
+
+def record_intent(checkout: Checkout, *, target: str, commit: str, head: str) -> None:
+    """Call this before the target moves. If it fails, nothing may land."""
+    store(checkout, base_branch=target, merging_commit=commit, merging_head=head)
+
+
+def has_landed(checkout: Checkout) -> bool:
+    """Whether the base branch has the commit of the stored intent."""
+    return contains(folders.repository_root(checkout), f"refs/heads/{checkout.base_branch}", checkout.merging_commit)
+
+
+@transaction.atomic
+def record_merge(checkout: Checkout) -> None:
+    """Turn the intent into the record, and move the card to the last step."""
+    landed = {"merged_commit": checkout.merging_commit, "merged_head": checkout.merging_head}
+    store(checkout, **landed, merging_commit="", merging_head="")
+    if not checkout.task.archived:
+        flow.finish_task(checkout.task)
+
+
+def forget_intent(checkout: Checkout) -> None:
+    store(checkout, merging_commit="", merging_head="")
+
+
+def recover_merges() -> None:
+    """Settle the merges that a crash or a failed write left unrecorded. This runs git: call it outside a write."""
+    for checkout in Checkout.objects.exclude(merging_commit=""):
+        try:
+            recover_merge(checkout)
+        except Refusal as refusal:
+            logger.warning("Could not settle the merge of task %s: %s", checkout.task_id, refusal.message)
+
+
+def recover_merge(checkout: Checkout) -> None:
+    """Record an intended merge if it landed, or else forget it. One that is under way holds the lock, and is left."""
+    with suppress(Timeout, Checkout.DoesNotExist), folders.lock(checkout.task).acquire(blocking=False):
+        checkout.refresh_from_db()
+        if checkout.merging_commit:
+            (record_merge if has_landed(checkout) else forget_intent)(checkout)

@@ -1,0 +1,86 @@
+"""The versions of a task's work that pages show, and that Commit, Update, Merge and Push then require.
+
+A version ends with the tree of the files, so that a refusal can name those that differ.
+"""
+
+from dataclasses import dataclass
+
+from kandev.checkouts.models import Checkout
+from kandev.core.versions import require_seen, version_of
+from kandev.executors.paths import ExecutorPath
+from kandev.git import forges
+from kandev.git.changes import Changes, working_tree
+from kandev.git.merging import differing_files, named
+from kandev.review.changes import changes_of, git_folder
+from kandev.review.merge_preview import merge_target, unlanded_since
+
+
+@dataclass(frozen=True)
+class Work:
+    """A task's changes, and the branch that they would land on."""
+
+    changes: Changes
+    target: str
+
+    @property
+    def version(self) -> str:
+        return _version(self.target, self.changes.since, self.changes.tree)
+
+
+@dataclass(frozen=True)
+class PushPreview:
+    base_commits: list[str]
+    version: str
+
+
+def work_of(checkout: Checkout) -> Work | None:
+    """None before its first start."""
+    changes = changes_of(checkout)
+    return Work(changes, merge_target(checkout)) if changes else None
+
+
+def preview_push(checkout: Checkout, work: Work) -> PushPreview:
+    """The commits of the base that a push would publish too, since the remote lacks them. The diff shows none."""
+    commits = forges.unpushed_commits(git_folder(checkout), work.changes.since)
+    return PushPreview(commits, with_base_commits(work.version, commits))
+
+
+def with_base_commits(version: str, commits: list[str]) -> str:
+    """The version of a push of that work."""
+    of_work = version.rpartition("-")[2]
+    return f"{version_of(commits)}-{of_work}" if commits else of_work
+
+
+class Seen:
+    """Holds an action to the version that the person saw. `None`, from the API, accepts any."""
+
+    def __init__(
+        self, checkout: Checkout, folder: ExecutorPath, version: str | None, action: str, *, pushes: bool = False
+    ) -> None:
+        """`action` completes “Nothing was …”."""
+        self._checkout, self._folder, self._version, self._action = checkout, folder, version, action
+        if version is not None:
+            self._target, self._since = merge_target(checkout), unlanded_since(checkout, folder)
+            self._base_commits = forges.unpushed_commits(folder, self._since) if pushes else []
+
+    def require(self, tree: str = "") -> None:
+        """Refuse the action unless what it is about to act on, `tree` or else the folder's files, is what was shown."""
+        if self._version is None:
+            return
+        tree = tree or working_tree(self._folder)
+        now = with_base_commits(_version(self._target, self._since, tree), self._base_commits)
+        files = []
+        if self._version != now:
+            self._checkout.announce("updated")  # an edit by hand sends no event, so open pages may be out of date
+            files = differing_files(self._folder, self._version.rpartition("_")[2], tree)
+        if files:
+            what = f"This work has changed since you looked: {named(files)}."
+        elif self._base_commits:
+            what = f"The commits of “{self._target}” that this would publish have changed since you looked."
+        else:
+            what = f"This work, or its base, has changed since you looked. Its base is “{self._target}”."
+        require_seen(self._version, now, f"{what} Nothing was {self._action}. Review it, then try again.", files=files)
+
+
+def _version(target: str, since: str, tree: str) -> str:
+    return f"{version_of(target, since)}_{tree}"
