@@ -12,6 +12,7 @@ from kandev.core.records import store
 from kandev.errors import Refusal
 from kandev.git.merging import contains
 from kandev.tasks import flow
+from kandev.tasks.scheduling import locked
 
 logger = logging.getLogger(__name__)
 
@@ -46,8 +47,9 @@ def record_merge(checkout: Checkout) -> None:
     """Turn the intent into the record, and move the card to the last step."""
     landed = {"merged_commit": checkout.merging_commit, "merged_head": checkout.merging_head}
     store(checkout, **landed, merging_commit="", merging_head="")
-    if not checkout.task.archived:
-        flow.finish_task(checkout.task)
+    task = locked(checkout.task)
+    if not (task.archived or task.busy):  # by the time of a late record, it may have been given more to do
+        flow.finish_task(task)
 
 
 def forget_intent(checkout: Checkout) -> None:

@@ -14,13 +14,13 @@ from kandev.accounts.credentials import new_secret
 from kandev.acp import events
 from kandev.acp.agent import AgentProcess
 from kandev.acp.errors import TurnFailed
-from kandev.acp.processes import end_processes
 from kandev.agents.launch.model_rule import ModelRefused
 from kandev.agents.launch.spec import LaunchSpec
 from kandev.agents.launch.start import launch
 from kandev.core.live import between_processes, hub
 from kandev.core.threads import in_own_thread
 from kandev.errors import Refusal, Unavailable
+from kandev.executors.paths import ExecutorPath
 from kandev.runner import launches, metering, turns
 from kandev.runner.asking import Asker
 from kandev.runner.claims import Claim, Lost
@@ -57,7 +57,7 @@ class Driver:
         self._exited = False
         self._heard = False
         self._planned = False
-        self._folder = ""
+        self._folder: ExecutorPath  # set before the agent starts
         self._preparing: asyncio.Future[LaunchSpec] | None = None
         self._agent: AgentProcess | None = None
         self._steering: Steering | None = None
@@ -147,7 +147,7 @@ class Driver:
     async def _launch(self) -> tuple[AgentProcess, Steering]:
         self._preparing = asyncio.ensure_future(in_own_thread(self._prepare))
         spec = await asyncio.shield(self._preparing)
-        self._folder = str(spec.cwd)
+        self._folder = spec.cwd
         launched = await launch(
             spec,
             on_event=self._hear,
@@ -246,7 +246,7 @@ class Driver:
 
     async def _close(self) -> None:
         while self._preparing and not self._preparing.done():
-            await asyncio.to_thread(end_processes, self._marker, None)
+            await asyncio.to_thread(launches.end_processes, self._link.claim, self._marker)
             await asyncio.wait([self._preparing], timeout=0.2)
         if self._preparing:
             self._preparing.exception()  # reported already, or caused by the stop
@@ -258,7 +258,7 @@ class Driver:
                 self._prompting.cancel()
                 await asyncio.gather(self._prompting, return_exceptions=True)
         else:
-            await asyncio.to_thread(end_processes, self._marker, None)
+            await asyncio.to_thread(launches.end_processes, self._link.claim, self._marker)
         await self._link.recorder.call(launches.forget_process, self._link.claim, self._marker)
 
 

@@ -6,7 +6,6 @@ from django.db import transaction
 
 from kandev.accounts.credentials import digest, new_secret
 from kandev.acp.capabilities import Capabilities, Choice
-from kandev.acp.processes import MARKER
 from kandev.agents.launch import health
 from kandev.agents.launch.model_rule import ModelDecision
 from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_environment, launch_spec
@@ -15,6 +14,7 @@ from kandev.checkouts import folders, scripts
 from kandev.core.address import public_url
 from kandev.core.records import store
 from kandev.errors import Refusal
+from kandev.executors.ending import MARKER
 from kandev.git.waiting import Check
 from kandev.runner.claims import Claim
 from kandev.sessions import messages
@@ -45,6 +45,10 @@ def prepare(claim: Claim, marker: str, mcp_url: str, check: Check) -> LaunchSpec
         chosen_mode=session.chosen_mode or session.mode,
         planning=session.planning and not session.chosen_mode,
     )
+
+
+def end_processes(claim: Claim, marker: str) -> None:
+    folders.backend_of(claim.session.task).end_processes(marker)
 
 
 def record_process(marker: str, group: int) -> None:

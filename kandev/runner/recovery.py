@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from kandev.acp.processes import end_processes
+from kandev.checkouts.folders import backend_of
 from kandev.core.live import between_processes
 from kandev.runner.models import Lease
 from kandev.sessions.messages import blocking_requests, change_messages, running_calls
@@ -28,7 +28,7 @@ def recover(*, leaving: bool = False) -> None:
     launched = Session.objects.filter(task__lease__runner__in=gone).exclude(process_marker="").select_related("task")
     # On another machine nothing is found. Agents there leave when their input closes.
     for session in launched.all():
-        end_processes(session.process_marker, session.process_group)
+        backend_of(session.task).end_processes(session.process_marker, session.process_group)
     with transaction.atomic():
         for task in Task.objects.filter(lease__runner__in=gone, state__in=ACTIVE):
             if _needs_its_process(task):

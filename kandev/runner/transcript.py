@@ -1,16 +1,15 @@
 """Turns what an agent reports into messages."""
 
 import json
-import os
 import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from kandev.acp.events import Plan, Text, ToolCall
 from kandev.acp.recent import remember
 from kandev.acp.values import clean, fields, text
+from kandev.executors.paths import ExecutorPath
 from kandev.runner.recorder import Entry, Recorder
 from kandev.sessions.models import MessageType, Session
 
@@ -25,21 +24,24 @@ CREATING_TOOL = "create_task_kandev"
 TASK_ID = re.compile(r"[\w-]{1,64}")
 
 
-def within(folder: str, call: ToolCall) -> ToolCall:
+def within(folder: ExecutorPath, call: ToolCall) -> ToolCall:
     """The call with short names for the files in the task's folder. Any other shows where it really leads."""
+    named = {*(diff.path for diff in call.diffs), *call.locations, call.title if call.kind in FILE_VERBS else ""}
+    paths = [path for path in named if path and not path.startswith("~") and len(path) <= MAX_PATH]
+    real_paths = dict(zip(paths, folder.real_paths(paths), strict=True)) if paths else {}
 
     def short(path: str) -> str:
-        if not path or path.startswith("~") or len(path) > MAX_PATH:
+        if (real := real_paths.get(path)) is None:
             return path
-        real = Path(os.path.realpath(Path(folder, path)))
-        return str(real.relative_to(folder) if real.is_relative_to(folder) else real)
+        return str(real.relative_to(folder.path) if real.is_relative_to(folder.path) else real)
 
     diffs = tuple(replace(diff, path=short(diff.path)) for diff in call.diffs)
     locations = tuple(map(short, call.locations))
     title = call.title.removeprefix(f"{folder}/")
     if call.kind in FILE_VERBS and (path := short(call.title)) in locations:  # OpenCode names only the file
         title = f"{FILE_VERBS[call.kind]} {path}"
-    given = {key: value for key, value in call.input.items() if (call.kind, key, value) != ("execute", "cwd", folder)}
+    usual = ("execute", "cwd", str(folder))
+    given = {key: value for key, value in call.input.items() if (call.kind, key, value) != usual}
     return replace(call, title=title, input=given, diffs=diffs, locations=locations)
 
 

@@ -44,6 +44,8 @@ def test_a_task_lives_wholly_in_its_backend(hidden_api, tmp_path):
     url, work = f"/tasks/{task['id']}", storage / task["id"]
     assert (task["state"], Path(task["worktree_path"]).exists()) == ("idle", False)
     assert (work / "set-up.txt").read_text() == "yes copied\n"
+    named = [call["data"]["locations"] for call in api.messages(task, "tool_call")[1:]]
+    assert named == [["agent.txt"], [str(Path("/etc/passwd").resolve())]]
     assert [file["path"] for file in api.get(f"{url}/changes")["files"]] == ["agent.txt", "set-up.txt"]
     assert api.get(f"{url}/changes/patch?path=agent.txt")["lines"][1]["text"] == "hello"
 

@@ -12,6 +12,7 @@ from kandev.git import command
 from kandev.review import merging
 from kandev.review.merge_records import MergeNotRecorded, recover_merges
 from kandev.review.shown import work_of
+from kandev.tasks.models import Task
 
 
 @contextmanager
@@ -70,6 +71,15 @@ def test_merging_again_finishes_the_record_and_lands_nothing_twice(ready, home):
     with pytest.raises(Conflict, match="nothing to merge"):
         merging.merge(task.checkout)
     assert (recorded(), home.git("rev-parse", "main")) == ((landed, "", "Done"), landed)
+
+
+def test_a_late_record_leaves_a_task_that_works_again_where_it_is(ready, home):
+    task, _ = ready
+    with refusing_writes((home / "new.txt").exists), pytest.raises(MergeNotRecorded):
+        merging.merge(task.checkout)
+    Task.objects.update(state="running")
+    recover_merges()
+    assert recorded() == (home.git("rev-parse", "main"), "", task.workflow_step.name)
 
 
 def test_an_intent_that_never_landed_is_forgotten(ready, monkeypatch):

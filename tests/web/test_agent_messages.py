@@ -9,6 +9,7 @@ from django.utils.html import strip_tags
 from kandev.acp.events import Diff, PermissionRequest, ToolCall, TurnResult
 from kandev.acp.translate import Translator
 from kandev.errors import Conflict
+from kandev.executors.paths import on_this_machine
 from kandev.runner import asking, turns
 from kandev.runner.claims import claim_turns
 from kandev.runner.transcript import within
@@ -48,7 +49,7 @@ def requests_in(name):
 
 
 def ask(claim, request, folder=FOLDER):
-    return asking._record_permission(claim, replace(request, call=within(folder, request.call)))
+    return asking._record_permission(claim, replace(request, call=within(on_this_machine(folder), request.call)))
 
 
 @pytest.mark.parametrize(
