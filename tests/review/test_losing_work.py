@@ -76,7 +76,8 @@ def test_auto_archive_takes_only_what_has_rested_long_enough_and_saves_it(begin,
     update(steps["In Progress"], auto_archive_after_hours=24)
     (old, work), (recent, _) = begin(), begin()
     before = work.put({"new.txt": "unsaved"}).state()
-    Task.objects.filter(pk=old.pk).update(active_at=timezone.now() - timedelta(hours=25))
+    for records in (Task.objects.filter(pk=old.pk), old.activity):
+        records.update(created_at=timezone.now() - timedelta(hours=25))
     archiving.sweep()
     assert (list(Task.objects.on_board()), work.exists()) == ([recent], False)
     archiving.unarchive_task(old)
@@ -175,3 +176,16 @@ def test_the_version_of_the_losses_follows_their_contents(begin, name):
     assert losses(task).version == shown.version
     work.put({name: "other"})
     assert (losses(task).files, losses(task).version == shown.version) == (shown.files, False)
+
+
+def test_delete_anyway_destroys_only_the_contents_that_were_listed(begin):
+    task, work = begin()
+    work.put({"new.txt": "listed"})
+    with pytest.raises(Conflict, match="nowhere else") as listed:
+        archiving.delete_task(task)
+    work.put({"new.txt": "written since"})
+    with pytest.raises(Conflict, match="since you looked") as changed:
+        archiving.delete_task(task, force=True, seen=listed.value.details["fingerprint"])
+    assert (work / "new.txt").read_text() == "written since"
+    archiving.delete_task(task, force=True, seen=changed.value.details["fingerprint"])
+    assert not work.exists()
