@@ -12,6 +12,7 @@ from django.utils import timezone
 from kandev.accounts.models import ApiToken, Browser, SignInLink, User
 from kandev.core import records
 from kandev.core.live.events import publish
+from kandev.core.urls import page_url
 
 LINK_LIFETIME = timedelta(minutes=30)
 # Begins a link that a signed-in user made for another device. It proves no more than their session did.
@@ -60,7 +61,7 @@ def issue_link(user: User, *, pairing: bool = False) -> str:
     secret, now = new_secret(PAIRING if pairing else ""), timezone.now()
     SignInLink.objects.filter(expires_at__lt=now).delete()
     SignInLink.objects.create(user=user, digest=digest(secret), expires_at=now + LINK_LIFETIME)
-    return f"/sign-in/{secret}/"
+    return page_url("sign-in-link", secret)
 
 
 def user_for_link(secret: str) -> User | None:

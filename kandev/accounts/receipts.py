@@ -22,7 +22,7 @@ from django.utils.crypto import salted_hmac
 
 from kandev.accounts.models import Receipt, User
 from kandev.core.live import between_processes
-from kandev.errors import Conflict, Invalid
+from kandev.errors import Conflict, Invalid, is_disk_full
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
@@ -90,7 +90,7 @@ def claim(user: User, key: str, request_digest: str, *, reusable: bool = False) 
         try:
             receipt = _earlier_receipt(user, mine.id, request_digest)
         except OperationalError as error:
-            if "disk" in str(error) or "No space" in str(error):
+            if is_disk_full(error):
                 return None
             raise
         if receipt is None:

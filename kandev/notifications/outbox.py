@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from kandev.accounts.models import User
 from kandev.core.live.events import publish
+from kandev.core.urls import page_url
 from kandev.errors import Conflict
 from kandev.notifications import wording
 from kandev.notifications.models import OVERFLOW, TEST, Event, Notification, Target
@@ -38,7 +39,7 @@ def queue_test(target: Target) -> None:
         return
     if _last_minute(target).count() >= MAX_PER_TARGET:
         raise Conflict(f"“{target}” has had {MAX_PER_TARGET} messages in a minute. Wait a minute.", code="too_many")
-    _queue(target, TEST, "Test from Kandev", "Notifications reach you here.", "/settings/notifications/")
+    _queue(target, TEST, "Test from Kandev", "Notifications reach you here.", page_url("notifications"))
 
 
 def _last_minute(target: Target) -> QuerySet[Notification]:
@@ -51,7 +52,7 @@ def _queue_about(task: Subject, target: Target, event: Event, text: str) -> None
         title = f"{wording.HEADINGS[event]}: {wording.inert(task.title)}"
         _queue(target, event, title, text, task.path, task.id)
     elif (OVERFLOW, "") not in recent:
-        _queue(target, OVERFLOW, "A lot is happening in Kandev", "Some notifications are left out.", "/inbox/")
+        _queue(target, OVERFLOW, "A lot is happening in Kandev", "Some notifications are left out.", page_url("inbox"))
 
 
 def _queue(target: Target, kind: str, title: str, text: str, path: str, task_id: str = "") -> None:

@@ -8,6 +8,7 @@ from kandev.accounts.models import User
 from kandev.agents.fields import profile_reference
 from kandev.core.configurable import Configurable
 from kandev.core.live.events import publish
+from kandev.core.urls import page_url
 
 
 class ProfileDefault(models.TextChoices):
@@ -80,7 +81,7 @@ class UserSettings(Configurable):
         return f"Settings of {self.user}"
 
     def get_absolute_url(self) -> str:
-        return "/settings/utility-agents/"
+        return page_url("utilities")
 
     def announce(self, change: str) -> None:
         saved = UserSettings() if change == "deleted" else UserSettings.objects.get(pk=self.pk)

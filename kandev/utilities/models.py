@@ -8,6 +8,7 @@ from kandev.agents.fields import profile_reference
 from kandev.agents.models import AgentProfile
 from kandev.core.live.events import publish
 from kandev.core.records import Record
+from kandev.core.urls import page_url
 from kandev.sessions.models import ModelOutcome
 from kandev.utilities import binding_rule
 from kandev.utilities.builtins import BUILTINS
@@ -46,7 +47,7 @@ class Utility(Record):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return "/settings/utility-agents/"
+        return page_url("utilities")
 
     def announce(self, change: str) -> None:
         publish(f"utility.{change}", {"id": self.pk})

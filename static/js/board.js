@@ -105,7 +105,7 @@ board.addEventListener("htmx:afterSettle", restoreFocus);
 // Someone who clicks or scrolls elsewhere has moved on.
 for (const name of ["pointerdown", "wheel"]) board.addEventListener(name, () => (origin = null), { passive: true });
 
-document.addEventListener("archived", ({ detail: { id, title } }) => {
+document.addEventListener("archived", ({ detail: { id, title, undoUrl } }) => {
   const notice = toast(`Archived “${title}”.`, "success", UNDO_MS);
   const undo = document.createElement("button");
   undo.className = "button quiet undo";
@@ -113,7 +113,7 @@ document.addEventListener("archived", ({ detail: { id, title } }) => {
   undo.onclick = async () => {
     notice.remove();
     origin = [`title-${id}`];
-    if (await post(`/tasks/${id}/do/unarchive/`)) refresh();
+    if (await post(undoUrl)) refresh();
   };
   notice.lastElementChild.before(undo);
 });

@@ -63,7 +63,7 @@ board.addEventListener("drop", async (event) => {
   holds++;
   place.list.insertBefore(card, place.below ?? null);
   const fields = { step: place.column.dataset.panel, above: idOf(place.above) };
-  const moved = await post(`/tasks/${idOf(card)}/place/`, fields);
+  const moved = await post(place.column.dataset.placeUrl.replace("ID", idOf(card)), fields);
   if (!moved) home.insertBefore(card, next?.parentElement === home ? next : null);
   release();
 });

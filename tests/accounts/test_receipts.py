@@ -1,5 +1,6 @@
 import json
 import re
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -99,7 +100,9 @@ def test_a_write_whose_process_died_is_not_run_again(post):
 def refusing(statement, reason):
     def wrapper(execute, sql, *rest):
         if sql.startswith(statement):
-            raise OperationalError(reason)
+            cause = sqlite3.OperationalError()
+            cause.sqlite_errorname = reason
+            raise OperationalError(reason) from cause
         return execute(sql, *rest)
 
     return connection.execute_wrapper(wrapper)
@@ -107,12 +110,12 @@ def refusing(statement, reason):
 
 def test_an_answer_that_cannot_be_stored_still_arrives(transactional_db):
     post = caller(User.objects.create_user("ada"))
-    with refusing('UPDATE "accounts_receipt"', "database is locked"):
+    with refusing('UPDATE "accounts_receipt"', "SQLITE_BUSY"):
         assert post(name="Shop").status_code == 200
     assert post(name="Shop").json()["code"] == "outcome_unknown"
 
 
-@pytest.mark.parametrize(("reason", "status"), [("database or disk is full", 200), ("database is locked", 503)])
+@pytest.mark.parametrize(("reason", "status"), [("SQLITE_FULL", 200), ("SQLITE_BUSY", 503)])
 def test_only_a_full_disk_lets_a_write_run_without_a_receipt(post, reason, status):
     with refusing('INSERT INTO "accounts_receipt"', reason):
         assert post(name="Shop").status_code == status

@@ -8,6 +8,7 @@ from django.db import models
 from kandev.agents.fields import profile_reference
 from kandev.core.configurable import Configurable
 from kandev.core.live.events import publish
+from kandev.core.urls import page_url
 from kandev.errors import Conflict
 from kandev.projects.models.workspace import InWorkspaceQuerySet, Workspace
 from kandev.projects.step_events import validate_events
@@ -40,7 +41,7 @@ class Workflow(Configurable):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/settings/workflows/{self.pk}/"
+        return page_url("workflow", self.pk)
 
     def announce(self, change: str) -> None:
         data = {"id": self.pk, "workspace_id": self.workspace_id}

@@ -10,6 +10,7 @@ from kandev.agents.fields import profile_reference
 from kandev.agents.models import ExecutorProfile
 from kandev.core.configurable import Configurable
 from kandev.core.live.events import publish
+from kandev.core.urls import page_url
 
 M = TypeVar("M", bound=models.Model)
 
@@ -57,7 +58,7 @@ class Workspace(Configurable):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/settings/workspaces/{self.pk}/"
+        return page_url("workspace", self.pk)
 
     def announce(self, change: str) -> None:
         publish(f"workspace.{change}", {"id": self.pk, "workspace_id": self.pk}, workspace_id=self.pk)

@@ -29,7 +29,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             auth.login(request, team.accept(secret, form.save(commit=False)), BACKEND)
-            return redirect("/")
+            return redirect("board")
     response = render(request, "sign_in/invitation.html", {"form": form, "invitation": invitation})
     response["Referrer-Policy"] = "strict-origin"
     return response

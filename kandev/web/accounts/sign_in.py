@@ -37,11 +37,11 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
         auth.login(request, user, BACKEND)
         if not secret.startswith(credentials.PAIRING):
             request.session[LINK_USED_AT] = time.time()
-        response: HttpResponse = redirect("/")
+        response: HttpResponse = redirect("board")
     elif user := credentials.user_for_link(secret):
         response = render(request, "sign_in/link.html", {"invited": user})
     elif request.user.is_authenticated:
-        response = redirect("/")
+        response = redirect("board")
     else:
         response = render(request, "sign_in/spent.html", status=410)
     # This keeps the path out of Referer. “no-referrer” would also blank Origin, which fails the CSRF check.

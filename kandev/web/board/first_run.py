@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from kandev.agents.launch.health import agent_status
@@ -51,7 +52,8 @@ def add_first_repository(request: Request) -> HttpResponse:
     form = RepositoryForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form, "local_path"):
-            return go(request, f"/?workspace={_add(request, workspace, form.cleaned_data['local_path']).workspace_id}")
+            repository = _add(request, workspace, form.cleaned_data["local_path"])
+            return go(request, reverse("board", query={"workspace": repository.workspace_id}))
     return page(request, "board/page.html", {"workspace": workspace, "first_run": checklist(workspace, form)})
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from kandev.agents.models import ExecutorProfile
@@ -77,7 +78,7 @@ def quick_add(request: Request) -> HttpResponse:
 
 def new_task(request: Request) -> HttpResponse:
     if "workflow" not in request.GET:
-        return go(request, "/")
+        return go(request, reverse("board"))
     workflow = find(Workflow.objects.visible_to(request.user), request.GET["workflow"])
     start, first = workflow.start_step(), workflow.steps.all()[0]
     form = NewTaskForm(request.POST if request.method == "POST" else None, start=start)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
+from django.urls import reverse
 
 from kandev.agents.models import AgentProfile
 from kandev.core.records import find
@@ -44,7 +45,7 @@ def _contents(request: Request, workflow: Workflow, workflows: list[Workflow]) -
     others = [one for one in workflows if one != workflow]
     repositories = list(workflow.workspace.repositories.values_list("pk", "name"))
     return {
-        "home": f"/?workspace={workflow.workspace_id}&workflow={workflow.pk}",
+        "home": reverse("board", query={"workspace": workflow.workspace_id, "workflow": workflow.pk}),
         "archived": archived,
         "columns": columns,
         "shown_step": _shown_step(request, columns),

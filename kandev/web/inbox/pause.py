@@ -2,6 +2,7 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from kandev.preferences.services import update_settings
 from kandev.web.http import Request, back, done
@@ -12,4 +13,4 @@ def pause(request: Request) -> HttpResponse:
         return render(request, "base.html#paused")
     # The button names the state that it wants, so one on a stale page cannot flip it the wrong way.
     update_settings(request.user, agents_paused="resume" not in request.POST)
-    return done(request, back(request, "/"))
+    return done(request, back(request, reverse("board")))

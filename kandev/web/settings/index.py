@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpResponse
+from django.urls import reverse
 
 from kandev.web.http import Request, page
 
@@ -12,68 +13,70 @@ from kandev.web.http import Request, page
 class Section:
     group: str
     name: str
-    url: str
+    url_name: str
     icon: str
     description: str
     admins_only: bool = False
+
+    @property
+    def url(self) -> str:
+        return reverse(self.url_name)
 
 
 SECTIONS = [
     Section(
         "General",
         "Task Actions",
-        "/settings/task-actions/",
+        "task-actions",
         "settings",
         "Defaults for tasks that agents create, and safeguards for archiving.",
     ),
     Section(
         "General",
         "Workspaces",
-        "/settings/workspaces/",
+        "workspaces",
         "folder",
         "Repositories, workflows, and the profiles that their tasks get.",
     ),
-    Section("General", "History", "/settings/history/", "retry", "Who changed what, and how, with undo."),
+    Section("General", "History", "history", "retry", "Who changed what, and how, with undo."),
     Section(
         "Agents",
         "Agents and profiles",
-        "/settings/agents/",
+        "agents",
         "bot",
         "Which agents are installed, and the model and permissions that each profile runs with.",
     ),
     Section(
         "Agents",
         "Executor profiles",
-        "/settings/executors/",
+        "executors",
         "play",
         "Where an agent works, with the script and the variables that prepare it.",
     ),
     Section(
         "Agents",
         "Utility agents",
-        "/settings/utility-agents/",
+        "utilities",
         "tool",
         "Short one-off jobs, such as writing a commit message, and the profile that each runs with.",
     ),
     Section(
         "Account",
         "Notifications",
-        "/settings/notifications/",
+        "notifications",
         "bell",
         "Be told when a task needs you, fails, finishes or meets a limit.",
     ),
-    Section("Account", "Access", "/settings/access/", "key", "Your browsers and phones, your password and API tokens."),
+    Section("Account", "Access", "access", "key", "Your browsers and phones, your password and API tokens."),
     Section(
         "Account",
         "Connect a client",
-        "/settings/connect/",
+        "connect",
         "terminal",
         "Let Claude Code, Codex or another MCP client work with your board.",
     ),
-    Section(
-        "Account", "Team", "/settings/team/", "people", "Who can sign in, and to which workspaces.", admins_only=True
-    ),
-    Section("Account", "Admin", "/admin/", "shield", "Every record, and the users.", admins_only=True),
+    Section("Account", "Team", "team", "people", "Who can sign in, and to which workspaces.", admins_only=True),
+    Section("Account", "Admin", "admin:index", "shield", "Every record, and the users.", admins_only=True),
 ]
 
 

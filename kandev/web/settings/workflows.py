@@ -18,7 +18,7 @@ from kandev.web.settings.index import SECTIONS
 from kandev.web.settings.saving import REDRAW, Context, saving_page
 from kandev.web.settings.workflow_forms import StepDetailsForm, WorkflowDetailsForm
 
-SECTION = next(section for section in SECTIONS if section.url == "/settings/workspaces/")
+SECTION = next(section for section in SECTIONS if section.url_name == "workspaces")
 SHIFTS = {"up": -1, "down": 1}
 
 

@@ -1,5 +1,7 @@
 """What the views of a task and of its card share."""
 
+from django.urls import reverse
+
 from kandev.core.records import find
 from kandev.sessions.models import Ending
 from kandev.tasks.models import Task
@@ -14,7 +16,8 @@ def visible_task(request: Request, task_id: str) -> Task:
 
 
 def board_url(task: Task) -> str:
-    return f"/?workspace={task.workspace_id}&workflow={task.workflow_step.workflow_id}&step={task.workflow_step_id}"
+    step = task.workflow_step
+    return reverse("board", query={"workspace": task.workspace_id, "workflow": step.workflow_id, "step": step.pk})
 
 
 def start_label(task: Task) -> str:

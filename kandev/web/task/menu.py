@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.http import HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
@@ -20,7 +21,9 @@ def duplicate(request: Request, task_id: str) -> HttpResponse:
     copy = create.duplicate_task(request.user, visible_task(request, task_id))
     if not _from_board(request):
         return go(request, copy.get_absolute_url())
-    return trigger_client_event(done(request, "/"), "toast", {"value": f"Added “{copy}” to {copy.workflow_step}."})
+    return trigger_client_event(
+        done(request, reverse("board")), "toast", {"value": f"Added “{copy}” to {copy.workflow_step}."}
+    )
 
 
 @require_POST
@@ -33,7 +36,8 @@ def archive(request: Request, task_id: str) -> HttpResponse:
         return page(request, "task/archive.html", context, "dialog")
     version = request.POST.get("seen", "") if starts else None
     response = done(request, archiving.archive_task(task, seen=version).get_absolute_url())
-    return trigger_client_event(response, "archived", {"id": task.pk, "title": task.title})
+    undo_url = reverse("task-action", args=[task.pk, "unarchive"])
+    return trigger_client_event(response, "archived", {"id": task.pk, "title": task.title, "undoUrl": undo_url})
 
 
 def delete(request: Request, task_id: str) -> HttpResponse:
@@ -58,4 +62,4 @@ def _ask_to_delete(request: Request, task: Task, refused: str = "") -> HttpRespo
 
 
 def _from_board(request: Request) -> bool:
-    return urlsplit(request.htmx.current_url_abs_path or "").path == "/"
+    return urlsplit(request.htmx.current_url_abs_path or "").path == reverse("board")
