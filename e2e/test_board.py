@@ -109,3 +109,20 @@ def test_a_long_column_and_the_card_menu_on_a_phone(api, open_page):
     expect(tabs.last).to_be_in_viewport(ratio=1)
     page.set_viewport_size({"width": 1280, "height": 800})
     expect(page.locator(".column").last).to_be_in_viewport(ratio=1)
+
+
+def test_a_change_during_the_first_refresh_is_not_lost(api, open_page):
+    _, add = board_with(api, "Alpha")
+    page = open_page()
+    page.wait_for_selector("body[data-connected]")
+    held = []
+    page.route(page.url, lambda route: held.append((route, route.fetch())), times=1)
+    add("Beta")
+    while not held:
+        page.evaluate("new Promise(requestAnimationFrame)")
+    page.evaluate("board.addEventListener('live', () => (window.woken = true))")
+    add("Gamma")
+    page.wait_for_function("() => window.woken")
+    [(route, response)] = held
+    route.fulfill(response=response)
+    expect(titles(page, "Backlog")).to_have_count(3)

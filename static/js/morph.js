@@ -52,13 +52,16 @@ function morphChildren(parent, next) {
   }
 }
 
+const wiringOf = ({ attributes }) => [...attributes].filter(({ name }) => name.startsWith("hx-")).map(({ value }) => value).join();
+
 htmx.defineExtension("morph", {
   isInlineSwap: (style) => style === "morph",
   handleSwap(style, target, fragment) {
     if (style !== "morph") return false;
-    const focused = document.activeElement;
+    const [focused, wiring] = [document.activeElement, wiringOf(target)];
     morph(target, fragment.nodeType === Node.DOCUMENT_FRAGMENT_NODE ? fragment.firstElementChild : fragment);
     if (document.activeElement !== focused && focused.id) document.getElementById(focused.id)?.focus();
-    return [target];
+    // htmx sets up anew what is returned, and forgets its queue: a refresh asked for during this one would be lost.
+    return wiringOf(target) === wiring ? [...target.children] : [target];
   },
 });
