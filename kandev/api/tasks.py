@@ -65,7 +65,7 @@ class Approval(Seen):
 class Proposal(BaseModel):
     task: TaskSchema
     prompts: list[str] = Field(description="What would be sent to the agent.")
-    more_usd: float | None = Field(description="What its family could then spend, if a budget holds it.")
+    more_usd: float | None = Field(description="What its task tree could then spend, if a budget holds it.")
     fingerprint: str = Field(description="Of the reason, the profile and these. Approving takes it as `seen`.")
 
 

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from kandev.acp.events import TurnResult, Usage
 from kandev.core.records import store
+from kandev.sessions import messages
 from kandev.sessions.models import Turn
 from kandev.tasks import limits
 
@@ -15,6 +16,8 @@ def record_usage(turn_id: str, usage: Usage) -> None:
         # The agent reports a running total. One that has gone down has started again from nothing.
         before = turn.reported_total_usd if usage.cost_usd >= turn.reported_total_usd else 0
         spent = round((turn.cost_usd or 0) + usage.cost_usd - before, 8)
+        if turn.session and spent != turn.cost_usd:
+            messages.turn_changed(turn.session, turn.pk)
         store(turn, cost_usd=spent, reported_total_usd=usage.cost_usd)
     if session := turn.session:
         store(session, context_used=usage.used, context_size=usage.size)

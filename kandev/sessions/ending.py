@@ -12,6 +12,7 @@ OUTCOMES: dict[str, TurnOutcome] = {Ending.FAILED: TurnOutcome.FAILED, Ending.IN
 def end_turn(session: Session, outcome: TurnOutcome) -> None:
     if session.current_turn_id:
         session.turns.filter(pk=session.current_turn_id).update(outcome=outcome, ended_at=timezone.now())
+        messages.turn_changed(session, session.current_turn_id)
         store(session, current_turn=None)
 
 

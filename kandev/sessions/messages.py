@@ -53,6 +53,11 @@ def change_messages(session: Session, messages: QuerySet[Message], **fields: Any
     return changed
 
 
+def turn_changed(session: Session, turn_id: str) -> None:
+    """A prompt shows its turn's cost and outcome, so it changes with them."""
+    change_messages(session, Message.objects.filter(prompt__turn=turn_id))
+
+
 def open_requests(session: Session) -> QuerySet[Message]:
     return session.messages.filter(type__in=REQUESTS, status=Status.OPEN)
 

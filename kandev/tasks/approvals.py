@@ -1,9 +1,11 @@
 """A person's answer to a task that awaits approval. Nothing else approves more rights."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
 from kandev.accounts.models import User
@@ -11,12 +13,13 @@ from kandev.agents.effects import launch_digest
 from kandev.core.records import store
 from kandev.core.versions import require_seen, version_of
 from kandev.errors import Conflict
+from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
 from kandev.sessions import prompts
-from kandev.sessions.models import PromptKind, Status
-from kandev.tasks import editing, limits, opening, scheduling, stopping
+from kandev.sessions.models import Prompt, PromptKind, Status
+from kandev.tasks import editing, limits, opening, profile_choice, scheduling, stopping
 from kandev.tasks.models import Approval, ApprovalKind, ApprovalStatus, Task, TaskState
-from kandev.tasks.next_turn import NextTurn, next_turn
+from kandev.tasks.next_turn import NextTurn, next_turn, with_run_in_step
 from kandev.usage import totals
 
 
@@ -79,6 +82,33 @@ class Proposal:
 def proposal_of(task: Task) -> Proposal:
     if task.state != TaskState.AWAITING_APPROVAL:
         raise Conflict("This task is not waiting for approval.", code="not_waiting")
+    return _proposal(task, list(prompts.queued(task)), limits_of(task.owner))
+
+
+def proposals_of(task_ids: Sequence[str]) -> dict[str, Proposal]:
+    """For those of these tasks that await approval, by id, in a fixed number of queries."""
+    steps = profile_choice.steps_to_show().select_related(
+        "workflow__agent_profile__agent", "workflow__workspace__default_agent_profile__agent"
+    )
+    approvals = Approval.objects.holding().select_related("asked_by__latest_session")
+    tasks = (
+        with_run_in_step(Task.objects.filter(pk__in=task_ids, state=TaskState.AWAITING_APPROVAL))
+        .select_related("agent_profile__agent", "step_profile__agent", "executor_profile")
+        .prefetch_related(
+            Prefetch("workflow_step", steps), Prefetch("approvals", approvals, to_attr="listed_approvals")
+        )
+    )
+    queued: list[Prompt] = list(QuerySet(Prompt).filter(task__in=task_ids, status=Status.QUEUED))
+    settings = {one.user_id: one for one in UserSettings.objects.filter(user__in=[task.owner_id for task in tasks])}
+    return {
+        task.pk: _proposal(
+            task, [one for one in queued if one.task_id == task.pk], settings.get(task.owner_id) or UserSettings()
+        )
+        for task in tasks
+    }
+
+
+def _proposal(task: Task, queued: list[Prompt], settings: UserSettings) -> Proposal:
     approvals, turn = task.holding_approvals, next_turn(task)
     by_budget = any(approval.kind == ApprovalKind.BUDGET for approval in approvals)
     return Proposal(
@@ -86,8 +116,8 @@ def proposal_of(task: Task) -> Proposal:
         approvals=approvals,
         turn=turn,
         launch=_launch(task, turn),
-        prompts=[opening.current_text(task, prompt) for prompt in prompts.queued(task)],
-        more_usd=limits.budget_extension(limits_of(task.owner)) if by_budget else None,
+        prompts=[opening.current_text(task, prompt) for prompt in queued],
+        more_usd=limits.budget_extension(settings) if by_budget else None,
     )
 
 

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
 from kandev.agents.models import AgentProfile
 from kandev.core.records import store
 from kandev.projects.models import WorkflowStep
+from kandev.sessions.models import Turn
 from kandev.tasks import activity, profile_choice, steps
-from kandev.tasks.models import Task
+from kandev.tasks.models import Activity, ActivityKind, Task
 from kandev.tasks.profile_rule import Choice
 
 
@@ -68,12 +72,22 @@ def adopt(task: Task, turn: NextTurn) -> None:
         store(task, **changes)
 
 
+def with_run_in_step(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    """Fetch whether each has had a turn in its step, which `next_turn` would otherwise ask for each task."""
+    moves = Activity.objects.filter(task=OuterRef(OuterRef("pk")), kind=ActivityKind.MOVED).order_by("-id")
+    entered = Coalesce(Subquery(moves.values("created_at")[:1]), OuterRef("created_at"))
+    turns = Turn.objects.filter(task=OuterRef("pk"), utility=False, created_at__gte=entered)
+    return tasks.annotate(has_run_in_step=Exists(turns))
+
+
 def _by_defaults(step: WorkflowStep, *, moved: bool, planning: bool) -> NextTurn:
-    choice = profile_choice.choose_for_person(step, None)
-    profile = AgentProfile.objects.select_related("agent").get(pk=choice.winner.profile_id) if choice.winner else None
+    choice, profile = profile_choice.default_for_person(step)
     return NextTurn(step, choice, profile, moved and choice.source == "workflow_step", planning)
 
 
 def _has_run_in_step(task: Task) -> bool:
-    turns = task.turns.filter(utility=False)
-    return bool(task.latest_session_id) and turns.filter(created_at__gte=activity.entered_step_at(task)).exists()
+    if task.latest_session_id is None:
+        return False
+    if (fetched := getattr(task, "has_run_in_step", None)) is not None:
+        return bool(fetched)
+    return with_run_in_step(Task.objects.filter(pk=task.pk)).filter(Q(has_run_in_step=True)).exists()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import DatabaseError
+from django.db.models import QuerySet, Value
 
 from kandev.accounts.models import User
 from kandev.agents.models import AgentProfile
@@ -101,7 +102,22 @@ def preview(user: User, policy: str) -> list[Preview]:
     return rows
 
 
+def steps_to_show() -> QuerySet[WorkflowStep]:
+    """For a page that asks about many steps and writes nothing. These are not read again for each choice."""
+    return WorkflowStep.objects.select_related("agent_profile__agent").annotate(only_shown=Value(True))
+
+
+def default_for_person(step: WorkflowStep) -> tuple[Choice, AgentProfile | None]:
+    """What the defaults give in this step, and that profile."""
+    step = _as_it_is_now(step)
+    choice, workflow = choose_at(step, PERSON), step.workflow
+    profiles = (step.agent_profile, workflow.agent_profile, workflow.workspace.default_agent_profile)
+    return choice, next((one for one in profiles if one and choice.winner and one.pk == choice.winner.profile_id), None)
+
+
 def _as_it_is_now(step: WorkflowStep) -> WorkflowStep:
+    if hasattr(step, "only_shown"):
+        return step
     profiles = ("agent_profile", "workflow__agent_profile", "workflow__workspace__default_agent_profile")
     return WorkflowStep.objects.select_related(*profiles).get(pk=step.pk)
 

@@ -5,7 +5,7 @@ from django.db import transaction
 from kandev.sessions import prompts
 from kandev.sessions.models import Ending, MessageType, PromptKind, Status
 from kandev.tasks import delivery
-from kandev.tasks.models import BUSY, ApprovalKind, ApprovalStatus, PendingReport, Task, TaskState
+from kandev.tasks.models import BUSY, PendingReport, Task, TaskState
 
 UNSETTLED = (*BUSY, TaskState.AWAITING_APPROVAL)
 LAST_WORDS = 1000
@@ -46,7 +46,7 @@ def _how_it_ended(task: Task) -> str:
     said = task.messages.filter(type=MessageType.AGENT, thread="").last()
     if task.state == TaskState.BLOCKED and not task.archived:
         how = "waits for other tasks to be done"
-    elif _is_unapproved(task):
+    elif task.approvals.rejections().exists():
         how = "was not approved by the user"
     elif session is None or session.ending == Ending.STOPPED:
         how = "was stopped"
@@ -57,8 +57,3 @@ def _how_it_ended(task: Task) -> str:
         "\nIts last words:\n" + "\n".join(f"> {line}" for line in said.text[-LAST_WORDS:].splitlines()) if said else ""
     )
     return f"“{task.title}” (id {task.pk}) {' '.join(how.split())}. It is in “{task.workflow_step}”{where}.{words}"
-
-
-def _is_unapproved(task: Task) -> bool:
-    rejected = task.approvals.filter(status=ApprovalStatus.REJECTED).exclude(kind=ApprovalKind.PLAN).last()
-    return bool(rejected and not task.turns.filter(utility=False, created_at__gte=rejected.decided_at).exists())

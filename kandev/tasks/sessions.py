@@ -21,7 +21,7 @@ def session_for(task: Task) -> Session:
     turn = next_turn(task)
     turn.usable_profile()
     adopt(task, turn)
-    latest, session = task.latest_session, _upcoming(task, turn)
+    latest, session = task.latest_session, upcoming_session(task, turn)
     session.task = task
     if session is not latest:
         session.save()
@@ -36,13 +36,13 @@ def session_for(task: Task) -> Session:
 def session_for_message(task: Task) -> Session | None:
     """The session that a message sent now would go to, which may not be stored yet. Nothing is written."""
     turn = next_turn_on_message(task)
-    return _upcoming(task, turn) if turn.profile else None
+    return upcoming_session(task, turn) if turn.profile else None
 
 
 def is_up_to_date(task: Task) -> bool:
     """Whether the task's next turn belongs to its latest session."""
     turn = next_turn(task)
-    return bool(turn.profile and not turn.profile.problem) and _upcoming(task, turn) is task.latest_session
+    return bool(turn.profile and not turn.profile.problem) and upcoming_session(task, turn) is task.latest_session
 
 
 def is_like(session: Session, other: Session) -> bool:
@@ -50,7 +50,8 @@ def is_like(session: Session, other: Session) -> bool:
     return all(getattr(session, name) == getattr(other, name) for name in KEPT)
 
 
-def _upcoming(task: Task, turn: NextTurn) -> Session:
+def upcoming_session(task: Task, turn: NextTurn) -> Session:
+    """The session that this turn would belong to, which may not be stored yet. Nothing is written."""
     profile = turn.profile
     assert profile
     reason = f"The task was moved into the step “{turn.step.name}”, which names this profile."

@@ -130,4 +130,4 @@ class Session(Record):
     def announce(self, change: str) -> None:
         workspace_id = self.task.workspace_id
         data = {"id": self.pk, "task_id": self.task_id, "workspace_id": workspace_id, "state": self.state.value}
-        publish("session.updated", data | {"family": self.task.tree_id}, workspace_id=workspace_id)
+        publish("session.updated", data | {"tree": self.task.tree_id}, workspace_id=workspace_id)

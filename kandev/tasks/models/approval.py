@@ -1,10 +1,12 @@
 from typing import ClassVar, Self
 
 from django.db import models
+from django.db.models import Exists, OuterRef
 
 from kandev.accounts.models import User
 from kandev.core.records import Record
 from kandev.projects.models.workspace import InWorkspaceQuerySet
+from kandev.sessions.models import Turn
 
 
 class ApprovalKind(models.TextChoices):
@@ -33,6 +35,13 @@ class ApprovalQuerySet(InWorkspaceQuerySet["Approval"]):
 
     def plans(self) -> Self:
         return self.pending().filter(kind=ApprovalKind.PLAN)
+
+    def rejections(self) -> Self:
+        """Those that still stand: their task has had neither a turn nor an approval since."""
+        task, since = OuterRef("task"), OuterRef("decided_at")
+        turns = Turn.objects.filter(task=task, utility=False, created_at__gte=since)
+        approved = Approval.objects.filter(task=task, status=ApprovalStatus.APPROVED, decided_at__gt=since)
+        return self.filter(~Exists(turns), ~Exists(approved), status=ApprovalStatus.REJECTED)
 
 
 class Approval(Record):

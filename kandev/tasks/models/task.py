@@ -150,7 +150,7 @@ class Task(Record):
 
     def announce(self, change: str) -> None:
         data = {"id": self.pk, "task_id": self.pk, "workspace_id": self.workspace_id, "state": self.state}
-        publish(f"task.{change}", data | {"family": self.tree_id}, workspace_id=self.workspace_id)
+        publish(f"task.{change}", data | {"tree": self.tree_id}, workspace_id=self.workspace_id)
 
     def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
         self.__dict__.pop("all_checkouts", None)
