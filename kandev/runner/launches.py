@@ -11,6 +11,7 @@ from kandev.agents.launch.model_rule import ModelDecision
 from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_environment, launch_spec
 from kandev.agents.models import Agent
 from kandev.checkouts import folders, scripts
+from kandev.core import disk
 from kandev.core.address import public_url
 from kandev.core.records import store
 from kandev.errors import Refusal
@@ -26,6 +27,7 @@ MAX_CHOICES = 1000
 
 def prepare(claim: Claim, marker: str, mcp_url: str, check: Check) -> LaunchSpec:
     """Make the task's folder and the session's token. This runs git and scripts, so it has a thread of its own."""
+    disk.require_space()
     token = new_secret("kds_")
     with transaction.atomic():
         session = claim.current()
