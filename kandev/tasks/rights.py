@@ -42,7 +42,12 @@ def remaining_gain(task: Task, approval: Approval) -> str:
     wanted = _wanted(task)
     if wanted is None or not approval.allowed:
         return approval.reason
-    return rights_reason([Access.from_json(one) for one in approval.allowed], wanted)
+    allowed = [Access.from_json(one) for one in approval.allowed]
+    reason = rights_reason(allowed, wanted)
+    # A step's profile runs only while the task is in that step, and then the task's own is back.
+    if not reason and not task.follows_defaults and (own := task.agent_profile) and own.pk != wanted.profile_id:
+        return rights_reason(allowed, _access(task, own, own.mode, planning=False))
+    return reason
 
 
 def _wanted(task: Task) -> Access | None:
