@@ -25,6 +25,9 @@ from kandev.utilities.calls import recover_calls
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 PAGE_THREADS = 32
+# Slow merges and clones can take all of those, so requests that stop agents have their own.
+STOP_THREADS = 4
+STOPS = ("/stop", "/stop-all", "/pause")
 # These take a second to import, so they wait until the first page has been served, or until they are needed.
 SLOW_MODULES = ("kandev.runner.runner", "kandev.mcp.server", "kandev.api.urls")
 WARM_UP_SECONDS = 1.0
@@ -39,7 +42,9 @@ class Application:
         self._rate = RateLimit(settings.REQUESTS_PER_SECOND)
         self._local_url = local_url
         # The views are synchronous. Under WSGI a request stays on one thread, which keeps its database connection.
-        self._django: Any = WSGIMiddleware(get_wsgi_application(), workers=PAGE_THREADS)  # type: ignore[arg-type]
+        django: Any = get_wsgi_application()
+        self._django: Any = WSGIMiddleware(django, workers=PAGE_THREADS)
+        self._stops: Any = WSGIMiddleware(django, workers=STOP_THREADS)
         self._wanted = asyncio.Event()
         self._loaded = asyncio.Event()
         self._stopping = asyncio.Event()
@@ -65,8 +70,8 @@ class Application:
     async def _route(self, scope: Scope) -> App:
         if scope["method"] != "GET" or scope["path"].startswith(("/mcp", "/api/")):
             self._wanted.set()
-        if scope["path"].rstrip("/") != "/mcp":
-            return self._django  # type: ignore[no-any-return]
+        if (path := scope["path"].rstrip("/")) != "/mcp":
+            return self._stops if path.endswith(STOPS) else self._django  # type: ignore[no-any-return]
         await self._loaded.wait()
         assert self._mcp
         return self._mcp
