@@ -9,7 +9,7 @@ from filelock import Timeout
 from kandev.checkouts import folders
 from kandev.checkouts.models import Checkout
 from kandev.core.records import store
-from kandev.errors import Refusal
+from kandev.errors import NotFound, Refusal
 from kandev.git.merging import contains
 from kandev.tasks import flow
 from kandev.tasks.scheduling import locked
@@ -67,7 +67,7 @@ def recover_merges() -> None:
 
 def recover_merge(checkout: Checkout) -> None:
     """Record an intended merge if it landed, or else forget it. One that is under way holds the lock, and is left."""
-    with suppress(Timeout, Checkout.DoesNotExist), folders.lock(checkout.task).acquire(blocking=False):
+    with suppress(Timeout, NotFound), folders.lock(checkout.task).acquire(blocking=False):
         checkout.refresh_from_db()
         if checkout.merging_commit:
             (record_merge if has_landed(checkout) else forget_intent)(checkout)

@@ -10,6 +10,7 @@ from kandev.core.versions import require_seen, version_of
 from kandev.executors.paths import ExecutorPath
 from kandev.git import forges
 from kandev.git.changes import Changes, working_tree
+from kandev.git.command import try_git
 from kandev.git.merging import differing_files, named
 from kandev.review.changes import changes_of, git_folder
 from kandev.review.merge_preview import merge_target, unlanded_since
@@ -21,10 +22,11 @@ class Work:
 
     changes: Changes
     target: str
+    history: set[str]
 
     @property
     def version(self) -> str:
-        return _version(self.target, self.changes.since, self.changes.tree)
+        return _version(self.target, self.changes.since, self.history, self.changes.tree)
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class PushPreview:
 def work_of(checkout: Checkout) -> Work | None:
     """None before its first start."""
     changes = changes_of(checkout)
-    return Work(changes, merge_target(checkout)) if changes else None
+    if changes is None:
+        return None
+    return Work(changes, merge_target(checkout), _history(checkout, git_folder(checkout), changes.since))
 
 
 def preview_push(checkout: Checkout, work: Work) -> PushPreview:
@@ -61,6 +65,7 @@ class Seen:
         self._checkout, self._folder, self._version, self._action = checkout, folder, version, action
         if version is not None:
             self._target, self._since = merge_target(checkout), unlanded_since(checkout, folder)
+            self._history = _history(checkout, folder, self._since)
             self._base_commits = forges.unpushed_commits(folder, self._since) if pushes else []
 
     def require(self, tree: str = "") -> None:
@@ -68,7 +73,7 @@ class Seen:
         if self._version is None:
             return
         tree = tree or working_tree(self._folder)
-        now = with_base_commits(_version(self._target, self._since, tree), self._base_commits)
+        now = with_base_commits(_version(self._target, self._since, self._history, tree), self._base_commits)
         files = []
         if self._version != now:
             self._checkout.announce("updated")  # an edit by hand sends no event, so open pages may be out of date
@@ -78,9 +83,16 @@ class Seen:
         elif self._base_commits:
             what = f"The commits of “{self._target}” that this would publish have changed since you looked."
         else:
-            what = f"This work, or its base, has changed since you looked. Its base is “{self._target}”."
+            what = f"This work, its commits or its base has changed since you looked. Its base is “{self._target}”."
         require_seen(self._version, now, f"{what} Nothing was {self._action}. Review it, then try again.", files=files)
 
 
-def _version(target: str, since: str, tree: str) -> str:
-    return f"{version_of(target, since)}_{tree}"
+def _history(checkout: Checkout, folder: ExecutorPath, since: str) -> set[str]:
+    """The trees of the task's commits. A push publishes a file that one of them added and a later one removed."""
+    tip = f"refs/heads/{checkout.branch}" if checkout.branch else "HEAD"
+    return set(try_git(folder, "log", "--no-show-signature", "--format=%T", f"{since}..{tip}", "--").output.split())
+
+
+def _version(target: str, since: str, history: set[str], tree: str) -> str:
+    """Committing the files that were shown leaves it as it is."""
+    return f"{version_of(target, since, sorted(history - {tree}))}_{tree}"

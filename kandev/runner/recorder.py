@@ -52,7 +52,7 @@ class Recorder:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="recorder", initializer=self._connect)
         self._pending: dict[Entry, Change] = {}
         self._dirty = asyncio.Event()
-        self.patient = True
+        self.retrying = True
 
     def append(self, entry: Entry, text: str) -> None:
         self._change(entry).appended.append(text)
@@ -99,7 +99,7 @@ class Recorder:
             try:
                 return work()
             except (OperationalError, InterfaceError) as error:
-                if not (self.patient and _can_pass(error)):
+                if not (self.retrying and _can_pass(error)):
                     logger.error("The database refused a write (%s). It is not tried again.", error)
                     raise
                 logger.warning("The database refused a write (%s). Trying again.", error)

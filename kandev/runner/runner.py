@@ -7,6 +7,7 @@ from contextlib import suppress
 from kandev.core.live import between_processes, hub
 from kandev.core.threads import in_own_thread, in_thread
 from kandev.notifications.sender import send_notifications
+from kandev.review.merge_records import recover_merges
 from kandev.runner.claims import Claim, claim_turns, release
 from kandev.runner.driver import Driver
 from kandev.runner.recorder import Recorder
@@ -39,7 +40,7 @@ class Runner:
                 asyncio.create_task(send_notifications()),
             ]
             await until.wait()
-        self._recorder.patient = False
+        self._recorder.retrying = False
         for loop in loops:
             loop.cancel()
         for driver, _ in self._drivers.values():
@@ -58,6 +59,7 @@ class Runner:
         while True:
             try:
                 await in_own_thread(recover)
+                await in_own_thread(recover_merges)
                 await in_thread(sweeping.release_waiting)
             except Exception:
                 logger.exception("Could not catch up on what was missed")

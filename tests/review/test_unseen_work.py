@@ -200,3 +200,18 @@ def test_a_subtask_is_merged_and_updated_only_with_the_branch_that_its_page_name
     assert own.git("merge-base", "HEAD", "main") == home.git("rev-parse", "main")
     press(open_dialog(client, child, "merge")())
     assert (home / "own.txt").exists()
+
+
+def test_a_file_that_was_committed_and_removed_after_the_look_is_not_pushed(begin, remote):
+    task, work = begin()
+    work.put({"a.txt": "read\n"})
+    seen = work_of(task.checkout).version
+    work.put({"late.txt": "unread\n"})
+    work.git("add", "late.txt")
+    work.git("commit", "-m", "Add")
+    work.git("rm", "late.txt")
+    work.git("commit", "-m", "Remove")
+
+    with pytest.raises(Conflict, match="its commits"):
+        merging.push(task.checkout, seen=seen)
+    assert task.checkout.branch not in git(remote, "for-each-ref")

@@ -443,5 +443,7 @@ def test_the_lifecycle_keeps_its_promises_in_any_order(owner, workspace, make_pr
         "flags": make_profile("flags", cli_flags=["--yolo"]),
     }
     records.update(workspace, default_agent_profile=profiles["plain"])
-    how = settings(max_examples=EXAMPLES, stateful_step_count=40, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
+    how = settings(
+        max_examples=EXAMPLES, stateful_step_count=40, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+    )
     run_state_machine_as_test(lambda: Lifecycle(owner, workspace, profiles), settings=how)
