@@ -28,7 +28,7 @@ def test_a_held_task_is_approved_and_accounted_for(api, open_page, phone):
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
 
     page.goto(f"/tasks/{parent['id']}/?tab=details")
-    member = page.get_by_role("region", name="Family").get_by_role("listitem")
+    member = page.get_by_role("region", name="Task tree").get_by_role("listitem")
     expect(member).to_contain_text("Queued")
     page.get_by_role("button", name="Resume").click()
     expect(page.get_by_text("Your agents are paused.")).to_be_hidden()

@@ -28,7 +28,7 @@ def test_the_sample_project_plays_the_story(open_page, phone, dark):
     expect(page.get_by_text("shows how its model was chosen.")).to_be_in_viewport()
     if phone:
         page.get_by_role("link", name="Details").click()
-    page.get_by_role("region", name="Family").get_by_role("link", name="Review the discount's edge cases").click()
+    page.get_by_role("region", name="Task tree").get_by_role("link", name="Review the discount's edge cases").click()
     expect(page.get_by_text("I'm running on demo-costly")).to_be_visible()
     if phone:
         page.get_by_role("link", name="Details").click()

@@ -2,12 +2,25 @@
 
 import re
 from dataclasses import dataclass, field
+from html import unescape
 from html.parser import HTMLParser
+
+from django.utils.html import strip_tags
 
 
 def squeezed(html):
     """The HTML with each run of white space as one space, and none at the inner edge of a tag."""
     return re.sub(r"(<\w[^<>]*>) | (?=</)", lambda found: found[1] or "", " ".join(html.split()))
+
+
+def seen_in(response):
+    """The version that the page's first such form would send."""
+    return re.search(r'name="seen" value="(\w+)"', response.text)[1]
+
+
+def words_of(response):
+    """A page's text, as one line."""
+    return " ".join(unescape(strip_tags(re.sub(r"<style>.*?</style>", "", response.text, flags=re.DOTALL))).split())
 
 
 @dataclass

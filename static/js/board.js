@@ -1,10 +1,9 @@
 // The board's quick add, search, long columns and card menus. What it shows follows from its address.
 import { addKey, shown } from "./idempotency.js";
-import { failure, toast } from "./shell.js";
+import { ACTION_MS, failure, serverToast, toast } from "./shell.js";
 
 export const board = document.getElementById("board");
 const dialog = document.getElementById("dialog");
-const UNDO_MS = 15000;
 const SEARCH_MS = 150;
 let writes = Promise.resolve();
 let searching, origin;
@@ -23,6 +22,8 @@ export function post(url, fields) {
     xhr.onloadend = () => {
       shown();
       if (xhr.status !== 204) toast(failure(xhr));
+      const said = JSON.parse(xhr.getResponseHeader("HX-Trigger") ?? "{}").toast;
+      if (said) serverToast(said);
       resolve(xhr.status === 204);
     };
     xhr.send(body);
@@ -106,9 +107,9 @@ board.addEventListener("htmx:afterSettle", restoreFocus);
 for (const name of ["pointerdown", "wheel"]) board.addEventListener(name, () => (origin = null), { passive: true });
 
 document.addEventListener("archived", ({ detail: { id, title, undoUrl } }) => {
-  const notice = toast(`Archived “${title}”.`, "success", UNDO_MS);
+  const notice = toast(`Archived “${title}”.`, "success", ACTION_MS);
   const undo = document.createElement("button");
-  undo.className = "button quiet undo";
+  undo.className = "button quiet action";
   undo.textContent = "Undo";
   undo.onclick = async () => {
     notice.remove();

@@ -1,6 +1,7 @@
 // What every page shares: toasts, the dialog, menus, and what a failed request shows.
 
 const TOAST_MS = 5000;
+export const ACTION_MS = 15000; // for a toast with a button or a link
 const UNREACHABLE = "Kandev cannot be reached. Check the connection and try again.";
 const dialog = document.getElementById("dialog");
 const toasts = document.getElementById("toasts");
@@ -18,6 +19,15 @@ export function toast(text, tone = "error", milliseconds = TOAST_MS) {
   } else toasts.replaceChildren(notice);
   fade(notice, milliseconds);
   return notice;
+}
+
+// What an answer's `HX-Trigger` header asks to be said. One with a link stays longer.
+export function serverToast({ value, tone = "success", link }) {
+  const notice = toast(value, tone, link ? ACTION_MS : TOAST_MS);
+  if (!link) return;
+  const action = Object.assign(document.createElement("a"), { href: link.url, textContent: link.text });
+  action.className = "button quiet action";
+  notice.lastElementChild.before(action);
 }
 
 function fade(notice, milliseconds) {
@@ -58,7 +68,7 @@ document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
 });
 document.addEventListener("done", ({ target }) => dialog.contains(target) && dialog.close());
 document.addEventListener("close-dialog", () => dialog.close());
-document.addEventListener("toast", ({ detail }) => toast(detail.value, "success"));
+document.addEventListener("toast", ({ detail }) => serverToast(detail));
 
 document.addEventListener("click", (event) => {
   const { target } = event;

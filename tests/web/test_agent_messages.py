@@ -13,9 +13,9 @@ from kandev.executors.paths import on_this_machine
 from kandev.runner import asking, turns
 from kandev.runner.claims import claim_turns
 from kandev.runner.transcript import within
-from kandev.sessions.answers import answer_permission
 from kandev.sessions.messages import add_message
 from kandev.tasks.create import create_task
+from kandev.tasks.requests import answer_permission
 from tests.frames import recorded
 
 FOLDER = "/workspace/repo"
@@ -90,9 +90,9 @@ def test_a_plan_is_shown_once_as_markdown(claim, shown, name):
 
 @pytest.mark.parametrize(("allow", "warning"), [(False, "because owner refused"), (True, "The agent cancelled")])
 def test_a_turn_that_a_refusal_ended_says_so(claim, shown, owner, allow, warning):
-    turn = turns.begin_turn(claim, "s", fresh=True)
+    turns.begin_turn(claim, "s", fresh=True)
     answer_permission(owner, ask(claim, next(requests_in("codex-command"))), allow=allow)
-    turns.finish_turn(claim, turn, TurnResult("cancelled"))
+    turns.finish_turn(claim, TurnResult("cancelled"))
     assert warning.replace("owner", owner.get_username()) in words(shown())
 
 

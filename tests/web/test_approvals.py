@@ -1,22 +1,24 @@
-"""The pages for held tasks, families, pausing and budgets."""
+"""The pages for held tasks, task trees, pausing and budgets."""
 
 import json
 import re
+from html import unescape
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from kandev.usage.ledger import charge_session
 
 from kandev.accounts.credentials import issue_token
 from kandev.preferences.services import settings_of, update_settings
 from kandev.runner.claims import claim_turns
-from kandev.sessions.models import Status
-from kandev.tasks import delegating, running
+from kandev.sessions import prompts
+from kandev.sessions.models import PromptKind, Status
+from kandev.tasks import delegating
 from kandev.tasks.caller import Caller
 from kandev.tasks.create import create_task
 from kandev.web.task import tree
-from tests.markup import squeezed
+from tests.markup import seen_in, squeezed, words_of
+from tests.tasks.turns import record_turn
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def make(owner, workspace, make_profile):
         task = create_task(owner, title=title, **fields)
         if creator:
             task.creator, task.root_id = creator, creator.tree_id
-            task.save()
+            task.save(update_fields=["creator", "root_id"])
         return task
 
     return make
@@ -53,12 +55,8 @@ def held(owner, make, make_profile):
     return child
 
 
-def seen_in(page):
-    return re.search(r'name="seen" value="(\w+)"', page.text)[1]
-
-
 def ask_for_more(held):
-    delegating.message_task(Caller(held.owner, held.asked_by.latest_session), held.pk, "And delete the rest")
+    delegating.message_task(Caller(held.owner, held.creator.latest_session), held.pk, "And delete the rest")
 
 
 def state_of(task):
@@ -72,7 +70,8 @@ def test_a_held_task_shows_exactly_what_approving_sends(client, held):
         for words in ("Asked by", "Parent</a>, on Cheap", "approves its own", "Approved automatically", "And push"):
             assert words in text
         assert "<b>it" not in text
-    shown = running.prompts_on_start(held)
+    shown = [unescape(one) for one in re.findall(r'to-send">([^<]*)', text)]
+    assert len(shown) == 2
     client.post(f"/tasks/{held.pk}/do/approve/", {"seen": seen_in(client.get("/inbox/"))})
     assert [one.text for one in held.messages.filter(status=Status.QUEUED).order_by("sequence")] == shown
 
@@ -86,15 +85,25 @@ def test_approving_with_another_profile_needs_one(client, held, make_profile):
     assert "not waiting for approval" in client.post(url, {"agent_profile_id": other.pk}).text
 
 
-def test_a_rejected_task_still_says_what_starting_it_would_approve(client, held):
-    text = client.post(f"/tasks/{held.pk}/do/reject/", follow=True).text
-    assert "counts as your approval" in text
-    assert "approves its own actions" in text
+def test_a_rejected_task_is_marked_and_says_that_it_would_ask_again(client, owner, held):
+    seen = seen_in(client.get("/inbox/"))
+    text = words_of(client.post(f"/tasks/{held.pk}/do/reject/", {"seen": seen}, follow=True))
+    assert f"Rejected by {owner.username}. The profile “Free” approves its own actions" in text
+    assert "It will ask for approval before it runs" in text
+    assert "Runs on Free · demo-cheap, if you then approve" in text
+    marked = ("/", held.get_absolute_url(), held.creator.get_absolute_url())
+    assert all("Rejected</span>" in squeezed(client.get(url).text) for url in marked)
+
+    client.post(f"/tasks/{held.pk}/do/start/")
+    client.post(f"/tasks/{held.pk}/do/approve/", {"seen": seen_in(client.get("/inbox/"))})
+    client.post(f"/tasks/{held.pk}/do/stop/")
+    assert not any("Rejected</span>" in squeezed(client.get(url).text) for url in marked)
+    assert f"Approved by {owner.username} just now The profile “Free”" in words_of(client.get(held.get_absolute_url()))
 
 
 def test_a_budget_says_what_approving_allows(client, owner, make):
     update_settings(owner, task_budget_usd=2, daily_budget_usd=9)
-    charge_session(make("Dear", start=True).latest_session, cost_usd=3)
+    record_turn(make("Dear", start=True), cost_usd=3)
     claim_turns()
     assert "spend $2.00 more" in client.get("/inbox/").text
 
@@ -106,14 +115,14 @@ def test_a_budget_is_an_amount_or_empty(client, owner, typed, saved):
     assert settings_of(owner).task_budget_usd == saved
 
 
-def test_the_family_is_a_tree_with_costs_and_stops_at_once(client, owner, make):
+def test_the_task_tree_has_costs_and_stops_at_once(client, owner, make):
     root = make("Root", start=True)
     first, second = make("First", root, start=True), make("Second", root, start=True)
     below = make("Below", first, start=True)
     for task, usd in ((root, 1), (below, 0.5), (second, None)):
-        charge_session(task.latest_session, turns=1, cost_usd=usd)
+        record_turn(task, cost_usd=usd)
     response = client.get(root.get_absolute_url())
-    tree = [(one.task.title, one.indent, one.task.cost_usd) for one in response.context["family"]["branches"]]
+    tree = [(one.task.title, one.indent, one.task.cost_usd) for one in response.context["tree"]["branches"]]
     assert tree == [("First", 0, None), ("Below", 1, 0.5), ("Second", 0, None)]
     for words in ("Cost: not reported", "$1.50", "may be higher", "Stop all"):
         assert words in response.text
@@ -121,7 +130,7 @@ def test_the_family_is_a_tree_with_costs_and_stops_at_once(client, owner, make):
     assert claim_turns() == []
 
 
-def test_a_wide_family_is_bounded_and_takes_no_more_queries(client, make, monkeypatch):
+def test_a_wide_task_tree_is_bounded_and_takes_no_more_queries(client, make, monkeypatch):
     def look():
         with CaptureQueriesContext(connection) as queries:
             return client.get(root.get_absolute_url()).text, len(queries)
@@ -153,10 +162,13 @@ def test_pausing_shows_everywhere_and_queued_tasks_say_why(client, owner, make):
     assert len(claim_turns()) == 2
 
 
-@pytest.mark.parametrize("data", [{"subtasks": ["a"]}, {"from_task": "a"}, {}])
-def test_a_prompt_that_the_user_did_not_write_names_its_sender(client, make, data):
+@pytest.mark.parametrize(
+    ("kind", "data"),
+    [(PromptKind.REPORT, {"subtask_ids": ["a"]}), (PromptKind.AGENT, {"sender_id": "a"}), (PromptKind.MESSAGE, {})],
+)
+def test_a_prompt_that_the_user_did_not_write_names_its_sender(client, make, kind, data):
     task = make("Task")
-    running.queue_prompt(task, "Hello", **data)
+    prompts.add(task, kind, "Hello", **data)
     assert ('class="sender"' in client.get(task.get_absolute_url()).text) == bool(data)
 
 
@@ -226,6 +238,8 @@ def test_the_admins_action_shows_what_it_approves_and_holds_to_that(client, held
     assert state_of(held) == "queued"
 
 
-def test_a_budget_does_not_hide_that_a_task_gains_rights(held):
-    running.hold(held, "Past the budget.", "budget")
-    assert (held.approval_code, "approves its own" in held.approval_reason) == ("rights", True)
+def test_a_budget_does_not_hide_that_a_task_gains_rights(client, owner, held):
+    record_turn(held.creator, cost_usd=3)
+    update_settings(owner, task_budget_usd=2)
+    ask_for_more(held)
+    assert "approves its own" in client.get("/inbox/").text

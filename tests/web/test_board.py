@@ -16,7 +16,7 @@ from kandev.git.command import git
 from kandev.sessions.models import Session
 from kandev.tasks.create import create_task
 from kandev.tasks.models import Task
-from tests.markup import squeezed
+from tests.markup import seen_in, squeezed
 
 HTMX = {"HX-Request": "true", "HX-Current-URL": "http://testserver/"}
 
@@ -127,7 +127,7 @@ def test_the_menu_says_what_a_move_would_meet(client, add, steps):
     add("There", "Review")
     task = add("Here")
     menu = client.get(f"/tasks/{task.pk}/menu/").text
-    assert re.findall(r'item-note">(\w+)', menu) == ["Starts", "Full", "Closed"]
+    assert re.findall(r'Move to [^<]+<span class="item-note">(\w+)', menu) == ["Starts", "Full", "Closed"]
     assert re.findall(r"\((full|closed)\)", client.get(task.get_absolute_url()).text) == ["full", "closed"]
 
 
@@ -153,10 +153,11 @@ def test_delete_lists_what_would_be_lost_and_needs_that_confirmed(client, reposi
     url = f"/tasks/{task.pk}/delete/"
     assert 'name="force"' not in client.get(url).text
     Path(task.checkout.path, "notes.txt").write_text("mine")
-    assert client.post(url, headers=HTMX).status_code == 409
+    assert "Nothing was deleted" in client.post(url, headers=HTMX).text
     assert losses(task).files == ["notes.txt"]
-    assert "<code>notes.txt</code>" in client.get(url).text
-    assert "Deleted “Draft”" in client.post(url, {"force": ""}, follow=True).text
+    dialog = client.get(url)
+    assert "<code>notes.txt</code>" in dialog.text
+    assert "Deleted “Draft”" in client.post(url, {"force": "", "seen": seen_in(dialog)}, follow=True).text
     assert not Task.objects.exists()
 
 
@@ -186,9 +187,9 @@ def test_cards_name_their_repository_where_there_are_several(client, add, reposi
 
 def test_stopped_and_interrupted_cards_say_so_and_are_found(client, add, make_profile):
     profile = make_profile()
-    for state, ended in [("idle", "idle"), ("idle", "stopped"), ("failed", "interrupted"), ("blocked", "stopped")]:
+    for state, ended in [("idle", ""), ("idle", "stopped"), ("failed", "interrupted"), ("blocked", "stopped")]:
         task = add(f"{state} {ended}", state=state)
-        records.update(task, latest_session=Session.objects.create(task=task, agent_profile=profile, state=ended))
+        records.update(task, latest_session=Session.objects.create(task=task, agent_profile=profile, ending=ended))
     board = client.get("/").text
     assert re.findall(r"chip state[^>]+>(\w+)", board) == ["Blocked", "Interrupted", "Stopped"]
     assert '<option value="stopped">Stopped' in board

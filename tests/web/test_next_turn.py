@@ -1,15 +1,14 @@
 """The task page says who gets the next message, and how a waiting task goes on."""
 
 import pytest
-from kandev.sessions.states import set_state
 
 from kandev.agents.services import update_profile
 from kandev.errors import Conflict
 from kandev.importers.workflow_yaml import shipped
-from kandev.sessions.models import SessionState
 from kandev.tasks import flow, messaging
 from kandev.tasks.create import create_task
 from tests.markup import squeezed
+from tests.tasks.turns import run_turn
 
 
 @pytest.fixture
@@ -29,12 +28,9 @@ def start(owner, workspace, make_profile):
 
 
 def finish_turn(task):
+    run_turn(task)
+    task.sessions.update(capabilities={"models": [{"id": "demo-cheap"}, {"id": "demo-costly"}]})
     task.refresh_from_db()
-    task.messages.filter(status="queued").update(status="sent")
-    capabilities = {"models": [{"id": "demo-cheap"}, {"id": "demo-costly"}]}
-    set_state(task.latest_session, SessionState.IDLE, capabilities=capabilities, model_outcome="as_requested")
-    task.refresh_from_db()
-    flow.complete_turn(task)
 
 
 def test_after_a_second_opinion_the_builder_is_named_and_gets_the_message(start, look, owner, make_profile):
@@ -70,12 +66,12 @@ def test_a_plan_waits_for_one_press_and_an_edited_profile_shows_before_it_runs(s
     assert ("Read the plan" in client.get("/inbox/").text, "Plan to approve" in client.get(board).text) == (True, True)
     update_profile(owner, task.agent_profile, model="demo-costly")
     assert "To Builder · demo-costly · planning</span>" in squeezed(look(task))
-    seen = task.moment
+    seen = task.version
     messaging.send_message(owner, task, "Shorter, please")
     finish_turn(task)
     with pytest.raises(Conflict, match="since you looked"):
         flow.move_task(owner, task, build, seen=seen)
-    assert f'name="seen" value="{task.moment}"' in look(task)
-    flow.move_task(owner, task, build, seen=task.moment)
+    assert f'name="seen" value="{task.version}"' in look(task)
+    flow.move_task(owner, task, build, seen=task.version)
     finish_turn(task)
     assert "Nothing needs you" in client.get("/inbox/").text

@@ -13,10 +13,11 @@ from kandev.usage.report import report, scope_for
 from kandev.utilities.models import UtilityCall
 
 
-def spend(user, ago=0, **fields):
-    defaults = {"title": "Fix", "profile_name": "Cheap", "model": "small", "turns": 1}
-    day = timezone.localdate() - timedelta(ago)
-    return Turn.objects.create(user=user, day=day, source_id=Turn.objects.count(), **defaults | fields)
+def spend(user, ago=0, turns=1, model="small", **fields):
+    defaults = {"title": "Fix", "profile_name": "Cheap", "effective_model": model, "outcome": "completed"}
+    day, source_id = timezone.localdate() - timedelta(ago), Turn.objects.count()
+    for _ in range(turns):
+        Turn.objects.create(user=user, day=day, source_id=source_id, **defaults | fields)
 
 
 def exported(client):

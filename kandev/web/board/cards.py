@@ -1,16 +1,24 @@
-"""What a card shows, in three queries for any number of cards."""
+"""What a card shows, in a fixed number of queries for any number of cards."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from kandev.accounts.models import User
+from kandev.agents.models import AgentProfile
 from kandev.checkouts.models import Checkout
 from kandev.preferences.models import UserSettings
+from kandev.projects.models import WorkflowStep
+from kandev.sessions.models import Message, Status
 from kandev.tasks.display_state import LABELS, display_state
-from kandev.tasks.models import Approval, Task, TaskState
+from kandev.tasks.inbox import MAY_HAVE_ASKED
+from kandev.tasks.lifecycle import AT_REST
+from kandev.tasks.models import Approval, ProfileSource, Task, TaskState
+from kandev.tasks.next_turn import next_turn, next_turn_on_start
 
 
 class Card(NamedTuple):
@@ -24,10 +32,14 @@ class Card(NamedTuple):
     marks: list[tuple[str, str]]  # each a class in the style sheet, and a label
 
 
-def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
+def cards(tasks: QuerySet[Task], user: User, steps: Mapping[str, WorkflowStep]) -> list[Card]:
+    @cache
+    def by_defaults(step_id: str, at_rest: bool) -> AgentProfile | None:
+        return (next_turn_on_start if at_rest else next_turn)(Task(workflow_step=steps[step_id])).profile
+
     rows = list(
         tasks.values(
-            *("id", "workflow_step", "workspace", "title", "state", "agent_made"),
+            *("id", "workflow_step", "workspace", "title", "state", "agent_made", "profile_policy", "profile_source"),
             *("parent__title", "parent__workspace", "next_step__name"),
             repository=Checkout.objects.first_of_task("repository__name"),
             will_run=Coalesce("step_profile__name", "agent_profile__name"),
@@ -36,10 +48,12 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
             ran=F("latest_session__profile_name"),
             ran_kind=F("latest_session__agent_profile__agent__kind"),
             ended=F("latest_session__ending"),
-            asked=F("latest_session__requested_model"),
+            requested=F("latest_session__requested_model"),
             used=F("latest_session__effective_model"),
             paused=Exists(UserSettings.objects.filter(user=OuterRef("owner"), agents_paused=True)),
             plan_ready=Exists(Approval.objects.plans().filter(task=OuterRef("pk"))),
+            rejected=Exists(Approval.objects.rejections().filter(task=OuterRef("pk"))),
+            asks=Exists(Message.objects.filter(task=OuterRef("pk"), status=Status.OPEN)),
             fell_back=F("latest_session__fell_back"),
         )
     )
@@ -51,7 +65,7 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
     return [
         Card(
             *(row["id"], row["workflow_step"], row["title"], row["state"], row["repository"]),
-            runs=_runs(row),
+            runs=_runs(row, by_defaults),
             ties=_ties(row, blockers[row["id"]]),
             marks=_marks(row, subtasks.get(row["id"], 0)),
         )
@@ -59,10 +73,13 @@ def cards(tasks: QuerySet[Task], user: User) -> list[Card]:
     ]
 
 
-def _runs(row: dict[str, Any]) -> str:
+def _runs(row: dict[str, Any], by_defaults: Callable[[str, bool], AgentProfile | None]) -> str:
     """The session that last ran, or else the profile that will."""
     if row["ran"]:
-        profile, model, kind = row["ran"], row["used"] or row["asked"], row["ran_kind"]
+        profile, model, kind = row["ran"], row["used"] or row["requested"], row["ran_kind"]
+    elif not row["profile_policy"] and row["profile_source"] != ProfileSource.EXPLICIT:  # it follows the defaults
+        default = by_defaults(row["workflow_step"], row["state"] in AT_REST)
+        profile, model, kind = (default.name, default.model, default.agent.kind) if default else ("", "", "")
     else:
         profile, model, kind = row["will_run"], row["will_use"], row["kind"]
     return f"{profile} · {model or 'default model'}{' · scripted' if kind == 'demo' else ''}" if profile else ""
@@ -82,6 +99,8 @@ def _marks(row: dict[str, Any], subtasks: int) -> list[tuple[str, str]]:
     marks = (
         (state != TaskState.IDLE, f"state {row['state']}", LABELS[state]),
         (row["state"] == TaskState.QUEUED and row["paused"], "warning", "Agents are paused"),
+        (row["asks"] and row["state"] in MAY_HAVE_ASKED, "state needs_input", "Has a question"),
+        (row["rejected"] and row["state"] in AT_REST, "warning", "Rejected"),
         (row["plan_ready"], "state needs_input", "Plan to approve"),
         (row["next_step__name"], "warning", f"Waits for room in {row['next_step__name']}"),
         (row["fell_back"], "warning", "Fallback model"),

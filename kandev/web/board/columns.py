@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Prefetch, Q, QuerySet, prefetch_related_objects
 
 from kandev.projects.models import Workflow, WorkflowStep
 from kandev.tasks.models import Task
+from kandev.tasks.profile_choice import steps_to_show
 from kandev.web.board.cards import Card, cards
 from kandev.web.http import Request, number
 
@@ -33,6 +34,7 @@ class Column:
 
 def columns_of(request: Request, workflow: Workflow, found: QuerySet[Task] | None, *, archived: bool) -> list[Column]:
     """`found` holds the tasks that pass the filters, if any is set."""
+    prefetch_related_objects([workflow], Prefetch("steps", steps_to_show()))
     steps = {step.pk: step for step in workflow.steps.all()}
     everything = Task.objects.filter(archived_at__isnull=not archived)
     tasks = everything if found is None else everything & found
@@ -45,7 +47,7 @@ def columns_of(request: Request, workflow: Workflow, found: QuerySet[Task] | Non
     tops = Q(pk__in=[])
     for pk in counts:
         tops |= Q(pk__in=tasks.filter(workflow_step=pk).order_by(order).values("pk")[: limits[pk]])
-    shown = cards(Task.objects.filter(tops).order_by(order), request.user)
+    shown = cards(Task.objects.filter(tops).order_by(order), request.user, steps)
     return [
         Column(
             step,

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -14,7 +13,9 @@ from kandev.tasks.next_turn import next_turn_in
 from kandev.tasks.steps import cards_of
 from kandev.web.board.columns import count_by_step
 from kandev.web.http import Request, done, page
-from kandev.web.task.links import board_url, start_label, visible_task
+from kandev.web.task.links import board_url, visible_task
+from kandev.web.task.outcome import acted_on
+from kandev.web.task.upcoming import load_steps, upcoming
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,8 @@ class Destination:
 
 
 def destinations(task: Task) -> list[Destination]:
-    """Each step of the task's workflow, with what a move there would meet."""
-    workflow = task.workflow_step.workflow
-    prefetch_related_objects([workflow], Prefetch("steps", WorkflowStep.objects.select_related("agent_profile__agent")))
-    steps = workflow.steps.all()
+    """Each step of the task's workflow, with what a move there would meet. Call `load_steps` first."""
+    steps = task.workflow_step.workflow.steps.all()
     counts = count_by_step(Task.objects.on_board(), [step.pk for step in steps if step.wip_limit])
     return [_destination(task, step, counts.get(step.pk, 0)) for step in steps]
 
@@ -36,7 +35,7 @@ def destinations(task: Task) -> list[Destination]:
 def onward(task: Task, places: list[Destination]) -> Destination | None:
     """The next step, if only a move by hand stands between a finished turn and the turn that it starts."""
     ahead = next((one for one in places if one.step.position > task.workflow_step.position), None)
-    waits = task.latest_session and task.state == TaskState.IDLE and not start_label(task)
+    waits = task.latest_session and task.state == TaskState.IDLE
     # A step that starts the agent itself has its own way on.
     if waits and ahead and not ahead.barred and ahead.step.starts_agent and not task.workflow_step.starts_agent:
         return ahead
@@ -45,12 +44,13 @@ def onward(task: Task, places: list[Destination]) -> Destination | None:
 
 def menu(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
+    load_steps(task)
     others = cards_of(task.workflow_step).values_list("pk", flat=True)
     above = list(others.filter(position__lt=task.position).order_by("-position")[:2])
     context = {
         "task": task,
         "board_url": board_url(task),
-        "start_label": start_label(task),
+        "upcoming": upcoming(task),
         "destinations": [one for one in destinations(task) if one.step != task.workflow_step],
         "above": above,
         "below": others.filter(position__gt=task.position).order_by("position").first(),
@@ -63,11 +63,12 @@ def place(request: Request, task_id: str) -> HttpResponse:
     """Move the card to `step`, or within its own. `above` is the card to put it under, and empty for the top."""
     task, sent = visible_task(request, task_id), request.POST
     step = find(WorkflowStep.objects.visible_to(request.user), sent.get("step", task.workflow_step_id))
+    moves = step.pk != task.workflow_step_id
     if "above" in sent:
         task = flow.drop_task(request.user, task, step, visible_task(request, sent["above"]) if sent["above"] else None)
     else:
         task = flow.move_task(request.user, task, step)
-    return done(request, board_url(task))
+    return acted_on(request, task, board_url(task)) if moves else done(request, board_url(task))
 
 
 def _destination(task: Task, step: WorkflowStep, count: int) -> Destination:

@@ -21,7 +21,7 @@ FILTERS = ("q", "state", "profile", "repository", "made_by")
 
 
 def board(request: Request) -> HttpResponse:
-    workspaces = list(Workspace.objects.visible_to(request.user).only("name"))
+    workspaces = list(Workspace.objects.visible_to(request.user).only("name", "default_agent_profile"))
     workspace = _chosen_workspace(request, workspaces)
     context: dict[str, Any] = {"workspaces": workspaces, "workspace": workspace}
     if workspace:

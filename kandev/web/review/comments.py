@@ -3,15 +3,16 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
-from django_htmx.http import trigger_client_event
 
 from kandev.core.records import find
 from kandev.review import comments
 from kandev.review.agent_review import review_with_agent
 from kandev.review.models import Comment, Side
+from kandev.tasks.models import TaskState
 from kandev.web.http import Request, done, number
 from kandev.web.review.changes import address_of
 from kandev.web.task.links import visible_task
+from kandev.web.task.outcome import acted_on
 
 
 @require_POST
@@ -45,8 +46,9 @@ def delete(request: Request, comment_id: str) -> HttpResponse:
 @require_POST
 def send(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
-    comments.send_comments(request.user, task)
-    return trigger_client_event(done(request, address_of(task)), "toast", {"value": "Sent to the agent."})
+    task = comments.send_comments(request.user, task).task
+    said = "Queued. The agent gets them when its task is no longer blocked."
+    return acted_on(request, task, address_of(task), said if task.state == TaskState.BLOCKED else "Sent to the agent.")
 
 
 @require_POST

@@ -1,19 +1,44 @@
 """A held task: what approving it would run, and approving it on another profile."""
 
+from typing import Any
+
 from django import forms
+from django.db.models import F
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
 from kandev.tasks import approvals
-from kandev.tasks.models import Task, TaskState
+from kandev.tasks.lifecycle import AT_REST
+from kandev.tasks.models import Approval, ApprovalKind, ApprovalStatus, Task, TaskState
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, back, done, page, refusals_on, seen
 from kandev.web.task.links import visible_task
+
+SHOWN_DECISIONS = 10
 
 
 def held(task: Task) -> approvals.Proposal | None:
     """What `task/approval.html` needs besides the task."""
     return approvals.proposal_of(task) if task.state == TaskState.AWAITING_APPROVAL else None
+
+
+def approval_facts(task: Task) -> dict[str, Any]:
+    """What the task's page says of its approvals. They are read once, and `holding_approvals` then uses them."""
+    found = list(
+        task.approvals.exclude(status=ApprovalStatus.WITHDRAWN)
+        .annotate(decider=F("decided_by__username"))
+        .defer("shown", "allowed")
+    )
+    pending = [one for one in found if one.status == ApprovalStatus.PENDING]
+    task.listed_approvals = [one for one in pending if one.kind != ApprovalKind.PLAN]  # type: ignore[attr-defined]
+    decided: list[Approval] = [one for one in reversed(found) if one.decided_at]
+    may_be_rejected = task.state in AT_REST and any(one.status == ApprovalStatus.REJECTED for one in decided)
+    return {
+        "held": held(task),
+        "plan_ready": any(one.kind == ApprovalKind.PLAN for one in pending),
+        "decisions": decided[:SHOWN_DECISIONS],
+        "rejection": task.approvals.rejections().select_related("decided_by").last() if may_be_rejected else None,
+    }
 
 
 @require_POST

@@ -15,11 +15,13 @@ from kandev.web.board.new_task import PromptField
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, done, page, refusals_on
 from kandev.web.task.links import visible_task
+from kandev.web.task.outcome import acted_on
 
 
 def successor(task: Task) -> Session | None:
     """The session that would get the next message, where that does not run the way the latest did."""
-    upcoming, latest = session_for_message(task), task.latest_session
+    latest = task.latest_session
+    upcoming = latest and session_for_message(task)
     if upcoming and latest and not (is_like(upcoming, latest) and upcoming.chosen_model == latest.chosen_model):
         return upcoming
     return None
@@ -29,8 +31,8 @@ def successor(task: Task) -> Session | None:
 def send(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
     images = [image.read() for image in request.FILES.getlist("images")]
-    messaging.send_message(request.user, task, request.POST.get("text", "").replace("\r\n", "\n"), images)
-    return done(request, task.get_absolute_url())
+    sent = messaging.send_message(request.user, task, request.POST.get("text", "").replace("\r\n", "\n"), images)
+    return acted_on(request, sent.task, task.get_absolute_url())
 
 
 def switch(request: Request, task_id: str) -> HttpResponse:
@@ -70,8 +72,7 @@ def continue_with(request: Request, task_id: str) -> HttpResponse:
     form = ContinueForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form):
-            messaging.continue_with(
-                request.user, task, form.cleaned_data["agent_profile_id"], form.cleaned_data["text"]
-            )
-            return done(request, task.get_absolute_url())
+            entered = form.cleaned_data
+            task = messaging.continue_with(request.user, task, entered["agent_profile_id"], entered["text"])
+            return acted_on(request, task, task.get_absolute_url())
     return page(request, "task/continue.html", {"task": task, "form": form}, "dialog")

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
+from kandev.accounts.models import User
 from kandev.core.records import find
 from kandev.sessions.messages import current_revision
 from kandev.sessions.models import Attachment, Message, MessageType
@@ -18,6 +19,11 @@ from kandev.web.http import Request, back, done, number, page
 PAGE = 50
 PAGE_CHARACTERS = 100_000
 MAX_CHANGES = 300
+
+
+def other_users(user: User) -> Exists:
+    """Templates read it as `task.several_users`. For one person alone, naming an author or an owner adds nothing."""
+    return Exists(User.objects.exclude(pk=user.pk))
 
 
 def latest_messages(task: Task, before: int = 0) -> dict[str, Any]:
@@ -41,8 +47,9 @@ def fitting(newest_first: list[Message]) -> list[Message]:
 
 
 def transcript(request: Request, task_id: str) -> HttpResponse:
-    """What changed `after` a revision, or the page `before` a place."""
-    task = find(Task.objects.visible_to(request.user).only("pk", "title"), task_id)
+    """What changed `after` a revision, or the page `before` a sequence."""
+    tasks = Task.objects.visible_to(request.user).only("pk", "title")
+    task = find(tasks.annotate(several_users=other_users(request.user)), task_id)
     if "after" not in request.GET:
         context = latest_messages(task, number(request, "before"))
         return page(request, "task/earlier.html", context | {"task": task}, "messages")
@@ -97,7 +104,8 @@ def _light(task: Task) -> QuerySet[Message]:
     related = (
         *("session__profile_name", "session__agent_profile_id", "prompt__author__username"),
         *("prompt__kind", "prompt__sender_id", "prompt__step_name", "prompt__image_ids"),
-        *("prompt__turn__effective_model", "prompt__turn__handed_over"),
+        *("prompt__turn__effective_model", "prompt__turn__handed_over", "prompt__turn__outcome"),
+        "prompt__turn__cost_usd",
     )
     return (
         task.messages.filter(thread="")

@@ -12,7 +12,7 @@ from kandev.errors import Conflict
 from kandev.preferences.services import settings_of
 from kandev.tasks import archiving, blockers, create
 from kandev.tasks.models import Task
-from kandev.web.http import Request, done, go, page
+from kandev.web.http import Request, done, go, page, refused
 from kandev.web.task.links import board_url, visible_task
 
 
@@ -29,13 +29,17 @@ def duplicate(request: Request, task_id: str) -> HttpResponse:
 @require_POST
 def archive(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
-    starts = list(blockers.waiting_only_for(task))
+    version, starts = archiving.archive_version(task), blockers.waiting_only_for(task).exists()
     # Starting other agents is always asked about.
     if (starts or settings_of(request.user).confirm_task_archive) and "confirmed" not in request.POST:
-        context = {"task": task, "starts": starts, "seen": archiving.archive_version(task)}
-        return page(request, "task/archive.html", context, "dialog")
-    version = request.POST.get("seen", "") if starts else None
-    response = done(request, archiving.archive_task(task, seen=version).get_absolute_url())
+        return _ask_to_archive(request, task)
+    try:
+        archiving.archive_task(task, seen=request.POST.get("seen", "") if starts else version)
+    except Conflict as refusal:
+        if refusal.code != "changed":
+            raise
+        return _ask_to_archive(request, task, changed=True)
+    response = done(request, task.get_absolute_url())
     undo_url = reverse("task-action", args=[task.pk, "unarchive"])
     return trigger_client_event(response, "archived", {"id": task.pk, "title": task.title, "undoUrl": undo_url})
 
@@ -49,16 +53,32 @@ def delete(request: Request, task_id: str) -> HttpResponse:
         # Only a confirmation that warned of a loss sends `force`.
         archiving.delete_task(task, force="force" in request.POST, seen=request.POST.get("seen", ""))
     except Conflict as refusal:
-        return _ask_to_delete(request, visible_task(request, task_id), refusal.code)
+        if refusal.code not in ("changed", "unsaved_work", "already_running"):
+            raise
+        return refused(_ask_to_delete(request, visible_task(request, task_id), refusal.code), refusal.code)
     if _from_board(request):
         return trigger_client_event(done(request, board), "toast", {"value": said})
     messages.success(request, said)
     return go(request, board)
 
 
-def _ask_to_delete(request: Request, task: Task, refused: str = "") -> HttpResponse:
-    context = {"task": task, "deletion": archiving.deletion_of(task), "refused": refused}
+def _ask_to_archive(request: Request, task: Task, *, changed: bool = False) -> HttpResponse:
+    # The version is read first: if the list is then newer, the press is refused and the question asked again.
+    context = {"task": task, "seen": archiving.archive_version(task), "changed": changed}
+    starts = _titles(request, list(blockers.waiting_only_for(task)))
+    return refused(page(request, "task/archive.html", context | {"starts": starts}, "dialog"), "unconfirmed")
+
+
+def _ask_to_delete(request: Request, task: Task, refusal: str = "") -> HttpResponse:
+    deletion = archiving.deletion_of(task)
+    context = {"task": task, "deletion": deletion, "starts": _titles(request, deletion.starts), "refusal": refusal}
     return page(request, "task/delete.html", context, "dialog")
+
+
+def _titles(request: Request, tasks: list[Task]) -> list[str]:
+    visible = Task.objects.visible_to(request.user).filter(pk__in=[task.pk for task in tasks])
+    titles = dict(visible.values_list("pk", "title"))
+    return [titles.get(task.pk, "A task in a workspace that you are not in") for task in tasks]
 
 
 def _from_board(request: Request) -> bool:

@@ -5,63 +5,64 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.db.models import F
 from django.http import Http404, HttpResponse
 from django.views.decorators.http import require_POST
-from django_htmx.http import trigger_client_event
 
+from kandev.accounts.models import User
 from kandev.checkouts.folders import has_folder
 from kandev.core.drafts import DraftMixin
 from kandev.core.records import find
-from kandev.preferences.models import ProfileDefault
 from kandev.preferences.services import limits_of
 from kandev.projects.models import WorkflowStep
-from kandev.tasks import archiving, editing, flow, tree
+from kandev.tasks import archiving, editing, flow, owners, tree
 from kandev.tasks.inbox import place_in_queue
-from kandev.tasks.models import ProfileSource, Task, TaskState
+from kandev.tasks.lifecycle import AT_REST
+from kandev.tasks.models import Task, TaskState
 from kandev.tasks.placement import usual_base
 from kandev.tasks.steps import step_for_message
 from kandev.web.board.moving import destinations, onward
 from kandev.web.board.new_task import CardForm
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, back, done, page, refusals_on
-from kandev.web.task.approval import held
+from kandev.web.task.approval import approval_facts
 from kandev.web.task.composer import successor
-from kandev.web.task.conversation import latest_messages
-from kandev.web.task.links import start_label, visible_task
+from kandev.web.task.conversation import latest_messages, other_users
+from kandev.web.task.links import visible_task
+from kandev.web.task.outcome import acted_on
 from kandev.web.task.tree import task_tree
+from kandev.web.task.upcoming import load_steps, upcoming, why_this_profile
 
-ACTIONS: dict[str, Callable[[Task], Task]] = {
-    "stop": flow.stop_task,
-    "stop-all": tree.stop_tree,
-    "unarchive": archiving.unarchive_task,
-}
 SHOWN_TASKS = 50
 SHOWN_SESSIONS = 20
 
 
 def task_page(request: Request, task_id: str) -> HttpResponse:
     related = ("workspace", "workflow_step__workflow", "executor", "parent", "creator", "latest_session")
-    tasks = Task.objects.visible_to(request.user).select_related(
-        *related, "agent_profile__agent", "step_profile__agent"
+    tasks = (
+        Task.objects.with_checkouts()
+        .visible_to(request.user)
+        .select_related(*related, "agent_profile__agent", "step_profile__agent")
+        .annotate(owner_name=F("owner__username"), several_users=other_users(request.user))
     )
-    task = find(tasks.with_checkouts(), task_id)
-    places = destinations(task)
-    context = {
+    task = find(tasks, task_id)
+    load_steps(task)
+    approvals = approval_facts(task)
+    places, coming = destinations(task), upcoming(task)
+    context = approvals | {
         "task": task,
         "session": task.latest_session,
-        "profile": task.active_profile,
+        "profile": coming.turn.profile,
         "destinations": places,
-        "onward": onward(task, places),
+        "onward": None if coming.start_label else onward(task, places),
         "message_step": step_for_message(task),
         "successor": successor(task),
-        "start_label": start_label(task),
-        "trace": [entry | {"label": ProfileSource(entry["source"]).label} for entry in task.profile_trace],
-        "policy": ProfileDefault(task.profile_policy).label if task.profile_policy else "",
+        "upcoming": coming,
+        "why": why_this_profile(task, coming.turn),
         "sessions": task.sessions.with_cost().defer("capabilities").order_by("-created_at")[:SHOWN_SESSIONS],
-        "held": held(task),
         "place": place_in_queue(task),
         "owner_paused": task.state == TaskState.QUEUED and limits_of(task.owner).agents_paused,
-        "family": task_tree(task, request.user),
+        "tree": task_tree(task, request.user),
         "waits_for": task.blockers.visible_to(request.user).select_related("workflow_step"),
         "holds_up": task.blocked.visible_to(request.user).on_board().select_related("workflow_step")[:SHOWN_TASKS],
         "blockers": task.blockers.visible_to(request.user).on_board().unfinished()[:SHOWN_TASKS],
@@ -72,41 +73,63 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
 
 @require_POST
 def act(request: Request, task_id: str, action: str) -> HttpResponse:
-    actions = ACTIONS | {"start": partial(flow.start_task, request.user)}
+    actions: dict[str, Callable[[Task], Task]] = {
+        "start": partial(flow.start_task, request.user),
+        "stop": flow.stop_task,
+        "stop-all": tree.stop_tree,
+        "unarchive": archiving.unarchive_task,
+    }
     if action not in actions:
         raise Http404
     task = actions[action](visible_task(request, task_id))
-    response = done(request, back(request, task.get_absolute_url()))
-    if action == "unarchive":
-        trigger_client_event(response, "toast", {"value": f"“{task}” is back in {task.workflow_step}."})
-    return response
+    said = _back_on_board(task) if action == "unarchive" else ""
+    return acted_on(request, task, back(request, task.get_absolute_url()), said)
+
+
+def _back_on_board(task: Task) -> str:
+    said = f"“{task}” is back in {task.workflow_step}"
+    if task.state == TaskState.BLOCKED:
+        return f"{said}. It waits, and starts when the tasks that block it are done."
+    return f"{said}." if task.state in AT_REST else f"{said}, and has started: nothing blocks it any more."
 
 
 @require_POST
 def move(request: Request, task_id: str) -> HttpResponse:
     step = find(WorkflowStep.objects.visible_to(request.user), request.POST.get("step"))
     task = flow.move_task(request.user, visible_task(request, task_id), step, seen=request.POST.get("seen"))
-    return done(request, task.get_absolute_url())
+    return acted_on(request, task, task.get_absolute_url())
 
 
 class EditForm(DraftMixin, CardForm):
     agent_profile_id = forms.ChoiceField(
         label="Profile",
         required=False,
-        help_text="Another profile takes over from the next turn, and is told the story so far.",
+        help_text="Another profile takes over from the next turn, and is handed the conversation so far.",
+    )
+    owner_id = forms.ChoiceField(
+        label="Owner", help_text="The task runs under its owner's settings and limits, and is in their inbox."
     )
     repository_id = forms.ChoiceField(label="Repository", required=False)
     base_branch = forms.CharField(required=False)
 
-    def __init__(self, data: Any, *, task: Task) -> None:
-        picked = None if task.follows_defaults else task.agent_profile_id
-        saved = {"title": task.title, "description": task.description, "agent_profile_id": picked or ""}
+    def __init__(self, data: Any, *, task: Task, user: User) -> None:
+        picked = None if task.follows_defaults else task.agent_profile
+        saved = {
+            "title": task.title,
+            "description": task.description,
+            "agent_profile_id": picked.pk if picked else "",
+            "owner_id": task.owner_id,
+        }
         usual = usual_base(task.checkout.repository, task.parent)
         branch = "" if task.checkout.base_branch == usual else task.checkout.base_branch
         super().__init__(
             data, initial=saved | {"repository_id": task.checkout.repository_id or "", "base_branch": branch}
         )
-        offer(self, "agent_profile_id", profile_choices("The step's, workflow's or workspace's", task.agent_profile))
+        offer(self, "agent_profile_id", profile_choices("The step's, workflow's or workspace's", picked))
+        people = [(str(one.pk), one.get_username()) for one in owners.possible_owners(user, task)]
+        offer(self, "owner_id", people)
+        if len(people) < 2 and "owner_id" not in self.data:
+            del self.fields["owner_id"]
         repositories = task.workspace.repositories.values_list("pk", "name")
         offer(self, "repository_id", [*repositories, ("", "None: an empty folder")])
         whose = "the parent's branch, or another" if task.parent else "the"
@@ -124,9 +147,9 @@ class EditForm(DraftMixin, CardForm):
 
 def edit(request: Request, task_id: str) -> HttpResponse:
     task = visible_task(request, task_id)
-    form = EditForm(request.POST if request.method == "POST" else None, task=task)
+    form = EditForm(request.POST if request.method == "POST" else None, task=task, user=request.user)
     if form.is_valid():
         with refusals_on(form):
-            editing.update_task(task, **form.changes)
+            editing.update_task(task, user=request.user, **form.changes)
             return done(request, task.get_absolute_url())
     return page(request, "task/edit.html", {"task": task, "form": form}, "dialog")

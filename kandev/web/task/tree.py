@@ -1,10 +1,10 @@
-"""The tree of all that descends from a task, in one query for each generation and three more."""
+"""The tree of all that descends from a task, in one query for each generation and four more."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, OuterRef, Prefetch, Q, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, Subquery, Sum
 
 from kandev.accounts.models import User
 from kandev.sessions.models import Turn
@@ -33,6 +33,7 @@ def task_tree(task: Task, user: User) -> dict[str, Any] | None:
         below.select_related("latest_session", "agent_profile", "step_profile", "workflow_step")
         .defer("description", "latest_session__capabilities")
         .annotate(cost_usd=Subquery(cost.values("usd")))
+        .annotate(rejected=Exists(Approval.objects.rejections().filter(task=OuterRef("pk"))))
         .prefetch_related(Prefetch("approvals", Approval.objects.holding(), to_attr="listed_approvals"))
     )
     spent = Turn.objects.filter(Q(task=task) | Q(task__in=below))
