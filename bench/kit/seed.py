@@ -3,17 +3,17 @@
 import copy
 import json
 import random
+from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
-from kandev.sessions.spend import Spend
 
 from kandev.agents.models import AgentProfile
 from kandev.checkouts.models import Checkout
 from kandev.core.records import new_id
 from kandev.history.models import Entry
-from kandev.sessions.models import Message, Session
+from kandev.sessions.models import Ending, Message, MessageType, PromptKind, Session, Turn, TurnOutcome
 from kandev.tasks.models import Task
 
 WORDS = "fix add move login cache search export billing retry upload schema docs report flaky test page größe".split()  # noqa: SIM905
@@ -40,14 +40,12 @@ def fill(task_id: str, size: int) -> None:
         for number in range(min(size // 40, 50))
     )
     tasks = _tasks(first, profiles, size)
-    said = list(first.messages.all())
-    Message.objects.bulk_create(
-        like(said[number % len(said)], pk=None, sequence=number - size, text=f"{words(3, 40)} `{words(1, 1)}`.")
-        for number in range(size)
-    )
+    _conversation(first, size)
     entry = Entry.objects.first()
     Entry.objects.bulk_create(like(entry, name=words(1, 3)) for _ in tasks)
-    Spend.objects.bulk_create(_spend(task, days) for task in tasks for days in pick.sample(range(60), 2))
+    Turn.objects.bulk_create(
+        turn for task in tasks for days in pick.sample(range(60), 2) for turn in _turns(task, days)
+    )
     print(json.dumps({"parent": tasks[0].pk, "other": tasks[1].pk, "session": first.latest_session_id}))
 
 
@@ -61,7 +59,8 @@ def _tasks(first: Task, profiles: list[AgentProfile], size: int) -> list[Task]:
         if number % 10 == 0:
             task.parent = tasks[0] if number % 50 == 0 else tasks[-1]
             task.root_id, task.depth = task.parent.pk, 1
-        task.latest_session = like(first.latest_session, task_id=task.pk, state=state, token_digest="")
+        ending = Ending.FAILED if state == "failed" else ""
+        task.latest_session = like(first.latest_session, task_id=task.pk, ending=ending, token_digest="")
         tasks.append(task)
         sessions.append(task.latest_session)
     Task.objects.bulk_create(tasks)
@@ -74,18 +73,38 @@ def _tasks(first: Task, profiles: list[AgentProfile], size: int) -> list[Task]:
     return tasks
 
 
-def _spend(task: Task, days_ago: int) -> Spend:
-    return Spend(
-        day=timezone.localdate() - timedelta(days=days_ago),
-        user_id=task.owner_id,
-        source_id=task.latest_session_id,
-        task=task,
-        title=task.title,
-        tree_id=task.tree_id,
-        profile_name=task.agent_profile.name,
-        model=task.agent_profile.model,
-        turns=pick.randint(1, 9),
-        cost_usd=pick.random(),
-        input_tokens=pick.randrange(10**6),
-        output_tokens=pick.randrange(10**4),
-    )
+def _conversation(first: Task, size: int) -> None:
+    """Repeat what was said in it, with a turn for each prompt."""
+    said, turn = list(first.messages.all()), first.turns.get()
+    others = []
+    for number in range(size):
+        message = said[number % len(said)]
+        fields = {"sequence": number - size, "text": f"{words(3, 40)} `{words(1, 1)}`."}
+        if message.type == MessageType.USER:
+            prompt = like(message.prompt, pk=None, id=None, kind=PromptKind.MESSAGE, **fields)
+            prompt.save(force_insert=True)
+            Turn.objects.bulk_create([like(turn, prompt=prompt)])
+        else:
+            others.append(like(message, pk=None, **fields))
+    Message.objects.bulk_create(others)
+
+
+def _turns(task: Task, days_ago: int) -> Iterator[Turn]:
+    ended_at = timezone.now() - timedelta(days=days_ago)
+    for _ in range(pick.randint(1, 9)):
+        yield Turn(
+            task=task,
+            session_id=task.latest_session_id,
+            outcome=TurnOutcome.COMPLETED,
+            ended_at=ended_at,
+            day=timezone.localdate(ended_at),
+            user_id=task.owner_id,
+            source_id=task.latest_session_id,
+            title=task.title,
+            tree_id=task.tree_id,
+            profile_name=task.agent_profile.name,
+            effective_model=task.agent_profile.model,
+            cost_usd=pick.random() / 5,
+            input_tokens=pick.randrange(2 * 10**5),
+            output_tokens=pick.randrange(2 * 10**3),
+        )

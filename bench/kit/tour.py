@@ -21,6 +21,7 @@ READS = """
 /user/settings /user/tokens /user/notification-targets /agents /agent-profiles /executors /workspaces /history /inbox
 /usage /usage.csv /workspaces/{workspace}/repositories /workspaces/{workspace}/workflows /workspaces/{workspace}/tasks
 /workspaces/{workspace}/tasks?q=login /workflows/{workflow}/export /tasks/{task} /tasks/{task}/sessions
+/tasks/{task}/turns /tasks/{task}/messages
 /tasks/{task}/comments /tasks/{parent}/descendants /task-sessions/{session}/messages /messages/{message}
 /users /invitations /utility/agents
 """
@@ -33,7 +34,7 @@ class Tour:
         self.times: dict[str, list[float]] = defaultdict(list)
 
     def go(self, turn: int) -> None:
-        for part in (self._pages, self._reads, self._task_writes, self._settings_writes, self._tools):
+        for part in (self._pages, self._reads, self._task_writes, self._approvals, self._settings_writes, self._tools):
             self.times[EMPTY_PAGE] += [self._nobody.call("GET", "/inbox/").milliseconds for _ in range(3)]
             part(f"Turn {turn}")
 
@@ -57,6 +58,19 @@ class Tour:
             api("POST", f"/tasks/{{new}}/{action}")
         api("POST", "/tasks/{new}/move", workflow_step_id=ids["step"])
         api("DELETE", "/tasks/{new}")
+
+    def _approvals(self, name: str) -> None:
+        """What was seeded has spent far more today than this budget."""
+        api, untimed, ids = self._api, self._site.api, self._ids
+        untimed.patch("/user/settings", daily_budget_usd=0.01)
+        ids["new"] = untimed.start(self._site.workspace, self._site.profile, title=name)["id"]
+        api("GET", "/tasks/{new}/approval")
+        self.times["Page /tasks/{new}/approve/"].append(self._site.fetch(f"/tasks/{ids['new']}/approve/").milliseconds)
+        api("POST", "/tasks/{new}/reject")
+        untimed.post(f"/tasks/{ids['new']}/start")
+        api("POST", "/tasks/{new}/approve")
+        untimed.call("DELETE", f"/tasks/{ids['new']}?force=true")
+        untimed.patch("/user/settings", daily_budget_usd=None)
 
     def _settings_writes(self, name: str) -> None:
         self._api("PATCH", "/user/settings", max_spawned_tasks=20 + len(self.times["PATCH /user/settings"]))
