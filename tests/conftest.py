@@ -90,5 +90,9 @@ def _owner_client(server):
 def api(_owner_client):
     """The owner's client for that server, with the default settings."""
     client, defaults = _owner_client
+    # The default limits would release what an earlier test left held.
+    for task in client.get("/inbox?limit=1000")["tasks"]:
+        if task["state"] == "awaiting_approval":
+            client.post(f"/tasks/{task['id']}/stop-all")
     client.patch("/user/settings", **defaults)
     return client

@@ -5,7 +5,6 @@ from axes.models import AccessAttempt
 from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from kandev.usage.ledger import charge_session
 
 from kandev.accounts import receipts
 from kandev.accounts.credentials import issue_link, issue_token
@@ -19,11 +18,13 @@ from kandev.notifications.targets import add_target
 from kandev.preferences.services import update_settings
 from kandev.projects.models import Repository
 from kandev.projects.services import create_workspace
-from kandev.sessions.models import Message, Session
+from kandev.runner.models import Lease
+from kandev.sessions.models import Message, Prompt, Session, Turn
 from kandev.tasks.create import create_task
-from kandev.tasks.models import Task
+from kandev.tasks.models import Approval, PendingReport, Task
 from kandev.tasks.team import invite
 from kandev.utilities.models import UtilityCall
+from tests.tasks.turns import record_turn
 
 SECRET = [{"key": "KEY", "value": "hunter2", "secret": True}]
 
@@ -54,7 +55,12 @@ def populate(owner):
         UtilityCall.objects.create(utility_id="builtin-pr-title", utility_name=name, user=user, task=task)
         task.comments.create(author=user, text=name)
         task.viewed_files.create(user=user, path=name, version="1")
-        charge_session(task.latest_session, turns=1)
+        record_turn(task)
+        task.approvals.create(
+            kind="rights", reason=name, status="approved", decided_by=user, shown={"title": task.title}
+        )
+        PendingReport.objects.create(task=task)
+        Lease.objects.create(task=task, runner=1)
         Session.objects.update(token_digest="d1" * 32)
         ImportedRow.objects.create(kind="task", source_id=name)
 
@@ -100,11 +106,12 @@ def test_lists_take_a_fixed_number_of_queries(admin, populate):
 
 def test_what_ran_cannot_be_changed(admin, populate):
     populate("one")
-    for model in (Session, Message, ApiToken, SignInLink):
+    ran = (Session, Message, Prompt, Turn, Approval)
+    for model in (*ran, ApiToken, SignInLink):
         assert admin.client.post(admin.address(model.objects.get(), "change")).status_code == 403
-    for model in (Session, Message, ApiToken, SignInLink, Task):
+    for model in (*ran, ApiToken, SignInLink, Task):
         assert admin.client.post(admin.address(model, "add")).status_code == 403
-    for model in (Session, Message):
+    for model in ran:
         assert admin.client.post(admin.address(model.objects.get(), "delete"), {"post": "yes"}).status_code == 403
 
 

@@ -5,6 +5,7 @@ from django.db import connection
 from kandev.accounts.models import User
 from kandev.agents.models import Agent, AgentProfile, ExecutorProfile
 from kandev.core.records import update
+from kandev.executors import base
 from kandev.git import command
 from kandev.preferences.models import UserSettings
 from kandev.preferences.services import update_settings
@@ -142,9 +143,9 @@ def test_git_runs_before_the_write_begins(admin, workspace, checkout, monkeypatc
         depths.add(len(connection.atomic_blocks))
         return run(*arguments, **options)
 
-    depths, run = set(), command.run_process
+    depths, run = set(), base.run_process
     command.git(checkout, "branch", "next")
-    monkeypatch.setattr(command, "run_process", spy)
+    monkeypatch.setattr(base, "run_process", spy)
     admin.open(Repository, "add").save(workspace=workspace.pk, local_path=str(checkout))
     assert "default_branch" in admin.open(Repository.objects.get()).submit(default_branch="gone").errors
     admin.open(Repository.objects.get()).save(default_branch="next")

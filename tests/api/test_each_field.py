@@ -2,6 +2,7 @@
 
 import pytest
 
+from kandev.accounts.models import User
 from kandev.agents.models import Executor
 from kandev.agents.services import create_agent, create_executor_profile
 from kandev.api.urls import api
@@ -9,12 +10,13 @@ from kandev.git.command import git
 from kandev.git.repository import create_repository
 from kandev.notifications.targets import add_target
 from kandev.projects.services import add_repository
+from kandev.tasks.models import Task
 from kandev.utilities.models import Utility
 
 SCHEMA = api.get_openapi_schema(path_prefix="/")
 # These have tests of their own, in test_user.py and with the team's.
 ELSEWHERE = {"/user/settings", "/users/{user_id}", "/comments/{comment_id}"}
-WHY_THIS_PROFILE = ("profile_source", "profile_trace", "profile_policy", "profile_repicked")
+WHY_THIS_PROFILE = ("profile_source", "profile_trace", "profile_policy")
 PATHS = [path for path, methods in SCHEMA["paths"].items() if "patch" in methods and path not in ELSEWHERE]
 
 
@@ -24,7 +26,10 @@ def fields_of(path):
 
 
 def row(record):
-    return type(record).objects.filter(pk=record.pk).values().get()
+    """With a task's, its checkout's."""
+    checkout = record.checkouts.values().get() if isinstance(record, Task) else {}
+    own = type(record).objects.filter(pk=record.pk).values().get()
+    return {f"checkout_{name}" if name in own else name: value for name, value in checkout.items()} | own
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -59,6 +64,7 @@ def test_each_field_is_saved_alone(as_owner, owner, workspace, repository, steps
         "env_vars": [{"key": "KEY", "value": "1"}],
         "events": {"on_enter": [{"type": "auto_start_agent"}]},
         "local_path": str(tmp_path / "moved"),
+        "owner_id": User.objects.create_user("colleague", is_staff=True).pk,
         "pull_from_step_id": steps["Review"].pk,
         "repository_id": add_repository(workspace, local_path=str(tmp_path / "other")).pk,
     }

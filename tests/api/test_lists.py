@@ -3,8 +3,9 @@ import pytest
 from kandev.accounts.credentials import issue_token
 from kandev.projects.models import Repository
 from kandev.projects.services import add_default_workflow, create_workspace
+from kandev.sessions import prompts
 from kandev.sessions.messages import add_message
-from kandev.sessions.models import Session
+from kandev.sessions.models import PromptKind, Session, Turn
 from kandev.tasks.models import Task
 
 
@@ -21,6 +22,8 @@ def several(as_owner, owner, workspace, make_profile):
         session = Session.objects.create(task=Task.objects.first(), agent_profile=profile)
         for text in "xyz":
             add_message(session, "agent", text)
+        prompt = prompts.add(session.task, PromptKind.MESSAGE, name, author=owner, status="sent")
+        Turn.objects.create(task=session.task, session=session, prompt=prompt, user=owner)
     return {"workspace": workspace.pk, "task": session.task_id, "session": session.pk}
 
 
@@ -33,8 +36,10 @@ def test_lists_take_a_fixed_number_of_queries(as_owner, several, django_assert_n
         "/workspaces": 3,
         "/workspaces/{workspace}/repositories": 4,
         "/workspaces/{workspace}/workflows": 5,
-        "/workspaces/{workspace}/tasks": 8,
+        "/workspaces/{workspace}/tasks": 9,
         "/tasks/{task}/sessions": 4,
+        "/tasks/{task}/turns": 4,
+        "/tasks/{task}/messages": 4,
         "/task-sessions/{session}/messages": 4,
         "/user/tokens": 3,
     }.items():

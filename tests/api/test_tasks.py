@@ -1,9 +1,9 @@
 import pytest
-from kandev.tasks.running import hold
 
 from kandev.sessions.messages import add_message
 from kandev.sessions.models import Session
 from kandev.tasks.models import Task
+from tests.tasks.turns import run_turn
 
 
 def test_a_new_task_says_where_its_profile_came_from(as_owner, workspace, repository, steps, make_profile):
@@ -44,7 +44,11 @@ def test_start_and_stop(as_owner, task):
 
 def test_only_a_waiting_task_is_approved(as_owner, task):
     assert as_owner.refused(409, "POST", f"/tasks/{task['id']}/approve")["code"] == "not_waiting"
-    hold(Task.objects.get(), "It has more rights.", "rights")
+    path = f"/tasks/{task['id']}"
+    as_owner.post(f"{path}/start")
+    run_turn(Task.objects.get(), cost_usd=2)
+    as_owner.patch("/user/settings", task_budget_usd=1)
+    assert as_owner.post(f"{path}/start")["state"] == "awaiting_approval"
     assert as_owner.post(f"/tasks/{task['id']}/approve")["state"] == "queued"
 
 

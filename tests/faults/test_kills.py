@@ -150,7 +150,11 @@ def test_kills_lose_nothing_and_double_nothing(site, slow_repository, tmp_path, 
     assert doubled(task["title"] for task in tasks) == []
     assert doubled(message["text"] for message in stored) == []
     assert doubled(delivered) == []
-    finished = {message["text"] for message in stored if "finished" in message["data"]}
+    turns = [turn for task in tasks for turn in api.get(f"/tasks/{task['id']}/turns?limit=1000")["turns"]]
+    assert {turn["outcome"] for turn in turns} <= {"completed", "failed", "interrupted"}
+    completed = {turn["id"] for turn in turns if turn["outcome"] == "completed"}
+    finished = {message["text"] for message in stored if message["data"].get("turn_id") in completed}
+    assert len(finished) == len(completed)
     assert finished <= set(delivered) <= {message["text"] for message in stored if message["status"] == "sent"}
 
     # Only now does the person ask for retries. Each may repeat one prompt, and brings the unsent ones along.

@@ -112,24 +112,33 @@ def differences(before, after, where=""):
 
 
 def expected_answers(old):
-    """The old answers, with the changes that a restart or a restore is meant to make."""
+    """The old answers, with the changes that the upgrade, a restart or a restore is meant to make."""
     expected = copy.deepcopy(old.before)
     expected["/user/settings"]["settings"]["agents_paused"] = True
     for title in INTERRUPTED:
         session = end_turn(expected, old.tasks[title], "failed", "interrupted")
         session |= {"error": INTERRUPTION, "error_code": "interrupted"}
         page = expected[messages_path(session)]
-        page["messages"][0]["data"]["finished"] = "interrupted"
         page["messages"].append({"type": "error", "text": INTERRUPTION})
         page["total"] += 1
     for title in QUEUED if old.from_backup else ():
         end_turn(expected, old.tasks[title], "idle", "stopped")
+    # What a held task would send is queued now, also a step's prompt, which was written only on approval.
+    for title in ("Held after promotion", "Held for budget"):
+        last_messages(expected, old.tasks[title])["messages"][-1]["status"] = "queued"
+    page = last_messages(expected, old.tasks["Held for loop"])
+    page["messages"].append({"type": "user", "text": "@say round", "status": "queued"})
+    page["total"] += 1
     for path, answer in expected.items():
-        if path.endswith("/approval"):
+        if path.endswith(("/approval", "/changes")):
             del answer["fingerprint"]  # it only has to last from a look to a press
     del expected["/usage?period=all"]["until"], expected["/usage?period=all"]["today"]  # they follow the date
     del expected["/inbox"]  # it has a test of its own
     return {path: answer for path, answer in expected.items() if old.keeps(path)}
+
+
+def last_messages(answers, task):
+    return answers[messages_path(answers[f"/tasks/{task['id']}/sessions"]["sessions"][-1])]
 
 
 def end_turn(answers, task, task_state, session_state):
@@ -151,6 +160,11 @@ def test_the_api_answers_as_it_did(old):
         one for path, answer in expected_answers(old).items() for one in differences(answer, old.after[path], path)
     ]
     assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize("title", INTERRUPTED)
+def test_a_turn_that_was_under_way_is_interrupted(old, title):
+    assert old.api.get(f"/tasks/{old.tasks[title]['id']}/turns")["turns"][0]["outcome"] == "interrupted"
 
 
 def test_the_inbox_keeps_its_order_and_gains_the_interrupted_tasks(old):
@@ -322,7 +336,13 @@ def test_a_steps_profile_and_context_reset_apply_to_the_next_turn(old):
     assert [session["profile_name"] for session in old.api.sessions(old.tasks["Reset due"])] == ["Writer", "Reviewer"]
 
 
-def test_a_stopped_tree_is_not_woken_by_a_subtask(old):
+def test_a_stopped_tree_stays_halted_and_is_not_woken_by_a_subtask(old):
+    halted = old.server.python(
+        "from kandev.tasks import activity, models\n"
+        "tasks = models.Task.objects.all()\n"
+        "print(sorted(task.title for task in set(tasks) - set(activity.not_halted(tasks))))"
+    )
+    assert halted == "['Stopped subtask', 'Stopped tree']\n"
     old.run("Stopped subtask", "messages", text="@say alone")
     eventually(lambda: [one for one in old.api.messages(old.tasks["Stopped tree"], "user") if "> alone" in one["text"]])
     assert (old.now("Stopped tree")["state"], old.said("Stopped tree")) == ("idle", [])

@@ -1,5 +1,7 @@
 """The limits on what agents start, through a real server and real agents."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.harness import eventually, script, tool
@@ -78,7 +80,7 @@ def test_pausing_takes_agents_off_their_work_and_unpausing_puts_them_back(api, w
     assert api.messages(task, "user")[-1]["text"] == "Continue where you left off."
 
 
-def test_a_budget_cancels_the_family_s_turns_and_approval_allows_as_much_again(api, workspace, profile):
+def test_a_budget_cancels_the_tree_s_turns_and_approval_allows_as_much_again(api, workspace, profile):
     api.patch("/user/settings", task_budget_usd=0.2)  # a turn of this model costs 0.25
     parent = api.start(workspace, profile, tool("create_task", title="Child", prompt="@say spent"), "@sleep 60")
     assert "budget for one is $0.20" in api.wait(parent)["approval_reason"]
@@ -86,7 +88,7 @@ def test_a_budget_cancels_the_family_s_turns_and_approval_allows_as_much_again(a
     assert api.said(api.wait(parent)) == ""
     api.post(f"/tasks/{parent['id']}/approve")
     assert api.said(api.wait(parent)) == "more"
-    assert api.run(workspace, api.profile("Cheap"), "@say another family")["state"] == "idle"
+    assert api.run(workspace, api.profile("Cheap"), "@say another tree")["state"] == "idle"
 
 
 def test_the_daily_budget_holds_new_turns_and_deleting_tasks_does_not_reset_it(api, workspace, profile):
@@ -104,3 +106,18 @@ def test_cost_counts_once_across_a_resume(api, workspace, profile):
     api.post(f"/tasks/{task['id']}/messages", text="@say two")
     api.wait(task)
     assert [session["cost_usd"] for session in api.sessions(task)] == [0.5]
+
+
+def test_retry_does_not_approve_the_profile_that_an_agent_gave_itself(api, workspace, profile):
+    freer = api.profile("Freer", auto_approve=True)
+    promote = tool("update_task", task_id="self", agent_profile_id=freer["id"])
+    task = api.run(workspace, profile, "@write a.txt x", promote, "@fail x")
+    api.post(f"/messages/{api.messages(task, 'permission')[0]['id']}/answer", allow=False)
+    written = Path(api.wait(task, "failed")["worktree_path"], "a.txt")
+
+    assert api.post(f"/tasks/{task['id']}/start")["state"] == "awaiting_approval"
+    assert api.run(workspace, profile, "@say the runner has looked again")["state"] == "idle"
+    assert ([session["profile_name"] for session in api.sessions(task)], written.exists()) == (["Plain"], False)
+
+    api.wait(api.post(f"/tasks/{task['id']}/approve"), "failed")
+    assert written.read_text() == "x"

@@ -12,6 +12,7 @@ from kandev.errors import Invalid
 from kandev.notifications import outbox, sender, wording
 from kandev.notifications.models import OVERFLOW, Event, Notification, Target
 from kandev.notifications.targets import add_target, url_of
+from kandev.tasks import notifying
 from kandev.tasks.create import create_task
 
 URL = "json://127.0.0.1/hunter2"  # nothing is sent in this file
@@ -65,24 +66,23 @@ def test_a_url_is_stored_encrypted(target):
 def test_without_a_target_an_event_costs_one_query(task, member, django_assert_num_queries):
     add_target(member, URL)
     with django_assert_num_queries(1):
-        outbox.notify_if_at_rest(task)
+        notifying.failed(task, interrupted=False)
 
 
 def test_a_change_that_is_rolled_back_tells_nobody(task, target):
     with transaction.atomic():
-        outbox.notify(task, Event.FAILS, "")
+        notifying.failed(task, interrupted=False)
         transaction.set_rollback(True)
     assert not Notification.objects.exists()
 
 
 def test_a_storm_is_bounded_and_says_so_once(task, target):
     for _ in range(10):
-        outbox.notify(task, Event.NEEDS_YOU, "")
-    outbox.notify(task, Event.FAILS, "")
+        notifying.asked(task)
+    notifying.failed(task, interrupted=False)
     assert [row.kind for row in Notification.objects.all()] == [*["needs_you"] * 3, OVERFLOW, "fails"]
     for number in range(30):
-        task.pk = str(number)
-        outbox.notify(task, Event.FAILS, "")
+        outbox.notify(notifying.followers(task), Event.FAILS, outbox.Subject(str(number), task.title, "/"), "")
     assert Notification.objects.count() == outbox.MAX_PER_TARGET
 
 
@@ -94,7 +94,7 @@ def test_of_two_runners_one_claims_a_message(target):
 
 def test_a_message_is_tried_three_times_and_later_dropped(task, target):
     Target.objects.update(sealed_url="from another key")
-    outbox.notify(task, Event.FAILS, "")
+    notifying.failed(task, interrupted=False)
     for _ in range(3):
         Notification.objects.exclude(due_at=None).update(due_at=timezone.now())
         (claimed,) = sender.claim_due(set())

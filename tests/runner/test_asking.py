@@ -1,6 +1,7 @@
 """What waits for a person: permissions, Cursor's questions and plans, and Kandev's own tool."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from tests.harness import eventually, tool
 
 OPTIONS = [{"id": "pg", "label": "PostgreSQL"}, {"id": "lite", "label": "SQLite"}]
 QUESTION = {"toolCallId": "t", "title": "Storage", "questions": [{"id": "db", "prompt": "Which?", "options": OPTIONS}]}
+PARALLEL_AGENT = str(Path(__file__).with_name("parallel_agent.py"))
 
 
 def frame(method, params):
@@ -106,3 +108,23 @@ def test_an_allowance_for_edits_covers_no_link_out_of_the_folder_and_no_settings
     for path in (f"{tmp_path}/b.txt", ".claude/settings.json"):
         assert waiting(api, task)["data"]["locations"] == [path]
         answer(api, task, allow=False)
+
+
+def test_a_second_request_reaches_the_inbox_and_allowing_the_first_for_the_session_leaves_it_open(api, tmp_path):
+    log = tmp_path / "answers"
+    agent = api.post("/agents", name="Parallel", command=[sys.executable, "-IS", PARALLEL_AGENT, str(log)])
+    task = api.start(api.workspace(), api.post(f"/agents/{agent['id']}/profiles", name="Parallel"))
+
+    def in_inbox():
+        return {
+            one["text"]: one["id"] for one in api.get("/inbox?limit=1000")["requests"] if one["task_id"] == task["id"]
+        }
+
+    eventually(lambda: in_inbox().keys() == {"ls", "rm -rf build"})
+    api.post(f"/messages/{in_inbox()['ls']}/answer", allow=True, for_session=True)
+    eventually(log.exists)
+
+    assert (list(in_inbox()), api.get(f"/tasks/{task['id']}")["state"]) == (["rm -rf build"], "needs_input")
+    answer(api, task, allow=False)
+    api.wait(task, "idle")
+    assert log.read_text().splitlines() == ["ls: allow_once", "rm -rf build: reject_once"]

@@ -80,3 +80,25 @@ def test_twenty_tasks_started_at_once_in_a_clone_all_get_their_worktree(api, sho
     for task in tasks:
         assert api.sessions(task)[0]["error"].endswith("# Shop\n")
         assert api.messages(task, "warning") == []
+
+
+def test_slow_scripts_hold_up_neither_a_stop_nor_another_start(api, shop, tmp_path):
+    """Nine are more than any pool of threads that Kandev has, and than asyncio's on a machine with four cores."""
+    api.patch("/user/settings", max_running_agents=20)
+    working = api.start(api.workspace(), shop[1], "@child", "@sleep 600")
+    child = psutil.Process(int(eventually(lambda: api.said(working))))
+    configure(api, shop[0], setup_script=f"touch {tmp_path}/begun-$$; exec sleep 600")
+    slow = [api.start(*shop) for _ in range(9)]
+    try:
+        eventually(lambda: len(list(tmp_path.glob("begun-*"))) == len(slow))
+        scripts = [psutil.Process(int(path.name.removeprefix("begun-"))) for path in tmp_path.glob("begun-*")]
+
+        api.post(f"/tasks/{working['id']}/stop")
+        eventually(lambda: not living([child]))
+        assert api.said(api.run(api.workspace(), shop[1], "@say not held up")) == "not held up"
+        assert living(scripts) == scripts
+        api.post(f"/tasks/{slow[0]['id']}/stop")
+        eventually(lambda: len(living(scripts)) == len(slow) - 1)
+    finally:
+        for task in slow:
+            api.post(f"/tasks/{task['id']}/stop")

@@ -230,7 +230,7 @@ def test_a_repeated_external_id_returns_the_first_task(caller):
     assert create(caller, external_id="a") == create(caller, external_id="a") != create(caller, external_id="b")
 
 
-def test_an_agent_reaches_only_its_own_family_and_a_member_only_their_workspaces(caller, make_task, member, workspace):
+def test_an_agent_reaches_only_its_own_tree_and_a_member_only_their_workspaces(caller, make_task, member, workspace):
     with pytest.raises(Forbidden, match="out of your reach"):
         create(caller, parent_id=make_task("A stranger").pk)
     with pytest.raises(NotFound):

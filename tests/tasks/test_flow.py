@@ -1,16 +1,10 @@
 import pytest
-from kandev.sessions.states import end_session
 
 from kandev.core.records import update
-from kandev.errors import Invalid
-from kandev.sessions import messages
-from kandev.sessions.models import SessionState
+from kandev.errors import Invalid, Refusal
+from kandev.runner import turns
 from kandev.tasks import archiving, blockers, editing, flow, messaging
-
-
-def queued(task):
-    task.refresh_from_db()
-    return [prompt.text for prompt in messages.queued_prompts(task.latest_session)]
+from tests.tasks.turns import begin, claim, finish, prompts
 
 
 @pytest.fixture
@@ -34,13 +28,16 @@ def test_starting_a_card_with_no_picked_profile_is_like_moving_it(owner, make_ta
     assert (task.workflow_step, task.latest_session.agent_profile) == (steps["In Progress"], costly)
 
 
-@pytest.mark.parametrize(("data", "expected"), [({}, ["A", "B"]), ({"finished": "end_turn"}, ["B"])])
-def test_retry_sends_the_prompt_that_failed_and_those_behind_it(owner, make_task, cheap, data, expected):
+@pytest.mark.parametrize(("finished", "expected"), [(False, ["A", "B"]), (True, ["B"])])
+def test_retry_sends_the_prompt_that_failed_and_those_behind_it(owner, make_task, cheap, finished, expected):
     task = make_task(description="A", agent_profile_id=cheap.pk, start_agent=True)
-    task.messages.update(status="sent", data=data)
+    claimed, begun = begin(task)
     messaging.send_message(owner, task, "B")
-    end_session(task.latest_session, SessionState.FAILED, error="It broke.")
-    assert queued(flow.start_task(owner, task)) == expected
+    if finished:
+        finish(claimed, begun)
+        claimed = claim(task)
+    turns.fail(claimed, Refusal("It broke."))
+    assert prompts(flow.start_task(owner, task)) == expected
 
 
 def test_moving_a_queued_task_about_queues_its_prompt_once(owner, make_task, steps, cheap, costly):
@@ -48,7 +45,7 @@ def test_moving_a_queued_task_about_queues_its_prompt_once(owner, make_task, ste
     task = make_task(description="A", agent_profile_id=cheap.pk, start_agent=True)
     for name in ("Backlog", "In Progress"):
         flow.move_task(owner, task, steps[name])
-    assert queued(task) == ["A"]
+    assert prompts(task) == ["A"]
 
 
 def test_moving_a_blocked_task_away_calls_off_its_start(owner, blocked, steps):
@@ -60,7 +57,8 @@ def test_moving_a_blocked_task_away_calls_off_its_start(owner, blocked, steps):
 
 def test_an_archived_blocker_blocks_no_longer(blocked):
     archiving.archive_task(blocked.blockers.get())
-    assert queued(blocked) == ["A task"]
+    blocked.refresh_from_db()
+    assert (blocked.state, prompts(blocked)) == ("queued", ["A task"])
 
 
 def test_a_cycle_of_blockers_is_refused_and_removing_the_last_blocker_starts_the_task(blocked, make_task):

@@ -4,9 +4,9 @@ import pytest
 
 from kandev.agents.services import catalogue_agent, create_agent, create_profile
 from kandev.importers.workflow_yaml import shipped
-from kandev.tasks import approvals, delegating, messaging
+from kandev.tasks import approvals, delegating, messaging, requests
 from kandev.tasks.create import create_task_for_agent
-from tests.tasks.turns import begin, claim, finish, prompts, run_turn
+from tests.tasks.turns import begin, claim, finish, held_for, prompts, run_turn
 
 
 @pytest.fixture
@@ -23,21 +23,21 @@ def test_a_planning_step_does_not_hide_a_freer_profile(caller, workspace, freer,
 def test_an_answer_to_a_question_approves_no_new_profile(caller, owner, freer):
     turn = begin(caller.task)
     delegating.update_task(caller, "self", agent_profile_id=freer.pk)
-    question = messaging.ask_user(caller.session, "Tabs?", ["Yes"], multiple=False)
+    question = requests.ask_user(caller.session, "Tabs?", ["Yes"], multiple=False)
     finish(*turn)
 
-    messaging.answer_question(owner, question, accept=False, selected={})
+    requests.answer_question(owner, question, accept=False, selected={})
 
     assert claim(caller.task) is None
-    assert (caller.task.state, caller.task.approval_code) == ("awaiting_approval", "rights")
+    assert (caller.task.state, held_for(caller.task)) == ("awaiting_approval", ["rights"])
 
 
 def test_a_new_title_for_a_freer_agent_is_approved_again(owner, caller, freer):
     task = create_task_for_agent(caller, title="Typo", prompt="Fix it", agent_profile_id=freer.pk)
     seen = approvals.proposal_of(task).version
-    assert approvals.proposal_of(delegating.update_task(caller, task.pk, title="Other")).fingerprint != seen
-    assert approvals.approve_task(owner, task).approval_code == ""
-    assert delegating.update_task(caller, task.pk, title="Anything else").approval_code == "rights"
+    assert approvals.proposal_of(delegating.update_task(caller, task.pk, title="Other")).version != seen
+    assert held_for(approvals.approve_task(owner, task)) == []
+    assert held_for(delegating.update_task(caller, task.pk, title="Anything else")) == ["rights"]
 
 
 def test_an_agent_that_cannot_be_made_to_ask_is_freer(caller, owner):

@@ -22,6 +22,7 @@ from kandev.tasks.create import create_task_for_agent
 from kandev.tasks.limit_rule import UNKNOWN, Rights, gains
 from kandev.tasks.models import Task
 from kandev.tasks.stopping import stop_task
+from tests.tasks.turns import held_for
 
 FREEDOM = {"plan": -1, "": 0, "edits": 1, "all": 2, "odd": UNKNOWN, "odder": UNKNOWN}
 rights = st.builds(
@@ -173,7 +174,7 @@ def test_messages_to_a_held_task_do_not_hide_why_it_waits(caller, make_profile):
     task = create(caller, agent_profile_id=make_profile("Freer", auto_approve=True).pk)
     for _ in range(11):
         task = delegating.message_task(caller, task.pk, "Go")
-    assert (task.state, task.approval_code) == ("awaiting_approval", "rights")
+    assert (task.state, held_for(task)) == ("awaiting_approval", ["rights"])
 
 
 def test_a_call_that_was_under_way_when_its_session_was_stopped_makes_nothing(caller):

@@ -8,7 +8,7 @@ from kandev.core.records import store, update
 from kandev.errors import Refusal
 from kandev.runner import turns
 from kandev.runner.claims import claim_turns
-from kandev.tasks import archiving, flow, messaging
+from kandev.tasks import archiving, flow, messaging, opening
 from kandev.tasks.create import create_task_for_agent
 from tests.tasks.turns import begin, claim, prompts, refuse_model, run_turn
 
@@ -81,7 +81,7 @@ def test_a_switch_after_a_refusal_is_what_retry_runs(switchable, owner):
 
 def test_moving_a_queued_card_away_calls_off_its_start_but_not_a_message(owner, task, steps):
     assert flow.move_task(owner, task, steps["Backlog"]).state == "idle"
-    assert (claim(task), prompts(task, "unsent"), task.prompt_due) == (None, [], True)
+    assert (claim(task), prompts(task, "unsent"), opening.is_step_prompt_due(task)) == (None, [], True)
     messaging.send_message(owner, task, "Look at this")
     assert flow.move_task(owner, task, steps["Done"]).state == "queued"
 

@@ -1,8 +1,8 @@
 """What the runner writes for a turn, without an agent."""
 
-from kandev.acp.events import TurnResult
+from kandev.acp.events import TurnResult, Usage
 from kandev.agents.launch.model_rule import ModelDecision
-from kandev.runner import launches, turns
+from kandev.runner import launches, metering, turns
 from kandev.runner.claims import claim_turns
 from kandev.sessions.models import Turn
 
@@ -24,8 +24,16 @@ def finish(claimed, turn):
     turns.finish_turn(claimed, TurnResult("end_turn"))
 
 
-def run_turn(task):
-    finish(*begin(task))
+def report_cost(begun, total_usd):
+    """As agents do, the session's running total."""
+    metering.record_usage(begun.turn.pk, Usage(used=1, size=100, cost_usd=total_usd))
+
+
+def run_turn(task, cost_usd=None):
+    claimed, begun = begin(task)
+    if cost_usd is not None:
+        report_cost(begun, cost_usd)
+    finish(claimed, begun)
     task.refresh_from_db()
 
 
@@ -44,3 +52,8 @@ def record_turn(task, **fields):
     ran = {"profile_name": session.profile_name, "agent_name": session.agent_name, "source_id": session.pk}
     whose = {"user_id": task.owner_id, "title": task.title, "tree_id": task.tree_id, "agent_made": task.agent_made}
     return Turn.objects.create(task=task, session=session, outcome="completed", **ran | whose | fields)
+
+
+def held_for(task):
+    """The kinds of approval that its next turn waits for."""
+    return [approval.kind for approval in task.holding_approvals]

@@ -38,7 +38,7 @@ def test_a_missing_model_sends_no_prompt_and_a_fallback_says_so(call, tmp_path):
 def test_a_change_of_model_that_the_profile_forbids_fails_the_call(call):
     done = call("@switch demo-costly", "@say Sneaked")
     assert (done.success, done.response, done.model_outcome) == (False, "", "refused")
-    assert Turn.objects.get(source_id=done.pk).turns == 1
+    assert Turn.objects.get(source_id=done.pk).outcome == "failed"
 
 
 def test_a_subagents_words_are_no_part_of_the_answer(call):
