@@ -11,7 +11,9 @@ from kandev.tasks import limits
 
 @transaction.atomic
 def record_usage(turn_id: str, usage: Usage) -> None:
-    turn = Turn.objects.select_related("session__task").get(pk=turn_id)
+    turns = Turn.objects.select_related("session__task")
+    # The next turn may have begun, and taken over the running total, before the driver has heard of it.
+    turn = turns.filter(session__turns=turn_id).last() or turns.get(pk=turn_id)
     if usage.cost_usd is not None:
         # The agent reports a running total. One that has gone down has started again from nothing.
         before = turn.reported_total_usd if usage.cost_usd >= turn.reported_total_usd else 0

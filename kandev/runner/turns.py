@@ -12,7 +12,7 @@ from kandev.runner.claims import Claim, Lost
 from kandev.sessions import attachments, messages, prompts
 from kandev.sessions.ending import end_turn
 from kandev.sessions.models import Ending, MessageType, Prompt, Session, Status, Turn, TurnOutcome
-from kandev.tasks import flow, gates, notifying, stopping
+from kandev.tasks import flow, gates, notifying, opening, stopping
 from kandev.tasks.lifecycle import Event
 from kandev.tasks.models import TaskState
 from kandev.tasks.scheduling import settle
@@ -49,6 +49,7 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Begun | Non
     if prompt is None or not is_up_to_date(task) or gates.check(task) != Event.QUEUE:
         stopping.requeue(task)
         return None
+    opening.refresh_step_prompt(task, [prompt])
     turn = _new_turn(session, prompt, fresh=fresh)
     prompt.sequence, prompt.session = messages.next_revision(), session
     prompts.change(task, [prompt], status=Status.SENT, sequence=prompt.sequence, session_id=session.pk)

@@ -17,9 +17,11 @@ from kandev.preferences.models import UserSettings
 from kandev.preferences.services import limits_of
 from kandev.sessions import prompts
 from kandev.sessions.models import Prompt, PromptKind, Status
-from kandev.tasks import editing, limits, opening, profile_choice, scheduling, stopping
+from kandev.tasks import editing, limits, opening, profile_choice, rights, scheduling, stopping
 from kandev.tasks.models import Approval, ApprovalKind, ApprovalStatus, Task, TaskState
+from kandev.tasks.models.approval import reasons_of
 from kandev.tasks.next_turn import NextTurn, next_turn, with_run_in_step
+from kandev.tasks.sessions import upcoming_session
 from kandev.usage import totals
 
 
@@ -68,7 +70,7 @@ class Proposal:
 
     @property
     def reason(self) -> str:
-        return " ".join(dict.fromkeys(approval.reason for approval in self.approvals))
+        return reasons_of(self.approvals)
 
     @property
     def asked_by(self) -> Task | None:
@@ -127,10 +129,13 @@ def approve_task(user: User, task: Task, agent_profile_id: str | None = None, *,
     task = scheduling.locked(task)
     proposal = _as_seen(task, seen, "approve")
     allowance = totals.spent_by_tree(task.tree_id) + proposal.more_usd if proposal.more_usd else 0
-    _decide(user, proposal, ApprovalStatus.APPROVED, allowance_usd=allowance)
+    shown = proposal.shown
     scheduling.note_person(user, task)
     if agent_profile_id:
         editing.change_fields(task, {"agent_profile_id": agent_profile_id})
+        chosen = _launch(task, next_turn(task))
+        shown["approved_instead"] = chosen and asdict(chosen)
+    _decide(user, proposal, status=ApprovalStatus.APPROVED, shown=shown, allowance_usd=allowance)
     next_turn(task).usable_profile()
     scheduling.settle(task)
     return task
@@ -141,11 +146,8 @@ def reject_task(user: User, task: Task, *, seen: str | None = None) -> Task:
     """It stays on the board and does not start. An agent that asks again is held again."""
     task = scheduling.locked(task)
     proposal = _as_seen(task, seen, "reject")
-    _decide(user, proposal, ApprovalStatus.REJECTED)
-    # The task still has what the agent asked for, so whatever starts it next must ask again.
-    for old in proposal.approvals:
-        if old.kind == ApprovalKind.RIGHTS:
-            task.approvals.create(kind=old.kind, reason=old.reason, asked_by_id=old.asked_by_id, allowed=old.allowed)
+    _decide(user, proposal, status=ApprovalStatus.REJECTED, shown=proposal.shown)
+    rights.ask_again(task, proposal.approvals)  # whatever starts it next
     # Or they would go along with the person's next message.
     prompts.change(task, prompts.waiting(task).filter(kind=PromptKind.AGENT), status=Status.SET_ASIDE)
     return stopping.stop_task(task)
@@ -157,21 +159,22 @@ def _as_seen(task: Task, seen: str | None, verb: str) -> Proposal:
     return proposal
 
 
-def _decide(user: User, proposal: Proposal, status: ApprovalStatus, **fields: Any) -> None:
+def _decide(user: User, proposal: Proposal, **fields: Any) -> None:
     for approval in proposal.approvals:
-        store(approval, status=status, decided_by=user, decided_at=timezone.now(), shown=proposal.shown, **fields)
+        store(approval, decided_by=user, decided_at=timezone.now(), **fields)
 
 
 def _launch(task: Task, turn: NextTurn) -> Launch | None:
     if (profile := turn.profile) is None:
         return None
+    chosen_mode = upcoming_session(task, turn).chosen_mode
     variables = [*(task.executor_profile.env_vars if task.executor_profile else []), *profile.env_vars]
     return Launch(
         profile_id=profile.pk,
         profile_name=profile.name,
         model=profile.model,
-        mode=turn.mode,
-        planning=turn.planning,
+        mode=chosen_mode or turn.mode,
+        planning=turn.planning and not chosen_mode,
         auto_approve=profile.auto_approve and not turn.planning,
         flags=profile.cli_flags,
         command_prefix=profile.command_prefix,

@@ -14,7 +14,7 @@ from kandev.core.records import store
 from kandev.core.versions import require_seen, version_of
 from kandev.errors import Conflict, NotFound, Refusal
 from kandev.projects.models import WorkflowStep
-from kandev.tasks import activity, blockers, stopping, wip
+from kandev.tasks import activity, blockers, reports, stopping, wip
 from kandev.tasks.models import ActivityKind, Task, TaskState
 from kandev.tasks.scheduling import locked, settle
 from kandev.tasks.steps import require_room
@@ -110,6 +110,7 @@ def delete_task(task: Task, *, force: bool = False, seen: str | None = None) -> 
         with transaction.atomic():
             task = _take_off_board(locked(task))
             task.checkouts.update(kept_reason="It is being deleted.")
+            reports.report_subtasks()  # or its parent would wait for ever to hear of it
         for checkout in task.checkouts.all():
             removal.delete_folder(checkout)
         task.delete()

@@ -12,7 +12,7 @@ from kandev.core import records
 from kandev.tasks import limits, notifying, profile_choice, rights, scheduling
 from kandev.tasks.caller import Caller
 from kandev.tasks.executor_choice import choose_executor
-from kandev.tasks.models import ProfileSource, Task
+from kandev.tasks.models import Approval, ProfileSource, Task
 from kandev.tasks.placement import Placement, place
 from kandev.tasks.profile_rule import Choice
 from kandev.tasks.steps import arrival, planning_on_entering, require_room
@@ -26,9 +26,13 @@ def create_task(
     agent_profile_id: str | None = None,
     executor_profile_id: str | None = None,
     start_agent: bool = False,
+    unapproved: Sequence[Approval] = (),
     **where: Any,
 ) -> Task:
-    """A person's task. `where` holds the arguments of `place`. One that does not start yet may lack a profile."""
+    """A person's task. `where` holds the arguments of `place`. One that does not start yet may lack a profile.
+
+    A copy of a card carries the `unapproved` rights of its original.
+    """
     placement = place(user, **where)
     with transaction.atomic():
         choice = profile_choice.choose_for_person(placement.step, _agent_profile(agent_profile_id))
@@ -36,6 +40,9 @@ def create_task(
             profile_choice.require_for_person(choice)
         executor = choose_executor(_executor_profile(executor_profile_id), None, placement.workspace)
         task = _store(user, placement, choice, title=title, description=description, **executor._asdict())
+        if unapproved:
+            rights.ask_again(task, unapproved)
+            scheduling.settle(task)
         if start_agent:
             scheduling.note_person(user, task)
             scheduling.start(task, user)
@@ -101,6 +108,7 @@ def duplicate_task(user: User, task: Task) -> Task:
         workflow_step_id=task.workflow_step.workflow.steps.all()[0].pk,
         repository_id=task.checkout.repository_id,
         base_branch="" if task.parent_id else task.checkout.base_branch,
+        unapproved=task.holding_approvals,
     )
 
 

@@ -4,6 +4,7 @@ An outside client holds a person's token, and acts as they would. An agent reach
 starts is under the limits.
 """
 
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -59,9 +60,7 @@ def message_task(caller: Caller, task_id: str, text: str) -> Task:
     if task == sender:
         raise Invalid("That is your own task. Just go on with what you meant to do.")
     require_on_board(task)
-    if not to_parent:
-        rights.require_approval_of_gain(caller, task)
     who = f"{'your subtask' if to_parent else 'the task'} “{' '.join(sender.title.split())}” (id {sender.pk})"
-    send = delivery.tell_parent if to_parent else delivery.deliver
+    send = delivery.tell_parent if to_parent else partial(delivery.deliver, caller=caller)
     send(task, PromptKind.AGENT, f"From the agent of {who}, not from the user:\n\n{text}", sender_id=sender.pk)
     return task

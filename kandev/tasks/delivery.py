@@ -5,8 +5,9 @@ from typing import Any
 from kandev.errors import Conflict
 from kandev.sessions import prompts
 from kandev.sessions.models import PromptKind, Status
-from kandev.tasks import entering, opening, scheduling, steps, wip
-from kandev.tasks.models import ApprovalKind, Task
+from kandev.tasks import entering, opening, rights, scheduling, steps, wip
+from kandev.tasks.caller import Caller
+from kandev.tasks.models import Task
 from kandev.tasks.next_turn import next_turn
 
 MAX_UNREAD = 20
@@ -22,15 +23,16 @@ def tell_parent(parent: Task, kind: PromptKind, text: str, **fields: Any) -> Non
         deliver(parent, kind, text, **fields)
 
 
-def deliver(task: Task, kind: PromptKind, text: str, **fields: Any) -> None:
-    """Queue the prompt, behind what the task would get if it were started."""
+def deliver(task: Task, kind: PromptKind, text: str, *, caller: Caller | None = None, **fields: Any) -> None:
+    """Queue the prompt, behind what the task would get if it were started. Its rights are held against `caller`'s."""
     _require_room(task, kind)
     if task.latest_session_id is None:
         next_turn(task).usable_profile()
     step_prompt_due = opening.is_step_prompt_due(task)
-    unapproved = task.approvals.pending().filter(kind=ApprovalKind.RIGHTS).exists()
-    if (step := steps.step_for_message(task)) and steps.has_room(step) and not unapproved:
+    if (step := steps.step_for_message(task)) and steps.has_room(step):
         entering.enter_for_message(task, step)
+    if caller:  # after the move, which can bring in another profile
+        rights.require_approval_of_gain(caller, task)
     scheduling.note_automatic_turn(task)
     prompts.add(task, kind, text, status=Status.UNSENT, **fields)
     if step_prompt_due:

@@ -11,7 +11,6 @@ from kandev.core import records
 from kandev.errors import Conflict
 from kandev.tasks import activity, owners, profile_choice, rights
 from kandev.tasks.models import ActivityKind, Task
-from kandev.tasks.next_turn import next_turn
 from kandev.tasks.placement import place_again
 from kandev.tasks.profile_choice import BY_A_PERSON
 from kandev.tasks.scheduling import locked, settle
@@ -66,7 +65,6 @@ def _pick_profile(task: Task, profile_id: str | None, named_by: str) -> dict[str
         profile_choice.require_for_person(choice)
     if picked:
         activity.record(task, ActivityKind.PROFILE_PICKED)
-    # Picking the very profile that an agent asked for is no approval of it: the page did not show the gain.
-    if picked and named_by == BY_A_PERSON and picked != next_turn(task).profile:
+    if picked and named_by == BY_A_PERSON:
         rights.allow_profile(task, picked)
     return profile_choice.as_task_fields(choice) | {"step_profile": None}

@@ -15,6 +15,9 @@ def enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_con
     turn = next_turn_in(task, step, own_profile=own_profile)
     step_profile = turn.profile if turn.from_step else None
     plans.withdraw_plan(task)
+    # A prompt that waits was for the step that it leaves. Only its first ever goes along, to open the new step.
+    withdrawn = prompts.with_status(task, Status.SENT).exists() and withdraw_step_prompt(task)
+    in_turn = bool(task.latest_session and task.latest_session.current_turn_id)
     store(
         task,
         workflow_step=step,
@@ -29,8 +32,8 @@ def enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_con
     if "reset_agent_context" in step.actions("on_enter") and not keep_context:
         activity.reset_context(task)
     blockers.release_unblocked()
-    already_at_it = bool(before and not step.prompt and _runs_alike(before, turn))
-    return step.starts_agent and not already_at_it
+    work_continues = before and (in_turn or not withdrawn) and not step.prompt and _runs_alike(before, turn)
+    return step.starts_agent and not work_continues
 
 
 def enter_for_message(task: Task, step: WorkflowStep) -> None:
@@ -50,9 +53,10 @@ def start_step_automatically(task: Task) -> None:
     scheduling.settle(task)
 
 
-def withdraw_step_prompt(task: Task) -> None:
+def withdraw_step_prompt(task: Task) -> bool:
     """The task has left the step before its turn began. Messages that wait still go."""
-    prompts.change(task, prompts.queued(task).filter(kind__in=prompts.OPENINGS), status=Status.CANCELLED)
+    openings = prompts.waiting(task).filter(kind__in=prompts.OPENINGS, repeats=None)
+    return bool(prompts.change(task, openings, status=Status.CANCELLED))
 
 
 def _runs_alike(one: NextTurn, other: NextTurn) -> bool:

@@ -22,7 +22,7 @@ def reserved(task: Task, *, merging: bool = False) -> Iterator[None]:
             current = locked(task)
             _end(current)  # with the lock free, that state is left over from a crash
             require_no_agent(current)
-            had_failed = current.state == TaskState.FAILED
+            before = current.state
             lifecycle.apply(current, Event.BEGIN_MERGE if merging else Event.BEGIN_COMMIT)
         step_id = current.workflow_step_id
         try:
@@ -30,9 +30,12 @@ def reserved(task: Task, *, merging: bool = False) -> Iterator[None]:
         finally:
             with transaction.atomic():
                 current = locked(task)
-                _end(current)
+                _end(current, notify=before != TaskState.AWAITING_APPROVAL)
                 # Committing its work does not make a failure go away. Merging it does.
-                if had_failed and current.state == TaskState.IDLE and current.workflow_step_id == step_id:
+                if (before, current.state) == (
+                    TaskState.FAILED,
+                    TaskState.IDLE,
+                ) and current.workflow_step_id == step_id:
                     lifecycle.apply(current, Event.FAIL)
             task.refresh_from_db()
 
@@ -51,9 +54,9 @@ def recover_git_work() -> None:
                 _end(current)
 
 
-def _end(task: Task) -> None:
+def _end(task: Task, *, notify: bool = True) -> None:
     if task.state in GIT_WORK:
         lifecycle.apply(task, Event.END_GIT_WORK)
-        settle(task)
+        settle(task, notify=notify)
         if task.next_step_id and wip.fill_workspace(task.workspace_id, pull=False):
             task.refresh_from_db()

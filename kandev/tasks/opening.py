@@ -60,6 +60,7 @@ def refresh_step_prompt(task: Task, queued: list[Prompt]) -> None:
     for prompt in queued:
         if (text := current_text(task, prompt)) != prompt.text:
             prompts.change(task, [prompt], text=text)
+            prompt.text = text
             store(prompt, kind=_step_prompt(task)[0], step_name=task.workflow_step.name)
 
 
@@ -72,9 +73,12 @@ def _step_prompt(task: Task) -> tuple[PromptKind, str]:
 
 
 def _failed_prompt(task: Task) -> Prompt | None:
-    """That of the last turn, if the turn failed and has not been retried."""
+    """That of the last turn, if the turn failed, and no retry or later message has taken its place."""
     if not (task.latest_session and task.latest_session.ending == Ending.FAILED):
         return None
     turn = task.turns.filter(utility=False).select_related("prompt").last()
     prompt = turn.prompt if turn and turn.outcome == TurnOutcome.FAILED else None
-    return prompt if prompt and not Prompt.objects.filter(repeats=prompt).exists() else None
+    if not (turn and prompt) or Prompt.objects.filter(repeats=prompt).exists():
+        return None
+    replaced = prompts.waiting(task).filter(kind=PromptKind.MESSAGE, created_at__gt=turn.ended_at or turn.created_at)
+    return None if replaced.exists() else prompt

@@ -33,11 +33,10 @@ def _report(parent: Task) -> None:
     ids.update(pk for report in earlier for pk in report.subtask_ids)
     subtasks = parent.subtasks.filter(pk__in=ids).select_related("latest_session", "workflow_step")
     text = "\n\n".join(["Your subtasks have come to rest.", *map(_how_it_ended, subtasks)])
+    prompts.change(parent, earlier, status=Status.CANCELLED)
     if any(report.status == Status.QUEUED for report in earlier):
-        prompts.change(parent, earlier, status=Status.CANCELLED)
         prompts.add(parent, PromptKind.REPORT, text, subtask_ids=sorted(ids))
     else:
-        prompts.change(parent, earlier, status=Status.CANCELLED)
         delivery.tell_parent(parent, PromptKind.REPORT, text, subtask_ids=sorted(ids))
 
 

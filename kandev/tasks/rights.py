@@ -3,6 +3,7 @@
 Call these inside the write that they guard.
 """
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 
 from kandev.agents.effects import unranked_rights
@@ -16,48 +17,65 @@ from kandev.tasks.limit_rule import UNKNOWN, Access, Rights, rights_reason
 from kandev.tasks.models import Approval, ApprovalKind, ApprovalStatus, ProfileSource, Task
 from kandev.tasks.next_turn import next_turn
 from kandev.tasks.profile_choice import choose_for_agent
+from kandev.tasks.sessions import upcoming_session
 
 
 def require_approval_of_gain(caller: Caller, task: Task) -> None:
     """After an agent has created, changed, moved or written to the task. The caller then settles it."""
-    if caller.session is None or (wanted := _wanted(task)) is None:
+    if caller.session is None or not (wanted := _upcoming_access(task)):
         return
-    allowed = [_of_session(caller.session), *_usual(caller, task, wanted)]
-    if reason := rights_reason(allowed, wanted):
+    allowed = [_session_access(caller.session), *_default_access(caller, task, wanted)]
+    if reason := _gain(allowed, wanted):
         fields = {"reason": reason, "allowed": [asdict(one) for one in allowed]}
         task.approvals.update_or_create(
             kind=ApprovalKind.RIGHTS, status=ApprovalStatus.PENDING, asked_by=caller.task, defaults=fields
         )
 
 
+def ask_again(task: Task, approvals: Iterable[Approval]) -> None:
+    """The task has what an agent asked for in these approvals and nobody gave, so it needs its own."""
+    for old in approvals:
+        if old.kind == ApprovalKind.RIGHTS:
+            task.approvals.create(kind=old.kind, reason=old.reason, asked_by_id=old.asked_by_id, allowed=old.allowed)
+
+
 def allow_profile(task: Task, profile: AgentProfile) -> None:
-    """A person has picked this profile for the task, so its own rights need no approval. Where it runs still may."""
-    picked = _access(task, profile, profile.mode, planning=False)
-    for approval in task.approvals.pending().filter(kind=ApprovalKind.RIGHTS):
-        store(approval, allowed=[*approval.allowed, asdict(picked)] if approval.allowed else [])
+    """A person picks this profile for the task, so its own rights need no approval. Where it runs still may.
+
+    Picking one that the task has already approves nothing, since that page does not show the gain.
+    """
+    pending = list(task.approvals.pending().filter(kind=ApprovalKind.RIGHTS).exclude(allowed=[]))
+    if pending and all(one.profile_id != profile.pk for one in _upcoming_access(task)):
+        picked = _access(task, profile, profile.mode, planning=False)
+        for approval in pending:
+            store(approval, allowed=[*approval.allowed, asdict(picked)])
 
 
 def remaining_gain(task: Task, approval: Approval) -> str:
     """What the task would still gain if it ran now, or nothing. Where that cannot be told, the gain stands."""
-    wanted = _wanted(task)
-    if wanted is None or not approval.allowed:
+    wanted = _upcoming_access(task)
+    if not (wanted and approval.allowed):
         return approval.reason
-    allowed = [Access.from_json(one) for one in approval.allowed]
-    reason = rights_reason(allowed, wanted)
-    # A step's profile runs only while the task is in that step, and then the task's own is back.
-    if not reason and not task.follows_defaults and (own := task.agent_profile) and own.pk != wanted.profile_id:
-        return rights_reason(allowed, _access(task, own, own.mode, planning=False))
-    return reason
+    return _gain([Access.from_json(one) for one in approval.allowed], wanted)
 
 
-def _wanted(task: Task) -> Access | None:
+def _gain(allowed: list[Access], wanted: list[Access]) -> str:
+    return next(filter(None, (rights_reason(allowed, one) for one in wanted)), "")
+
+
+def _upcoming_access(task: Task) -> list[Access]:
+    """That of the task's next turn, and where a step's profile runs it, that of its own, which comes back later."""
     turn = next_turn(task)
-    return _access(task, turn.profile, turn.mode, planning=turn.planning) if turn.profile else None
+    found = [_session_access(upcoming_session(task, turn))] if turn.profile else []
+    if not task.follows_defaults and (own := task.agent_profile) and own != turn.profile:
+        found.append(_access(task, own, own.mode, planning=False))
+    return found
 
 
-def _of_session(session: Session) -> Access:
-    profile = session.agent_profile
-    now = _rights(profile, session.chosen_mode or session.mode, planning=session.planning)
+def _session_access(session: Session) -> Access:
+    """A mode that a person chose for the session comes before the step's and the profile's."""
+    profile, planning = session.agent_profile, session.planning and not session.chosen_mode
+    now = _rights(profile, session.chosen_mode or session.mode, planning=planning)
     own = _rights(profile, session.chosen_mode or profile.mode, planning=False)
     return replace(
         _access(session.task, profile, "", planning=False),
@@ -66,16 +84,16 @@ def _of_session(session: Session) -> Access:
     )
 
 
-def _usual(caller: Caller, task: Task, wanted: Access) -> list[Access]:
-    """That of a task that the agent creates with no arguments, if the user's own defaults give it this profile."""
+def _default_access(caller: Caller, task: Task, wanted: list[Access]) -> list[Access]:
+    """That of a task that the agent creates with no arguments, if the user's own defaults give it a wanted profile."""
     assert caller.task
     if task == caller.task or task.profile_source == ProfileSource.EXPLICIT:
         return []
     step = caller.task.workflow_step.workflow.start_step()
-    usual = choose_for_agent(caller, step, None, None).winner
-    if usual is None or usual.profile_id != wanted.profile_id:
+    default = choose_for_agent(caller, step, None, None).winner
+    if default is None or all(one.profile_id != default.profile_id for one in wanted):
         return []
-    profile = AgentProfile.objects.get(pk=usual.profile_id)
+    profile = AgentProfile.objects.get(pk=default.profile_id)
     planning = steps.planning_on_entering(step)
     return [_access(caller.task, profile, steps.mode_of(step) or profile.mode, planning=planning)]
 

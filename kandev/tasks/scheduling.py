@@ -48,7 +48,7 @@ def start(task: Task, user: User | None = None) -> None:
     settle(task)
 
 
-def settle(task: Task, *, released: bool = False) -> None:
+def settle(task: Task, *, released: bool = False, notify: bool = True) -> None:
     """Apply the event that the task's facts call for. Call it after changing any of them; it reads the task again.
 
     A task that a runner has claimed stays `running`, with or without a turn, until the runner has `released` it.
@@ -64,25 +64,23 @@ def settle(task: Task, *, released: bool = False) -> None:
     elif session and session.current_turn_id:
         lifecycle.apply(task, Event.ANSWER)
     elif task.state != TaskState.RUNNING or released:
-        _settle_between_turns(task)
+        _settle_between_turns(task, notify)
 
 
-def _settle_between_turns(task: Task) -> None:
+def _settle_between_turns(task: Task, notify: bool) -> None:
     if queued := list(prompts.queued(task)):
         opening.refresh_step_prompt(task, queued)
-        _wait_for_turn(task, gates.check(task))
+        _wait_for_turn(task, gates.check(task), notify)
         return
     gates.review_rights(task)
     gates.withdraw_limit_approvals(task)
-    if task.state in AT_REST and not task.latest_session_id:
-        return
     if task.latest_session and task.state != TaskState.FAILED and messages.open_requests(task.latest_session).exists():
         lifecycle.apply(task, Event.ASK)
     elif task.state not in AT_REST:
         lifecycle.apply(task, Event.FINISH if task.state in ACTIVE else Event.CANCEL)
 
 
-def _wait_for_turn(task: Task, event: Event) -> None:
+def _wait_for_turn(task: Task, event: Event, notify: bool) -> None:
     if event == Event.QUEUE and task.state != TaskState.QUEUED:
         # A task that is under way gets its session when it is claimed.
         session = task.latest_session if task.busy and task.latest_session else session_for(task)
@@ -94,5 +92,5 @@ def _wait_for_turn(task: Task, event: Event) -> None:
         store(task, next_step=None)
     if task.parent_id:
         PendingReport.objects.get_or_create(task=task)
-    if event == Event.REQUIRE_APPROVAL:
+    if event == Event.REQUIRE_APPROVAL and notify:
         notifying.approval_required(task)

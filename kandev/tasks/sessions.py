@@ -22,7 +22,6 @@ def session_for(task: Task) -> Session:
     turn.usable_profile()
     adopt(task, turn)
     latest, session = task.latest_session, upcoming_session(task, turn)
-    session.task = task
     if session is not latest:
         session.save()
         store(task, latest_session=session)
@@ -70,6 +69,7 @@ def upcoming_session(task: Task, turn: NextTurn) -> Session:
     )
     if (latest := task.latest_session) and latest.agent_profile_id == profile.pk:
         if is_like(latest, session) and latest.ending != Ending.FAILED:
+            latest.task = task
             return latest
         _carry_on(latest, session)
     return session

@@ -73,8 +73,8 @@ def end_session(task: Task, ending: str) -> None:
 
 
 def call_off(task: Task) -> None:
-    """The task's queued prompts wait until it is started again. One that has never run is as it was before."""
-    if task.latest_session_id is None:
+    """The task's queued prompts wait until it is started again. A first start is simply undone."""
+    if task.latest_session_id is None and not prompts.waiting(task).exclude(kind__in=OPENINGS).exists():
         prompts.change(task, prompts.queued(task).filter(kind__in=OPENINGS), status=Status.CANCELLED)
     prompts.change(task, prompts.queued(task), status=Status.UNSENT)
     gates.withdraw_limit_approvals(task)

@@ -206,11 +206,9 @@ def test_a_file_that_was_committed_and_removed_after_the_look_is_not_pushed(begi
     task, work = begin()
     work.put({"a.txt": "read\n"})
     seen = work_of(task.checkout).version
-    work.put({"late.txt": "unread\n"})
-    work.git("add", "late.txt")
-    work.git("commit", "-m", "Add")
+    work.commit({"late.txt": "unread\n"})
     work.git("rm", "late.txt")
-    work.git("commit", "-m", "Remove")
+    work.commit({})
 
     with pytest.raises(Conflict, match="its commits"):
         merging.push(task.checkout, seen=seen)

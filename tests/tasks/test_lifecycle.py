@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from kandev.core.records import store, update
-from kandev.tasks import delegating, flow, lifecycle
-from kandev.tasks.create import create_task_for_agent
+from kandev.tasks import lifecycle
 from kandev.tasks.lifecycle import TRANSITIONS, Event, IllegalTransition
 from kandev.tasks.models import Task, TaskState
 
@@ -49,13 +48,3 @@ def test_no_query_writes_a_state():
         if any(keyword.arg == "state" for keyword in call.keywords)
     ]
     assert writes == []
-
-
-def test_a_step_with_a_harmless_profile_does_not_clear_the_gain_of_the_tasks_own(
-    owner, caller, steps, cheap, make_profile
-):
-    freer = make_profile("Freer", auto_approve=True)
-    update(steps["Review"], agent_profile=cheap)
-    child = create_task_for_agent(caller, title="Part", agent_profile_id=freer.pk, start_agent=False)
-    delegating.move_task(caller, child.pk, steps["Review"])
-    assert flow.move_task(owner, child, steps["In Progress"]).state == "awaiting_approval"

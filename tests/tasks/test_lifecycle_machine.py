@@ -258,7 +258,7 @@ class Lifecycle(RuleBasedStateMachine):
 
     def note_call(self, caller, task):
         task.refresh_from_db()
-        asker, wanted = caller.session.profile_name, task.active_profile.name
+        asker, wanted = caller.session.profile_name, task.agent_profile.name  # steps name only a harmless one
         if wanted in FREER and wanted != asker:
             self.askers[task.pk].add(asker)
 

@@ -36,11 +36,14 @@ class Rows:
         self.apps, self.connection = apps, connection
 
     def __call__(self, label):
+        return self.model(label).objects.using(self.connection.alias)
+
+    def model(self, label):
         model = self.apps.get_model(label)
         for field in model._meta.local_fields:
             if field.name == "created_at":
                 field.auto_now_add = False
-        return model.objects.using(self.connection.alias)
+        return model
 
 
 def migrate(apps, schema_editor):
@@ -51,13 +54,15 @@ def migrate(apps, schema_editor):
         queue_what_waits(rows, task)
     make_prompts(rows)
     make_turns(rows)
+    activity = []
     for task in tasks.iterator(BATCH):
-        make_activity(rows, task)
+        activity += activity_of(rows, task)
         make_approvals(rows, task)
         if task.report_due:
             rows("tasks.PendingReport").create(task_id=task.pk)
         if task.runner is not None:
             rows("runner.Lease").create(task_id=task.pk, runner=task.runner)
+    rows("tasks.Activity").bulk_create(activity, BATCH)
     for ending in ("stopped", "interrupted", "failed"):
         rows("sessions.Session").filter(state=ending).update(ending=ending)
     renew_digests(rows)
@@ -139,28 +144,33 @@ def make_turns(rows):
     totals = defaultdict(list)
     for total in rows("sessions.Spend").order_by("id"):
         totals[total.source_id].append(total)
+    sent, made, current = defaultdict(list), [], {}
+    for prompt in rows("sessions.Message").filter(type="user", status="sent").defer("text", "detail").iterator(BATCH):
+        sent[prompt.session_id].append(prompt)
     for session in rows("sessions.Session").select_related("task__latest_session").iterator(BATCH):
-        turns = turns_of(rows, session)
-        rows("sessions.Turn").bulk_create(with_totals(rows, turns, totals.pop(session.pk, [])), BATCH)
+        turns = turns_of(rows, session, sent[session.pk])
+        made += with_totals(rows, turns, totals.pop(session.pk, []))
         if session.in_turn and turns:
-            rows("sessions.Session").filter(pk=session.pk).update(current_turn=turns[-1].pk)
+            current[session.pk] = turns[-1].pk
     # What is left was spent by utility calls and by deleted tasks.
     failed = set(rows("utilities.UtilityCall").exclude(error="").values_list("pk", flat=True))
     for source_id, own in totals.items():
         turns = with_totals(rows, [], own)
         for turn in turns:
             turn.outcome = "failed" if source_id in failed else turn.outcome
-        rows("sessions.Turn").bulk_create(turns, BATCH)
+        made += turns
+    rows("sessions.Turn").bulk_create(made, BATCH)
+    for session_id, turn_id in current.items():
+        rows("sessions.Session").filter(pk=session_id).update(current_turn=turn_id)
 
 
-def turns_of(rows, session):
+def turns_of(rows, session, sent):
     task, turns, began = session.task, [], session.created_at
-    sent = rows("sessions.Message").filter(session=session, type="user", status="sent").defer("text", "detail")
     for prompt in sent:
         began = max(prompt.created_at, began + INSTANT)
         finished = prompt.data.get("finished")
         turns.append(
-            rows("sessions.Turn").model(
+            rows.model("sessions.Turn")(
                 created_at=began,
                 day=timezone.localdate(began),
                 task_id=task.pk,
@@ -210,15 +220,15 @@ def bare_turn(rows, total):
     kept = ("task_id", "user_id", "source_id", "tree_id", "agent_made", "utility", "profile_name")
     began = timezone.make_aware(datetime.combine(total.day, time.min)) + total.pk * INSTANT
     fields = {name: getattr(total, name) for name in kept}
-    return rows("sessions.Turn").model(created_at=began, outcome="completed", **fields)
+    return rows.model("sessions.Turn")(created_at=began, outcome="completed", **fields)
 
 
-def make_activity(rows, task):
+def activity_of(rows, task):
     """In an order from which the same facts are derived as the flags held."""
     found = []
 
     def add(kind, at=task.active_at, **fields):
-        found.append(rows("tasks.Activity").model(task_id=task.pk, kind=kind, created_at=at, **fields))
+        found.append(rows.model("tasks.Activity")(task_id=task.pk, kind=kind, created_at=at, **fields))
 
     if task.agent_started:
         add("agent_started")
@@ -226,7 +236,7 @@ def make_activity(rows, task):
     if task.workflow_step.prompt and task.prompt_due:
         given = rows("sessions.Message").filter(task=task, type="user").exclude(status="queued").order_by("id").last()
         add("moved", max(task.active_at, given.created_at + INSTANT) if given else task.active_at)
-    elif not task.attended and task.active_at > task.created_at:
+    elif not (task.attended and task.workflow_step.prompt) and task.active_at > task.created_at:
         add("moved")
     if task.attended:
         add("acted")
@@ -238,7 +248,7 @@ def make_activity(rows, task):
     for flag, kind in {"profile_repicked": "profile_picked", "signalled": "signalled", "halted": "halted"}.items():
         if getattr(task, flag):
             add(kind)
-    rows("tasks.Activity").bulk_create(found)
+    return found
 
 
 def make_approvals(rows, task):
@@ -265,14 +275,14 @@ def renew_digests(rows):
     def digest(value):
         return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
-    sessions = rows("sessions.Session").select_related("agent_profile__agent", "task__executor_profile")
-    for session in sessions.iterator(BATCH):
-        profile, executor = session.agent_profile, session.task.executor_profile
+    for profile in rows("agents.AgentProfile").select_related("agent"):
         values = {name: getattr(profile, name) for name in LAUNCH_FIELDS}
-        if session.profile_digest == digest([profile.agent.command, *values.values()]):
+        old = digest([profile.agent.command, *values.values()])
+        for executor in [None, *rows("agents.ExecutorProfile")]:
             variables = {"env_vars": executor.env_vars} if executor and executor.env_vars else {}
             renewed = digest([profile.agent.command, {name: one for name, one in values.items() if one}, variables])
-            rows("sessions.Session").filter(pk=session.pk).update(profile_digest=renewed)
+            unchanged = rows("sessions.Session").filter(agent_profile=profile, profile_digest=old)
+            unchanged.filter(task__executor_profile=executor).update(profile_digest=renewed)
 
 
 class Migration(migrations.Migration):

@@ -74,3 +74,7 @@ class Approval(Record):
 
     def announce(self, change: str) -> None:
         self.task.announce("updated")
+
+
+def reasons_of(approvals: list[Approval]) -> str:
+    return " ".join(dict.fromkeys(approval.reason for approval in approvals))

@@ -13,7 +13,7 @@ from kandev.core.records import Record
 from kandev.core.versions import version_of
 from kandev.projects.models.workflow import WorkflowStep
 from kandev.projects.models.workspace import InWorkspaceQuerySet, Workspace
-from kandev.tasks.models.approval import Approval
+from kandev.tasks.models.approval import Approval, reasons_of
 
 
 class TaskState(models.TextChoices):
@@ -183,7 +183,7 @@ class Task(Record):
 
     @property
     def approval_reason(self) -> str:
-        return " ".join(dict.fromkeys(approval.reason for approval in self.holding_approvals))
+        return reasons_of(self.holding_approvals)
 
     @property
     def plan_ready(self) -> bool:
