@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from e2e.checks import assert_accessible, assert_no_overflow, assert_touch_targets
+from e2e.dragging import drag
 
 
 def board_with(api, *titles):
@@ -20,17 +21,6 @@ def board_with(api, *titles):
 
 def titles(page, step):
     return page.get_by_role("region", name=step).locator(".card > a:first-child")
-
-
-def drag(page, title, step, *, meanwhile=lambda: None):
-    """To the end of that column."""
-    page.get_by_role("link", name=title, exact=True).hover()
-    page.mouse.down()
-    box = page.get_by_role("region", name=step).bounding_box()
-    page.mouse.move(box["x"] + 50, box["y"] + box["height"] - 30, steps=3)
-    expect(page.locator(".drop-last")).to_have_count(1)
-    meanwhile()
-    page.mouse.up()
 
 
 @pytest.mark.allow_console_errors(r"\b409\b", "htmx:(afterRequest|sendAbort)")
@@ -93,6 +83,7 @@ def test_a_long_column_and_the_card_menu_on_a_phone(api, open_page):
     expect(titles(page, "Backlog").last).to_be_focused()
     page.get_by_role("button", name="Undo").tap()
     expect(titles(page, "Backlog")).to_have_count(27)
+    expect(page.locator("#toasts")).to_contain_text("“Card 26” is back in Backlog.")
 
     page.context.set_offline(True)
     page.get_by_role("link", name="New task").tap()

@@ -67,6 +67,7 @@ def test_a_day_on_the_task_page(open_page, api):
     box.fill("@model")
     page.get_by_role("button", name="Send").click()
     expect(page.get_by_text("I run on demo-costly.")).to_be_visible()
+    expect(page.locator(".is-user .hint").last).to_contain_text("To Plain · demo-costly · $")
     expect(page.get_by_role("img", name="Attached image 1")).to_be_visible()
     expect(page.get_by_role("button", name="Remove a.png")).to_be_hidden()
     assert_accessible(page)

@@ -59,7 +59,9 @@ def next_turn_on_start(task: Task) -> NextTurn:
 
 def next_turn_on_message(task: Task) -> NextTurn:
     step = steps.step_for_message(task)
-    return next_turn_in(task, step, own_profile=activity.keeps_picked_profile(task)) if step else next_turn(task)
+    if step is None:
+        return next_turn(task)
+    return next_turn_in(task, step, own_profile=bool(step.agent_profile_id) and activity.keeps_picked_profile(task))
 
 
 def adopt(task: Task, turn: NextTurn) -> None:

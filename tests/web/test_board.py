@@ -54,7 +54,7 @@ def test_the_board_makes_the_same_queries_for_any_number_of_tasks_and_steps(clie
         steps[position] = first.workflow_step.workflow.steps.create(name="More", position=position, wip_limit=9)
     for step in steps:
         add("Child", step, parent=first).blockers.add(first)
-    assert len(queries(client, "/")) == len(few) == 13
+    assert len(queries(client, "/")) == len(few) == 14
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="reads the plans of SQLite")

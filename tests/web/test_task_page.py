@@ -40,7 +40,7 @@ def test_a_card_with_no_profile_follows_the_defaults_on_every_page(client, owner
     workflow = card.workflow_step.workflow
     for holder, source, name in ((workflow, "Workflow", "First"), (steps["In Progress"], "Workflow step", "Second")):
         records.update(holder, agent_profile=make_profile(name))
-        runs = f"Runs on {name} · demo-cheap, in In Progress"
+        runs = f"Runs on {name} · demo-cheap in “In Progress”"
         assert runs in read(card) and runs in read(card, "menu/")
         assert f"{source} {holder.name} {name} · demo-cheap Chosen" in read(card)
         assert f"Add a price {name} · demo-cheap" in words_of(client.get("/"))
@@ -48,7 +48,7 @@ def test_a_card_with_no_profile_follows_the_defaults_on_every_page(client, owner
     run_turn(flow.start_task(owner, card))
     assert "Second · demo-cheap Chosen" in read(card) and "Its next turn runs on" not in read(card)
     records.update(steps["In Progress"], agent_profile=None)
-    assert "Second · demo-cheap Chosen" in read(card)
+    assert "got the first of these that was set then" in read(card) and "Second · demo-cheap Chosen" in read(card)
     assert "Its next turn runs on First · demo-cheap, from the workflow." in read(card)
     assert "selected>The step&#x27;s, workflow&#x27;s or workspace&#x27;s" in client.get(f"/tasks/{card.pk}/edit/").text
 
@@ -95,7 +95,7 @@ def test_a_blocked_task_says_when_its_prompts_go_and_how_to_cancel(client, owner
     messaging.send_message(owner, card, "In cents")
     text = read(card)
     assert "Add a price Queued Prompt: In cents Queued Remove" in text
-    assert "The agent gets what is queued when A is done. Cancel the start" in text
+    assert "Waits for A. When that is done, the agent gets what is queued. Cancel the start" in text
     client.post(f"/tasks/{card.pk}/do/stop/")
     assert "In cents Not sent" in read(card)
 

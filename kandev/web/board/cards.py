@@ -17,7 +17,7 @@ from kandev.sessions.models import Message, Status
 from kandev.tasks.display_state import LABELS, display_state
 from kandev.tasks.inbox import MAY_HAVE_ASKED
 from kandev.tasks.lifecycle import AT_REST
-from kandev.tasks.models import Approval, ProfileSource, Task, TaskState
+from kandev.tasks.models import Approval, ApprovalKind, ApprovalStatus, ProfileSource, Task, TaskState
 from kandev.tasks.next_turn import next_turn, next_turn_on_start
 
 
@@ -51,12 +51,10 @@ def cards(tasks: QuerySet[Task], user: User, steps: Mapping[str, WorkflowStep]) 
             requested=F("latest_session__requested_model"),
             used=F("latest_session__effective_model"),
             paused=Exists(UserSettings.objects.filter(user=OuterRef("owner"), agents_paused=True)),
-            plan_ready=Exists(Approval.objects.plans().filter(task=OuterRef("pk"))),
-            rejected=Exists(Approval.objects.rejections().filter(task=OuterRef("pk"))),
-            asks=Exists(Message.objects.filter(task=OuterRef("pk"), status=Status.OPEN)),
             fell_back=F("latest_session__fell_back"),
         )
     )
+    _add_what_waits(rows)
     ids, visible = [row["id"] for row in rows], Task.objects.visible_to(user)
     subtasks = dict(visible.filter(parent__in=ids).values_list("parent").annotate(n=Count("*")).order_by())
     blockers = defaultdict(list)
@@ -71,6 +69,22 @@ def cards(tasks: QuerySet[Task], user: User, steps: Mapping[str, WorkflowStep]) 
         )
         for row in rows
     ]
+
+
+def _add_what_waits(rows: list[dict[str, Any]]) -> None:
+    """Few cards have a plan, a rejection or a question, so small queries cost less than subqueries of the wide one."""
+    approvals = Approval.objects.filter(task__in=[row["id"] for row in rows])
+    notable = approvals.filter(status__in=(ApprovalStatus.PENDING, ApprovalStatus.REJECTED))
+    found = set(notable.values_list("task", "kind", "status"))
+    any_rejected = any(status == ApprovalStatus.REJECTED for *_, status in found)
+    rejected = set(approvals.rejections().values_list("task", flat=True)) if any_rejected else ()
+    working = [row["id"] for row in rows if row["state"] in MAY_HAVE_ASKED]
+    requests = Message.objects.filter(task__in=working, status=Status.OPEN).order_by()
+    asking = set(requests.values_list("task", flat=True))
+    for row in rows:
+        row["plan_ready"] = (row["id"], ApprovalKind.PLAN, ApprovalStatus.PENDING) in found
+        row["rejected"] = row["id"] in rejected and row["state"] in AT_REST
+        row["asks"] = row["id"] in asking
 
 
 def _runs(row: dict[str, Any], by_defaults: Callable[[str, bool], AgentProfile | None]) -> str:
@@ -99,8 +113,8 @@ def _marks(row: dict[str, Any], subtasks: int) -> list[tuple[str, str]]:
     marks = (
         (state != TaskState.IDLE, f"state {row['state']}", LABELS[state]),
         (row["state"] == TaskState.QUEUED and row["paused"], "warning", "Agents are paused"),
-        (row["asks"] and row["state"] in MAY_HAVE_ASKED, "state needs_input", "Has a question"),
-        (row["rejected"] and row["state"] in AT_REST, "warning", "Rejected"),
+        (row["asks"], "state needs_input", "Has a question"),
+        (row["rejected"], "warning", "Rejected"),
         (row["plan_ready"], "state needs_input", "Plan to approve"),
         (row["next_step__name"], "warning", f"Waits for room in {row['next_step__name']}"),
         (row["fell_back"], "warning", "Fallback model"),

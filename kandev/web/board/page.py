@@ -102,7 +102,7 @@ def _shown_step(request: Request, columns: list[Column]) -> WorkflowStep | None:
         states = {card.state for card in column.cards}
         return (
             column.step.pk == request.GET.get("step"),
-            TaskState.NEEDS_INPUT in states,
+            bool(states & {TaskState.NEEDS_INPUT, TaskState.AWAITING_APPROVAL}),
             bool(states - {"idle"}),
             bool(states),
         )

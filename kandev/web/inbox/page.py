@@ -47,6 +47,8 @@ def inbox(request: Request) -> HttpResponse:
 
 
 def _load(ids: dict[str, list[str]]) -> dict[str, list[Task]]:
+    if not any(ids.values()):
+        return {name: [] for name in ids}
     others = (
         Repository.objects.filter(workspace=OuterRef("workspace"))
         .values("workspace")

@@ -1,8 +1,10 @@
 """Choosing which tasks another waits for."""
 
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
+from kandev.accounts.models import User
 from kandev.tasks import blockers
 from kandev.tasks.models import Task
 from kandev.tasks.search import matching
@@ -10,6 +12,18 @@ from kandev.web.http import Request, done, page
 from kandev.web.task.links import visible_task
 
 OFFERED = 8
+SHOWN = 50
+
+
+def ties(task: Task, user: User) -> dict[str, QuerySet[Task]]:
+    """The tasks that it waits for and those that it blocks. Most have neither, which one small query finds out."""
+    if not Task.blockers.through.objects.filter(Q(from_task=task) | Q(to_task=task)).exists():
+        return {}
+    return {
+        "waits_for": task.blockers.visible_to(user).select_related("workflow_step"),
+        "holds_up": task.blocked.visible_to(user).on_board().select_related("workflow_step")[:SHOWN],
+        "blockers": task.blockers.visible_to(user).on_board().unfinished()[:SHOWN],
+    }
 
 
 def add(request: Request, task_id: str) -> HttpResponse:

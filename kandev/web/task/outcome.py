@@ -30,5 +30,5 @@ def _to_approval(request: Request, task: Task) -> HttpResponse:
     current = urlsplit(request.htmx.current_url_abs_path or "")
     if current.path == url and parse_qs(current.query).get("tab") != ["details"]:
         return done(request, url)  # the approval appears where the person is looking
-    toast = {"value": said, "tone": "warning", "link": {"url": url, "text": "Review"}}
+    toast = {"value": said, "tone": "warning", "link": {"url": url, "text": "See why"}}
     return trigger_client_event(done(request, url), "toast", toast)

@@ -26,6 +26,7 @@ from kandev.web.board.new_task import CardForm
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, back, done, page, refusals_on
 from kandev.web.task.approval import approval_facts
+from kandev.web.task.blockers import ties
 from kandev.web.task.composer import successor
 from kandev.web.task.conversation import latest_messages, other_users
 from kandev.web.task.links import visible_task
@@ -33,23 +34,24 @@ from kandev.web.task.outcome import acted_on
 from kandev.web.task.tree import task_tree
 from kandev.web.task.upcoming import load_steps, upcoming, why_this_profile
 
-SHOWN_TASKS = 50
 SHOWN_SESSIONS = 20
 
 
 def task_page(request: Request, task_id: str) -> HttpResponse:
-    related = ("workspace", "workflow_step__workflow", "executor", "parent", "creator", "latest_session")
+    # Only what nearly every task has is joined: building a wider query costs more than reading the rest on demand.
     tasks = (
-        Task.objects.with_checkouts()
-        .visible_to(request.user)
-        .select_related(*related, "agent_profile__agent", "step_profile__agent")
+        Task.objects.visible_to(request.user)
+        .select_related("workspace", "workflow_step__workflow", "latest_session", "agent_profile__agent")
         .annotate(owner_name=F("owner__username"), several_users=other_users(request.user))
     )
     task = find(tasks, task_id)
+    task.all_checkouts = list(task.checkouts.select_related("repository"))
     load_steps(task)
     approvals = approval_facts(task)
     places, coming = destinations(task), upcoming(task)
-    context = approvals | {
+    context = {
+        **approvals,
+        **ties(task, request.user),
         "task": task,
         "session": task.latest_session,
         "profile": coming.turn.profile,
@@ -63,9 +65,6 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
         "place": place_in_queue(task),
         "owner_paused": task.state == TaskState.QUEUED and limits_of(task.owner).agents_paused,
         "tree": task_tree(task, request.user),
-        "waits_for": task.blockers.visible_to(request.user).select_related("workflow_step"),
-        "holds_up": task.blocked.visible_to(request.user).on_board().select_related("workflow_step")[:SHOWN_TASKS],
-        "blockers": task.blockers.visible_to(request.user).on_board().unfinished()[:SHOWN_TASKS],
         "tab": "details" if request.GET.get("tab") == "details" else "conversation",
     }
     return page(request, "task/page.html", context if request.htmx else context | latest_messages(task), "task")

@@ -1,4 +1,4 @@
-"""The tree of all that descends from a task, in one query for each generation and four more."""
+"""The tree of all that descends from a task, in one query for each generation and five more."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ class Branch:
 
 
 def task_tree(task: Task, user: User) -> dict[str, Any] | None:
+    if not Task.objects.filter(Q(parent=task) | Q(creator=task)).exists():  # as for most tasks
+        return None
     below = Task.objects.visible_to(user) & descendants(task)
     counts = below.aggregate(size=Count("pk"), active=Count("pk", filter=Q(state__in=(*UNSETTLED, TaskState.BLOCKED))))
     if not counts["size"]:

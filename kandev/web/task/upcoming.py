@@ -27,7 +27,9 @@ class Upcoming:
 def load_steps(task: Task) -> None:
     """Read the steps of the task's workflow once, for all that a page then asks about them."""
     workflow = task.workflow_step.workflow
-    workflow.workspace = task.workspace
+    workflow.workspace = workspace = task.workspace
+    if task.follows_defaults and task.agent_profile_id == workspace.default_agent_profile_id:
+        workspace.default_agent_profile = task.agent_profile  # the usual case, which then takes no query
     prefetch_related_objects([workflow], Prefetch("steps", steps_to_show()))
     task.workflow_step = next(
         step for step in (*workflow.steps.all(), task.workflow_step) if step == task.workflow_step
@@ -65,6 +67,6 @@ def _start_note(task: Task, turn: NextTurn) -> str:
     model = turn.profile.model
     if task.latest_session and task.latest_session.chosen_model:  # a switch by hand may still hold
         model = upcoming_session(task, turn).chosen_model or model
-    where = "" if turn.step == task.workflow_step else f", in {turn.step.name}"
+    where = "" if turn.step == task.workflow_step else f" in “{turn.step.name}”"
     condition = ", if you then approve" if task.holding_approvals else ""
     return f"Runs on {turn.profile.name} · {model or 'default model'}{where}{condition}"
