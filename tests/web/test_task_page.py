@@ -85,7 +85,7 @@ def test_git_work_shows_on_the_card_in_the_filter_and_on_the_page(client, read, 
         board = client.get("/", {"state": state}).text
         assert f'chip state {state}">{state.title()}' in board and f'value="{state}" selected' in board
         assert f"{state.title()}… A message that you send waits" in read(card)
-        assert "Runs on" not in read(card, "menu/")
+        assert "/do/start/" not in client.get(f"/tasks/{card.pk}/menu/").text
 
 
 def test_a_blocked_task_says_when_its_prompts_go_and_how_to_cancel(client, owner, read, card, started, workspace):
