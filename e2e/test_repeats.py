@@ -129,3 +129,9 @@ def test_duplicate_makes_one_copy_for_a_double_tap_and_another_after_back(api, o
         expect(page.locator("#toasts")).to_contain_text("You are now editing the copy")
         assert api.get("/agent-profiles")["total"] == profiles
         page.go_back()
+
+    # Back may also bring the page out of memory, with the key that it had. Playwright turns that off.
+    key = page.locator("form[action$='/duplicate/'] [name=idempotency_key]")
+    before = key.input_value()
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+    expect(key).not_to_have_value(before)
