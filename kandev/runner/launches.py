@@ -14,6 +14,7 @@ from kandev.checkouts import folders, scripts
 from kandev.core import disk
 from kandev.core.address import public_url
 from kandev.core.records import store
+from kandev.core.urls import page_url
 from kandev.errors import Refusal
 from kandev.executors.ending import MARKER
 from kandev.git.waiting import Check
@@ -125,7 +126,7 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
     if session.current_turn and not decision.refused:
         store(session.current_turn, effective_model=decision.effective, model_outcome=decision.outcome, mode=mode)
     if decision.refused:
-        fix = f"{public_url()}/settings/agents/profiles/{session.agent_profile_id}/"
+        fix = public_url() + page_url("profile", session.agent_profile_id)
         stopping.fail(session.task, Ending.FAILED, error=f"{account}\n{fix}", code="model_refused")
     elif changed and decision.fell_back:
         facts = {"requested": decision.requested, "used": decision.effective, "reason": decision.reason}

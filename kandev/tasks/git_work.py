@@ -32,10 +32,8 @@ def reserved(task: Task, *, merging: bool = False) -> Iterator[None]:
                 current = locked(task)
                 _end(current, notify=before != TaskState.AWAITING_APPROVAL)
                 # Committing its work does not make a failure go away. Merging it does.
-                if (before, current.state) == (
-                    TaskState.FAILED,
-                    TaskState.IDLE,
-                ) and current.workflow_step_id == step_id:
+                stayed = current.state == TaskState.IDLE and current.workflow_step_id == step_id
+                if before == TaskState.FAILED and stayed:
                     lifecycle.apply(current, Event.FAIL)
             task.refresh_from_db()
 

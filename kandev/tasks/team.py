@@ -13,6 +13,7 @@ from kandev.accounts.models import ApiToken, Browser, SignInLink, User
 from kandev.accounts.users import require_admin
 from kandev.core import records
 from kandev.core.live.events import publish
+from kandev.core.urls import page_url
 from kandev.errors import Conflict, NotFound
 from kandev.projects.models import Invitation, Workspace
 from kandev.tasks import owners
@@ -31,7 +32,7 @@ def invite(
         Invitation(name=name, is_admin=is_admin, by=admin, digest=digest(secret), expires_at=expires_at)
     )
     invitation.workspaces.set(workspaces)
-    return invitation, f"/invitation/{secret}/"
+    return invitation, page_url("invitation", secret)
 
 
 def open_invitations() -> QuerySet[Invitation]:

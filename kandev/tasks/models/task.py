@@ -10,6 +10,7 @@ from kandev.agents.models import AgentProfile, Executor, ExecutorProfile
 from kandev.checkouts.models import Checkout
 from kandev.core.live.events import publish
 from kandev.core.records import Record
+from kandev.core.urls import page_url
 from kandev.core.versions import version_of
 from kandev.projects.models.workflow import WorkflowStep
 from kandev.projects.models.workspace import InWorkspaceQuerySet, Workspace
@@ -146,7 +147,7 @@ class Task(Record):
         super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
-        return f"/tasks/{self.pk}/"
+        return page_url("task", self.pk)
 
     def announce(self, change: str) -> None:
         data = {"id": self.pk, "task_id": self.pk, "workspace_id": self.workspace_id, "state": self.state}

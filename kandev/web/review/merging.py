@@ -11,6 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
+from kandev.core.urls import page_url
 from kandev.errors import Refusal
 from kandev.git.merging import MergeConflict
 from kandev.review import drafting, merging
@@ -156,4 +157,4 @@ def _conflict(request: Request, task: Task, conflict: MergeConflict) -> HttpResp
 
 def _finished(request: Request, task: Task, news: str, level: int = messages.SUCCESS) -> HttpResponse:
     messages.add_message(request, level, news)
-    return go(request, f"/tasks/{task.pk}/changes/")
+    return go(request, page_url("changes", task.pk))
