@@ -1,4 +1,4 @@
-"""Puts an agent's requests before a person, and brings the answers back."""
+"""Shows an agent's requests to a person, and returns the answers to the agent."""
 
 import asyncio
 from collections.abc import Callable
@@ -70,7 +70,7 @@ class Asker:
 
 @transaction.atomic
 def _record_permission(claim: Claim, request: PermissionRequest) -> Message:
-    """Open for a person, or already answered where the profile or an earlier answer allows it."""
+    """Store a permission request: open, or already answered if the profile or an earlier answer allows it."""
     session, call = claim.current(), request.call
     options = [asdict(option) for option in request.options]
     scope = scope_of(call.kind, call.title, [*call.locations, *(diff.path for diff in call.diffs)])

@@ -26,7 +26,7 @@ def with_briefing(session: Session, prompt: Message) -> str:
 
 
 def with_step_rules(session: Session, text: str) -> str:
-    """What the workflow needs of the agent in this turn, where its prompt does not say so."""
+    """Append the step's rules (plan only, signal completion) to a prompt that does not state them."""
     rules = []
     if session.planning and session.effective_mode != PLAN_MODE:
         rules.append("This is a planning step: change no file, and answer with a plan.")
@@ -45,7 +45,7 @@ def _situation(task: Task) -> str:
 
 
 def _history(session: Session, prompt: Message) -> str:
-    """The conversation of earlier sessions, or of this one where the agent could not load it."""
+    """Return the conversation of earlier sessions, or of this session if the agent could not load it."""
     task = session.task
     said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
     earlier = (
@@ -71,7 +71,7 @@ def _history(session: Session, prompt: Message) -> str:
 
 
 def _speaker(message: Message, reader: Session) -> str:
-    """What was said to another profile, such as a reviewer's orders, is no order to this one."""
+    """Name a message's sender and recipient, so that the agent ignores instructions meant for another profile."""
     assert message.session
     theirs = message.session.agent_profile_id != reader.agent_profile_id
     other = f"another agent ({' '.join(message.session.profile_name.split())})"

@@ -1,4 +1,4 @@
-"""Which queued turns may start now, and what a driver holds while it runs one."""
+"""Claims the queued turns that may start now. A claim is a driver's right to run a session."""
 
 from dataclasses import dataclass, field
 
@@ -20,7 +20,7 @@ from kandev.tasks.sessions import session_for
 
 
 class Lost(Exception):
-    """The session was stopped or replaced, so its driver has no more say."""
+    """The session was stopped or replaced, so its driver may no longer write to it."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Claim:
     profile: AgentProfile = field(compare=False)  # likewise, which is what the session's record says
 
     def current(self) -> Session:
-        """The session as it is now, with its task."""
+        """Reload the session with its task. Raises `Lost` if the claim is no longer valid."""
         sessions = Session.objects.select_related("task", "agent_profile")
         if session := sessions.filter(pk=self.session.pk, epoch=self.epoch).first():
             session.task.latest_session = session
@@ -38,13 +38,13 @@ class Claim:
         raise Lost
 
     def check(self) -> None:
-        """Much cheaper than `current`, for when all that matters is whether the claim holds."""
+        """Raise `Lost` if the claim is no longer valid. Much cheaper than `current`."""
         if not Session.objects.filter(pk=self.session.pk, epoch=self.epoch).exists():
             raise Lost
 
 
 def claim_turns(at_most: int | None = None) -> list[Claim]:
-    """Start what each user's limit has room for, first in first out, taking on `at_most` so many of their tasks."""
+    """Claim queued turns, oldest first, up to each user's limit. `at_most` caps the newly leased tasks per user."""
     queued = Task.objects.filter(state=TaskState.QUEUED)
     claims: list[Claim] = []
     reports.report_subtasks()
@@ -59,7 +59,7 @@ def claim_turns(at_most: int | None = None) -> list[Claim]:
             in_order = queued.filter(owner=owner).order_by("latest_session__queued_at")
             due = list(in_order[:room])
             leases = dict(Lease.objects.filter(task__in=due).values_list("task", "runner"))
-            # A task whose agent lives in another process is left to that one, and keeps its slot.
+            # A task whose agent runs in another process is left to that process, and keeps its slot.
             ours = [task for task in due if leases.get(task.pk) == NUMBER]
             free = [task for task in due if task.pk not in leases][:at_most]
             claims += filter(None, map(_claim, ours + free))
@@ -68,7 +68,7 @@ def claim_turns(at_most: int | None = None) -> list[Claim]:
 
 @transaction.atomic
 def release(task_id: str) -> None:
-    """Its agent has left this process, so any runner may take the task, unless this one has claimed it again."""
+    """Release the task's lease after its agent has exited, unless this runner has claimed the task again."""
     Lease.objects.filter(task=task_id, runner=NUMBER).exclude(task__state=TaskState.RUNNING).delete()
 
 

@@ -9,7 +9,7 @@ from kandev.core.postgres.base import WRITE_LOCK, DatabaseWrapper
 
 
 class CertainConnection(DatabaseWrapper):
-    """When the answer to a commit is lost, it asks what became of it. So work that has failed is safe to repeat."""
+    """A connection that checks whether a commit succeeded when its reply is lost, so failed work is safe to retry."""
 
     def __init__(self, retry: Callable[[Callable[[], bool]], bool]) -> None:
         super().__init__(connection.settings_dict, DEFAULT_DB_ALIAS)
@@ -29,7 +29,7 @@ class CertainConnection(DatabaseWrapper):
             self.run_and_clear_commit_hooks()
 
     def _was_committed(self, transaction_id: str) -> bool:
-        """The transaction holds the write lock until it has ended, one way or the other."""
+        """Return whether the transaction committed. Taking the write lock first waits for it to end."""
         with self.cursor() as cursor:
             cursor.execute(
                 "SELECT pg_xact_status(%s::xid8) FROM pg_advisory_xact_lock(%s)", [transaction_id, WRITE_LOCK]

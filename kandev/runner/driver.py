@@ -63,14 +63,17 @@ class Driver:
         self._steering: Steering | None = None
 
     def take(self, claim: Claim) -> bool:
-        """Run this turn on the living process, if it is that session's and is not on its way out."""
+        """Accept another turn for the running process.
+
+        Return False if it serves another session or is shutting down.
+        """
         if self._ending.is_set() or claim != self._link.claim:
             return False
         self._turn_given.set()
         return True
 
     def poke(self) -> None:
-        """Something changed in the database: perhaps a stop, or an answer."""
+        """Tell the driver to check the database for a stop or an answer."""
         self._poked.set()
 
     def end(self) -> None:
@@ -114,7 +117,7 @@ class Driver:
 
     async def _run_turn(self, agent: AgentProcess, begun: turns.Begun) -> None:
         self._turn_id, self._ends_with_plan, self._planned = begun.turn.pk, begun.ends_with_plan, False
-        # It outlives a stop for a moment, so that the agent's last report still arrives.
+        # The prompt's future briefly outlives a stop, so that the agent's last usage report still arrives.
         self._prompting = asyncio.ensure_future(self._prompt(agent, begun))
         self._cancel_wanted.clear()
         cancelling = asyncio.ensure_future(self._cancel_when_wanted(agent))
@@ -138,7 +141,7 @@ class Driver:
         return result
 
     async def _cancel_when_wanted(self, agent: AgentProcess) -> None:
-        """Returns if the agent has not ended its turn in time."""
+        """Cancel the turn on request, then return after a grace period in case the agent does not end the turn."""
         await self._cancel_wanted.wait()
         await asyncio.sleep(FINISH_SECONDS)
         await _cancel(agent)
@@ -237,7 +240,11 @@ class Driver:
         return await self._asker.question(request)
 
     async def _end_with_plan(self, plan: str) -> None:
-        """In a planning step the workflow approves a plan. A yes would have the agent build; a no, argue."""
+        """Record the plan as the answer, and cancel the turn.
+
+        In a planning step the workflow approves the plan. Allowing the agent's request would make it start building,
+        and refusing would make it argue.
+        """
         assert self._agent
         self._planned = True
         self._transcript.text(events.Text("agent", plan))
@@ -263,7 +270,7 @@ class Driver:
 
 
 async def _cancel(agent: AgentProcess) -> bool:
-    """False for an agent that has stopped reading, and so cannot be told."""
+    """Ask the agent to cancel its turn. Return False if it has stopped reading its input."""
     try:
         await asyncio.wait_for(agent.cancel(), CANCEL_SECONDS)
     except TimeoutError:

@@ -27,7 +27,7 @@ MAX_CHOICES = 1000
 
 
 def prepare(claim: Claim, marker: str, mcp_url: str, check: Check) -> LaunchSpec:
-    """Make the task's folder and the session's token. This runs git and scripts, so it has a thread of its own."""
+    """Create the task's folder and the session's token. This runs git and scripts, so call it in its own thread."""
     disk.require_space()
     token = new_secret("kds_")
     with transaction.atomic():
@@ -66,14 +66,14 @@ def forget_process(claim: Claim, marker: str) -> None:
 
 
 def record_start(claim: Claim, capabilities: Capabilities, version: str) -> None:
-    """An agent that starts is well. A probe's lists are kept, since a profile can narrow what a session is offered."""
+    """Mark the agent as working. A probe's model list is kept, since a profile can narrow a session's list."""
     agent = Agent.objects.get(profiles=claim.session.agent_profile_id)
     if agent.probe_code or not agent.probed_at:
         health.record_working(agent, {} if agent.models else health.offered(capabilities, version))
 
 
 def record_refusal(claim: Claim, refusal: Refusal) -> None:
-    """Some agents say that they are signed out only when they are prompted, which a probe never does."""
+    """Mark the agent as signed out. Some agents report that only when prompted, which a probe never does."""
     if refusal.code == health.SIGNED_OUT_CODE:
         health.record_failing(Agent.objects.get(profiles=claim.session.agent_profile_id), refusal)
 
@@ -91,7 +91,7 @@ def record_switch(claim: Claim, made: dict[str, str]) -> None:
 
 @transaction.atomic
 def record_capabilities(claim: Claim, /, **capabilities: Sequence[Choice]) -> None:
-    """What the composer can offer: `models`, `modes` or `commands`."""
+    """Store the choices that the composer can offer: `models`, `modes` or `commands`."""
     session = claim.current()
     listed = {
         name: [{"id": one.id, "name": one.name, "description": one.description[:200]} for one in choices[:MAX_CHOICES]]

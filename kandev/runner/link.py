@@ -1,4 +1,4 @@
-"""A driver's way to the database."""
+"""A driver's access to the database, through its claim and the recorder."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -21,7 +21,7 @@ class Link:
         return self.recorder.call(work, self.claim, *args, **kwargs)
 
     def write(self, work: Callable[Concatenate[Claim, P], None], /, *args: P.args, **kwargs: P.kwargs) -> None:
-        """Write in order, without waiting, unless the session is no longer ours."""
+        """Queue a write without waiting for it. The write is skipped if the claim has been lost."""
 
         def unless_lost() -> None:
             with suppress(Lost):

@@ -15,7 +15,7 @@ def record_usage(turn_id: str, usage: Usage) -> None:
     # The next turn may have begun, and taken over the running total, before the driver has heard of it.
     turn = turns.filter(session__turns=turn_id).last() or turns.get(pk=turn_id)
     if usage.cost_usd is not None:
-        # The agent reports a running total. One that has gone down has started again from nothing.
+        # The agent reports a running total. A lower total means that it has restarted from zero.
         before = turn.reported_total_usd if usage.cost_usd >= turn.reported_total_usd else 0
         spent = round((turn.cost_usd or 0) + usage.cost_usd - before, 8)
         if turn.session and spent != turn.cost_usd:

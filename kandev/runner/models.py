@@ -4,7 +4,7 @@ from kandev.tasks.models import Task
 
 
 class Lease(models.Model):
-    """The process that has a task's agent. No other may start one in the task's folder."""
+    """Records which process runs a task's agent. No other process may start an agent in the task's folder."""
 
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="lease")
     runner = models.IntegerField(db_index=True, help_text="The number of the process.")

@@ -1,4 +1,4 @@
-"""The runner's one writer. It batches what all agents say, and keeps every other write in order behind that."""
+"""The runner's only database writer. It batches all agents' output, and runs other writes in order after it."""
 
 import asyncio
 import logging
@@ -24,7 +24,7 @@ T = TypeVar("T")
 GATHER_SECONDS = 0.003  # the agents of one poll interval are not all read in the same instant
 BATCH_SECONDS = 0.015  # other writers get their turn
 RETRY_SECONDS = 1.0
-# The starts of the codes of errors that can pass. SQLite reports a full quota as a failed write.
+# Code prefixes of transient errors. SQLite reports a full quota as a failed write.
 LOCKED = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL", "55P03", "40001", "40P01")
 NO_ROOM = ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
 DISCONNECTED = ("08", "57P", "53300")
@@ -73,7 +73,7 @@ class Recorder:
             await asyncio.sleep(BATCH_SECONDS)
 
     def _connect(self) -> None:
-        """Only over a network can the answer to a commit be lost."""
+        """Use `CertainConnection` on PostgreSQL, where the reply to a commit can be lost on the network."""
         if connection.vendor == "postgresql":
             from kandev.runner.commits import CertainConnection  # it needs the PostgreSQL extra
 
@@ -94,7 +94,7 @@ class Recorder:
         return asyncio.shield(job)
 
     def _retry(self, work: Callable[[], T]) -> T:
-        """A locked database, a lost connection or a full disk delays a write but does not lose it."""
+        """Run the work, and retry while the database is locked or disconnected, or the disk is full."""
         while True:
             try:
                 return work()
@@ -108,7 +108,7 @@ class Recorder:
                 time.sleep(RETRY_SECONDS)
 
     def _store_all(self, batch: dict[Entry, Change]) -> None:
-        """If one entry cannot be stored, the others still are, and its conversation gets a warning."""
+        """Store a batch. If one entry fails, the others are still stored, and its conversation gets a warning."""
         try:
             self._retry(partial(_store, batch))
         except Exception as error:
@@ -145,7 +145,7 @@ def _store(batch: dict[Entry, Change]) -> None:
             if entry.id is None
         }
         if new:
-            # A task may be deleted while its last words are on their way.
+            # A task may be deleted while its last messages are still being written.
             living = set(Session.objects.filter(pk__in=[one.pk for one in sessions]).values_list("pk", flat=True))
             Message.objects.bulk_create(message for message in new.values() if message.session_id in living)
         stored = [(entry.id, change) for entry, change in batch.items() if entry.id is not None]
@@ -160,7 +160,10 @@ def _store(batch: dict[Entry, Change]) -> None:
 
 
 def _append(texts: dict[int, str], revision: int) -> None:
-    """One plain statement: the ORM's would cost more to build than to run, and each further one waits for the GIL."""
+    """Append text to messages in one raw SQL statement.
+
+    The ORM's statement would cost more to build than to run, and each extra statement waits for the GIL.
+    """
     pairs: list[Any] = [value for pair in texts.items() for value in pair]
     cases, ids = " WHEN %s THEN %s" * len(texts), ", ".join(["%s"] * len(texts))
     with connection.cursor() as cursor:

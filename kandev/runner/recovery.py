@@ -1,4 +1,4 @@
-"""Clears up after a runner that ended without doing so. Nothing is ever sent again."""
+"""Cleans up after a runner that crashed or was killed. No prompt is ever sent again."""
 
 from django.db import transaction
 
@@ -18,7 +18,7 @@ INTERRUPTED = (
 
 
 def recover(*, leaving: bool = False) -> None:
-    """Take back the tasks of every runner that is gone, and, if this one is `leaving`, its own."""
+    """Recover the tasks of every runner that is gone, and this runner's own tasks if it is `leaving`."""
     recover_calls(leaving=leaving)
     # Read in this order: a runner is alive before it takes a task.
     held_by = set(Lease.objects.values_list("runner", flat=True))
@@ -26,7 +26,7 @@ def recover(*, leaving: bool = False) -> None:
     if not gone:
         return
     launched = Session.objects.filter(task__lease__runner__in=gone).exclude(process_marker="").select_related("task")
-    # On another machine nothing is found. Agents there leave when their input closes.
+    # Processes on another machine are not found. Agents there exit when their input closes.
     for session in launched.all():
         backend_of(session.task).end_processes(session.process_marker, session.process_group)
     with transaction.atomic():
@@ -40,7 +40,10 @@ def recover(*, leaving: bool = False) -> None:
 
 
 def _needs_its_process(task: Task) -> bool:
-    """A question that was left at the end of a turn needs none, and can still be answered."""
+    """Return whether the task depends on its agent's process.
+
+    A question left after a turn can be answered without it.
+    """
     session = task.latest_session
     assert session
     return bool(task.state == TaskState.RUNNING or session.current_turn_id or blocking_requests(session).exists())

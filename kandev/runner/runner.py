@@ -1,4 +1,4 @@
-"""Claims queued turns and hands each to a driver. An event only says "look again"; a slow sweep catches the rest."""
+"""Claims queued turns and hands each to a driver. Events trigger a check, and a periodic sweep covers missed ones."""
 
 import asyncio
 import logging
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 5
 TIDY_SECONDS = 60
 WAKING = ("session.updated", "task.updated", "task.deleted", "user.settings.updated")
-# A start makes many of these, and none frees a slot or queues a turn.
+# Starting a task publishes many of these events, and none frees a slot or queues a turn.
 UNDER_WAY = (("session.updated", "starting"), ("session.updated", "running"), ("task.updated", "running"))
 
 
@@ -64,7 +64,7 @@ class Runner:
             except Exception:
                 logger.exception("Could not catch up on what was missed")
             self._wake.set()
-            # One at a time: together, their queries would hold up what the agents are saying.
+            # Poke one driver at a time: together, their queries would delay the agents' output.
             drivers = [driver for driver, _ in self._drivers.values()]
             pause = SWEEP_SECONDS / (len(drivers) + 1)
             for driver in drivers:

@@ -1,4 +1,4 @@
-"""Keeps a living agent on the model and mode that its profile, or a person, chose."""
+"""Keeps a running agent on the model and mode that its profile, or a person, chose."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ class Steering:
         self._record()
 
     async def follow_choices(self) -> None:
-        """Apply a switch that a person made since the last turn. It is held to the same rule as a launch."""
+        """Apply a model or mode switch that a person made since the last turn, under the same rule as a launch."""
         if switch := await self._link.call(launches.pending_switch):
             policy = ModelPolicy(switch["model"]) if "model" in switch else self._spec.policy
             self._spec = replace(
@@ -33,7 +33,7 @@ class Steering:
             self._link.write(launches.record_switch, switch)
 
     def allows(self, capabilities: Capabilities) -> bool:
-        """Hold what the agent changed by itself against the profile."""
+        """Record a change that the agent made by itself, and return whether the profile allows it."""
         self._capabilities = capabilities
         to_plan = capabilities.mode == PLAN_MODE and self._decision.effective in self._spec.cannot_plan
         self._decision = judge_change(self._spec.policy, self._decision, capabilities.model, to_plan=to_plan)

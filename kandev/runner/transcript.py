@@ -25,7 +25,7 @@ TASK_ID = re.compile(r"[\w-]{1,64}")
 
 
 def within(folder: ExecutorPath, call: ToolCall) -> ToolCall:
-    """The call with short names for the files in the task's folder. Any other shows where it really leads."""
+    """Return the call with paths in the task's folder made relative, and other paths fully resolved."""
     named = {*(diff.path for diff in call.diffs), *call.locations, call.title if call.kind in FILE_VERBS else ""}
     paths = [path for path in named if path and not path.startswith("~") and len(path) <= MAX_PATH]
     real_paths = dict(zip(paths, folder.real_paths(paths), strict=True)) if paths else {}
@@ -58,7 +58,7 @@ def call_summary(call: ToolCall) -> dict[str, Any]:
 
 
 def _created_task(call: ToolCall) -> dict[str, str] | None:
-    """The task in the result of Kandev's own tool, whose name each agent decorates in its own way."""
+    """Return the task that a `create_task_kandev` call created. Each agent decorates the tool's name differently."""
     if call.kind == "other" and CREATING_TOOL in call.title and call.status == "completed":
         with suppress(ValueError, RecursionError):
             task = fields(json.loads(call.output))
@@ -96,7 +96,7 @@ class Transcript:
         self._plan = None
 
     def pause(self) -> None:
-        """Something else comes between: further text is a new message."""
+        """End the current message, so that further text starts a new one."""
         self._speeches.pop("", None)
 
     def text(self, chunk: Text) -> None:
@@ -152,7 +152,7 @@ class Transcript:
             self._recorder.put(entry, thread=thread)
 
     def _touch(self, thread: str) -> None:
-        """Give the cards around a message a new revision, so that a page loads their steps again."""
+        """Give the enclosing subagent cards a new revision, so that a page reloads their steps."""
         while parent := self._cards.get(thread):
             self._recorder.put(parent.entry, type=MessageType.SUBAGENT)
             thread = parent.thread

@@ -45,7 +45,7 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Begun | Non
     if task.state != TaskState.RUNNING:
         return None
     prompt = prompts.queued(task).first()
-    # The task may have been moved, changed or held while its agent started.
+    # The task may have been moved, changed or made to wait while its agent started.
     if prompt is None or not is_up_to_date(task) or gates.check(task) != Event.QUEUE:
         stopping.requeue(task)
         return None
@@ -64,7 +64,7 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Begun | Non
 def _new_turn(session: Session, prompt: Prompt, *, fresh: bool) -> Turn:
     task = session.task
     earlier = prompts.with_status(task, Status.SENT).filter(sequence__gt=session.context_from)
-    # An agent that has loaded its history goes on with its running total. A fresh one counts from nothing.
+    # An agent that has loaded its history continues its running total. A fresh agent counts from zero.
     totals = task.turns.filter(utility=False).values_list("reported_total_usd", flat=True)
     turn: Turn = Turn.objects.create(
         task=task,
@@ -90,7 +90,7 @@ def _new_turn(session: Session, prompt: Prompt, *, fresh: bool) -> Turn:
 
 
 def _plan_would_wait(session: Session) -> bool:
-    """Whether the workflow has a person approve the plan. Where it goes straight on, the agent's own request does."""
+    """Return whether a person approves the plan in the workflow. If not, the agent's own request asks for approval."""
     following = session.task.workflow_step.destination("on_turn_complete") if session.planning else None
     return session.planning and not (following and following.starts_agent)
 
@@ -112,7 +112,7 @@ def is_cancel_wanted(claim: Claim, turn_id: str) -> bool:
 
 @transaction.atomic
 def finish_turn(claim: Claim, result: TurnResult, *, planned: bool = False) -> None:
-    """`planned` says that Kandev ended the turn at the agent's plan, which is all that its step asks for."""
+    """End the current turn. `planned` means that Kandev ended it at the agent's plan, which completes the step."""
     session = claim.current()
     task, turn = session.task, session.current_turn
     assert turn

@@ -24,15 +24,15 @@ GUARDED = re.compile(
 
 
 def option_of_kind(options: Iterable[Mapping[str, str]], kind: str) -> str | None:
-    """Agents order and name their options as they like. Only the kind says what one does."""
+    """Return the id of the option of this kind. Agents order and name options freely, so only the kind is reliable."""
     return next((option["id"] for option in options if option["kind"] == kind), None)
 
 
 def scope_of(kind: str, title: str, paths: Sequence[str]) -> str:
-    """What allowing this request for the session would cover, in words, or nothing where that is not offered.
+    """Describe what allowing this request for the session would cover, or return "" if that is not offered.
 
-    A path within the task's folder is relative. A file outside it is always asked about, and so is one that
-    git or an agent takes orders from, since writing it would let commands run unasked.
+    A path within the task's folder is relative. A file outside it always needs a person's answer. So does a
+    configuration file of git or an agent, since writing it would let commands run without permission.
     """
     outside = any(path.startswith(("/", "~")) or GUARDED.search(path) for path in paths)
     if kind in ("execute", "fetch"):
@@ -58,7 +58,7 @@ def permit(message: Message, *, allow: bool, for_session: bool) -> dict[str, Any
 
 
 def reply_to(message: Message, *, accept: bool, selected: Mapping[str, Sequence[str]], text: str) -> dict[str, Any]:
-    """The answer to a question or a plan, checked against what was asked. Not to `accept` is to skip or reject."""
+    """Validate and return the answer to a question or a plan. `accept=False` skips a question or rejects a plan."""
     if message.type != MessageType.QUESTION:
         raise Invalid("That message is not a question.")
     if message.data["kind"] == "plan":

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 MAX_IMAGES = 8
 MAX_IMAGE_BYTES = 5 * 2**20
-# The types that every model takes, told by their first bytes: a file's name and stated type are the sender's word.
+# The types that every model accepts, detected by their first bytes: a file's name and stated type can be wrong.
 SIGNATURES = {
     "image/png": rb"\x89PNG",
     "image/jpeg": rb"\xff\xd8\xff",

@@ -1,4 +1,4 @@
-"""Ends a session's turn, and takes the session from its agent."""
+"""Ends a session's turn or its agent."""
 
 from django.utils import timezone
 
@@ -17,7 +17,7 @@ def end_turn(session: Session, outcome: TurnOutcome) -> None:
 
 
 def end_agent(session: Session, ending: str, *, error: str = "", code: str = "") -> None:
-    """The session's token stops working now, and the runner ends the process when it next looks."""
+    """End the session's agent. Its token stops working now, and the runner ends the process at its next check."""
     gone = messages.blocking_requests(session) | messages.running_calls(session)
     messages.change_messages(session, gone, status=Status.CANCELLED)
     if error:

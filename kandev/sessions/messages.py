@@ -1,4 +1,4 @@
-"""Writes to messages. Each stamps them with a new revision and says that the conversation changed."""
+"""Writes to messages. Each write gives them a new revision and announces that the conversation changed."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,10 @@ REQUESTS = (MessageType.PERMISSION, MessageType.QUESTION)
 
 
 def next_revision(count: int = 1) -> int:
-    """The last of the next `count` revisions. The row is locked until commit, so they become visible in order."""
+    """Reserve `count` revisions and return the last.
+
+    The row is locked until commit, so they become visible in order.
+    """
     if not Clock.objects.filter(pk=1).update(revision=F("revision") + count):
         Clock.objects.create(pk=1, revision=count)
     return current_revision()
@@ -54,7 +57,7 @@ def change_messages(session: Session, messages: QuerySet[Message], **fields: Any
 
 
 def turn_changed(session: Session, turn_id: str) -> None:
-    """A prompt shows its turn's cost and outcome, so it changes with them."""
+    """Mark the turn's prompt as changed, since it shows the turn's cost and outcome."""
     change_messages(session, Message.objects.filter(prompt__turn=turn_id))
 
 

@@ -50,7 +50,7 @@ def add(task: "Task", kind: PromptKind, text: str, *, status: Status = Status.QU
 
 
 def change(task: "Task", prompts: Iterable[Prompt], **fields: Any) -> int:
-    """Set these fields of `Message` on each, and return how many there were."""
+    """Set these `Message` fields on each prompt, and return the number of prompts."""
     ids = [prompt.pk for prompt in prompts]
     if ids:
         Message.objects.filter(pk__in=ids).update(revision=next_revision(), **fields)
@@ -59,6 +59,6 @@ def change(task: "Task", prompts: Iterable[Prompt], **fields: Any) -> int:
 
 
 def queue_last(task: "Task", prompts: Iterable[Prompt]) -> None:
-    """Queue these behind all the others, in their order."""
+    """Move these prompts to the end of the queue, keeping their order."""
     for prompt in prompts:
         change(task, [prompt], status=Status.QUEUED, sequence=next_revision())

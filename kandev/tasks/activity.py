@@ -21,28 +21,28 @@ def entered_step_at(task: Task) -> datetime:
 
 
 def was_started(task: Task) -> bool:
-    """Whether a person has acted on it, or an agent has started it within the limit."""
+    """Return whether a person has acted on the task, or an agent has started it within the limit."""
     return task.activity.filter(kind__in=(ACTED, ActivityKind.AGENT_STARTED)).exists()
 
 
 def automatic_turns(task: Task) -> int:
-    """How many turns were asked for since a person last acted on it."""
+    """Count the turns requested since a person last acted on the task."""
     acted = Activity.objects.filter(task=task, kind=ACTED).order_by("-id").values("id")[:1]
     return task.activity.filter(kind=ActivityKind.AUTOMATIC_TURN, id__gt=Coalesce(Subquery(acted), 0)).count()
 
 
 def is_step_complete(task: Task) -> bool:
-    """Whether its agent has said so, and neither a move nor a person has given it more to do since."""
+    """Return whether the agent has signalled that the step is complete, with no move or person's action since."""
     return _is_latest(task, ActivityKind.SIGNALLED, Q(kind__in=(MOVED, ACTED)))
 
 
 def keeps_picked_profile(task: Task) -> bool:
-    """Whether its profile was changed after a step last brought in its own. A message then brings in no step's."""
+    """Return whether a profile was picked since a step last set its own. If so, a message does not apply a step's."""
     return _is_latest(task, ActivityKind.PROFILE_PICKED, Q(kind=MOVED, profile_id__gt=""))
 
 
 def not_halted(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    """Leave out those that were stopped with their tree, until they are moved or a person acts on them."""
+    """Exclude tasks that were stopped with their tree, until they are moved or a person acts on them."""
     latest = Activity.objects.filter(task=OuterRef("pk"), kind__in=(ActivityKind.HALTED, MOVED, ACTED)).order_by("-id")
     kind = Coalesce(Subquery(latest.values("kind")[:1]), Value(""))
     return tasks.alias(latest_kind=kind).exclude(latest_kind=ActivityKind.HALTED)
@@ -53,12 +53,15 @@ def untouched_since(tasks: QuerySet[Task], time: datetime) -> QuerySet[Task]:
 
 
 def reset_context(task: Task) -> None:
-    """A step that brings in a profile of its own resets only that one, so the task's own agent forgets nothing."""
+    """Record a context reset.
+
+    A step with its own profile resets only that profile, so the task's own keeps its context.
+    """
     record(task, ActivityKind.CONTEXT_RESET, profile_id=task.step_profile_id or "", sequence=next_revision())
 
 
 def context_start(task: Task, profile_id: str) -> int:
-    """The sequence after which this profile is told the conversation."""
+    """Return the message sequence number after which this profile is given the conversation."""
     resets = task.activity.filter(kind=ActivityKind.CONTEXT_RESET, profile_id__in=("", profile_id))
     return int(resets.aggregate(latest=Max("sequence"))["latest"] or 0)
 

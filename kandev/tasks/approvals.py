@@ -88,7 +88,7 @@ def proposal_of(task: Task) -> Proposal:
 
 
 def proposals_of(task_ids: Sequence[str]) -> dict[str, Proposal]:
-    """For those of these tasks that await approval, by id, in a fixed number of queries."""
+    """Return the proposals of those tasks that await approval, by task id, in a fixed number of queries."""
     steps = profile_choice.steps_to_show().select_related(
         "workflow__agent_profile__agent", "workflow__workspace__default_agent_profile__agent"
     )
@@ -125,7 +125,7 @@ def _proposal(task: Task, queued: list[Prompt], settings: UserSettings) -> Propo
 
 @transaction.atomic
 def approve_task(user: User, task: Task, agent_profile_id: str | None = None, *, seen: str | None = None) -> Task:
-    """Let its turn start, on another profile if one is given. `seen` is the version of what the person was shown."""
+    """Approve the task's turn, on another profile if one is given. `seen` is the version that the person was shown."""
     task = scheduling.locked(task)
     proposal = _as_seen(task, seen, "approve")
     allowance = totals.spent_by_tree(task.tree_id) + proposal.more_usd if proposal.more_usd else 0
@@ -143,12 +143,12 @@ def approve_task(user: User, task: Task, agent_profile_id: str | None = None, *,
 
 @transaction.atomic
 def reject_task(user: User, task: Task, *, seen: str | None = None) -> Task:
-    """It stays on the board and does not start. An agent that asks again is held again."""
+    """Reject the task's turn. The task stays on the board, and a repeated request needs approval again."""
     task = scheduling.locked(task)
     proposal = _as_seen(task, seen, "reject")
     _decide(user, proposal, status=ApprovalStatus.REJECTED, shown=proposal.shown)
     rights.ask_again(task, proposal.approvals)  # whatever starts it next
-    # Or they would go along with the person's next message.
+    # Otherwise the agents' prompts would be sent with the person's next message.
     prompts.change(task, prompts.waiting(task).filter(kind=PromptKind.AGENT), status=Status.SET_ASIDE)
     return stopping.stop_task(task)
 

@@ -1,4 +1,7 @@
-"""Archiving and deleting. A worktree goes only once its work is safe. These run git: call them outside a write."""
+"""Archiving and deleting tasks.
+
+A worktree is removed only once its work is saved. These functions run git, so call them outside a transaction.
+"""
 
 import time
 from contextlib import suppress
@@ -23,7 +26,7 @@ AGENT_EXIT_SECONDS = 20
 
 
 def archive_version(task: Task) -> str:
-    """Of what archiving sets off: the tasks whose agents would start."""
+    """Return a version of archiving's side effects: the tasks whose agents would start."""
     return version_of(sorted(blockers.waiting_only_for(task).values_list("pk", flat=True)))
 
 
@@ -42,7 +45,7 @@ def archive_task(task: Task, *, seen: str | None = None) -> Task:
 
 
 def unarchive_task(task: Task) -> Task:
-    """A task that was blocked waits again, or starts if its blockers are done by now."""
+    """Put the task back on the board. A blocked task waits again, or starts if its blockers are now done."""
     with transaction.atomic():
         task = locked(task)
         if task.archived:
@@ -52,14 +55,14 @@ def unarchive_task(task: Task) -> Task:
             activity.record(task, ActivityKind.UNARCHIVED)
             settle(task)
     for checkout in task.checkouts.exclude(saved_work=""):
-        # If the repository is away, the card still comes back, and its next start says what is wrong.
+        # If the repository is missing, the card still comes back, and its next start says what is wrong.
         with suppress(Refusal):
             folders.ensure_folder(checkout)
     return task
 
 
 def sweep() -> None:
-    """Archive what has rested long enough in a step that asks for it, and free what a stop left in place."""
+    """Archive tasks that have been idle for their step's time limit, and free folders that archiving left in place."""
     for step in WorkflowStep.objects.exclude(auto_archive_after_hours=0):
         rested = timezone.now() - timedelta(hours=step.auto_archive_after_hours)
         due = activity.untouched_since(step.tasks.filter(archived_at=None, state=TaskState.IDLE), rested)
@@ -74,7 +77,7 @@ def sweep() -> None:
 
 @dataclass(frozen=True)
 class Deletion:
-    """What deleting a task would destroy and set off."""
+    """What deleting a task would destroy, and which tasks it would start."""
 
     losses: Losses
     starts: list[Task]

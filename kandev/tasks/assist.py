@@ -1,4 +1,4 @@
-"""What utilities do for a task: improve its prompt, and sum up its conversation."""
+"""Utility calls for a task: improve its prompt, and summarise its conversation."""
 
 from kandev.accounts.models import User
 from kandev.core.records import find
@@ -15,7 +15,7 @@ MAX_MESSAGES = 500
 
 
 def improve_prompt(user: User, *, title: str, prompt: str, task: Task | None = None) -> UtilityCall:
-    """Rewrite a prompt that is still being written. As for an agent, the title stands in for an empty one."""
+    """Rewrite a draft prompt. The title is used if the prompt is empty, as it is for an agent."""
     written = prompt.strip() or title.strip()
     if not written:
         raise Invalid("There is nothing to improve yet. Write a title or a prompt first.", field="description")
@@ -50,7 +50,7 @@ def task_variables(task: Task) -> dict[str, str]:
 
 
 def _conversation(task: Task) -> str:
-    """What was said, read from the newest back to as much as a prompt can hold."""
+    """Return the most recent part of the conversation that fits in a prompt."""
     said = task.messages.filter(type__in=(MessageType.USER, MessageType.AGENT), status__in=("", Status.SENT))
     parts: list[str] = []
     length = 0

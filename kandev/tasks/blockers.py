@@ -37,7 +37,7 @@ def remove_blocker(task: Task, blocker: Task) -> Task:
 
 
 def unfinished_blockers() -> QuerySet[Task]:
-    """For a subquery: those of the outer task."""
+    """Return the unfinished blockers of the outer task, for use in a subquery."""
     return Task.objects.on_board().unfinished().filter(blocked=OuterRef("pk"))
 
 
@@ -47,13 +47,13 @@ def unblocked() -> QuerySet[Task]:
 
 
 def release_unblocked() -> None:
-    """After any change that can finish a blocker: a move, an archive, or a change of a workflow's steps."""
+    """Release blocked tasks whose blockers are done. Call it after a move, an archive or a change of steps."""
     for task in unblocked().order_by("state_since"):
         settle(task)
 
 
 def waiting_only_for(blocker: Task) -> QuerySet[Task]:
-    """The tasks whose agents would start if this one were archived or deleted."""
+    """Return the tasks whose agents would start if this blocker were archived or deleted."""
     others = unfinished_blockers().exclude(pk=blocker.pk)
     return blocker.blocked.on_board().filter(~Exists(others), state=TaskState.BLOCKED)
 

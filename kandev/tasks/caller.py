@@ -1,4 +1,4 @@
-"""Who is calling over MCP. It comes from the token and never from an argument."""
+"""Who is calling over MCP. The identity comes from the token, never from an argument."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Caller:
         return self.session.task if self.session else None
 
     def require_live(self) -> None:
-        """Call it inside a write: the session may have been stopped since its token was checked."""
+        """Refuse if the session was stopped since its token was checked. Call it inside the transaction."""
         if self.session and not Session.objects.filter(pk=self.session.pk, epoch=self.session.epoch).exists():
             raise Forbidden("Your session was stopped, so nothing was changed.")
 
@@ -32,7 +32,7 @@ class Caller:
         return self.task
 
     def find_own_task(self, task_id: str) -> Task:
-        """A task that the caller may change or name as a parent: for an agent, its own or one that descends from it."""
+        """Find a task that the caller may change or name as a parent: for an agent, its own task or a descendant."""
         task = self.find_task(task_id)
         if self.task and not _descends(task, self.task):
             raise Forbidden(

@@ -29,9 +29,9 @@ def create_task(
     unapproved: Sequence[Approval] = (),
     **where: Any,
 ) -> Task:
-    """A person's task. `where` holds the arguments of `place`. One that does not start yet may lack a profile.
+    """Create a task for a person. `where` holds the arguments of `place`.
 
-    A copy of a card carries the `unapproved` rights of its original.
+    A task that does not start yet may lack a profile. A copy carries the `unapproved` rights of its original.
     """
     placement = place(user, **where)
     with transaction.atomic():
@@ -62,7 +62,7 @@ def create_task_for_agent(
     blocked_by: Sequence[str] = (),
     **where: Any,
 ) -> Task:
-    """A task asked for over MCP. Everything is decided and stored now, whenever it starts."""
+    """Create a task over MCP. The profile and executor are chosen and stored now, even if it starts later."""
     parent = caller.find_own_task(parent_id) if parent_id else None
     current = parent or caller.task
     placement = place(caller.user, current=current, **where)

@@ -1,7 +1,7 @@
-"""What an MCP caller does to an existing task.
+"""Changes that an MCP caller makes to an existing task.
 
-An outside client holds a person's token, and acts as they would. An agent reaches only its own task tree, and what it
-starts is under the limits.
+An outside client has a person's token, and acts as that person. An agent can reach only its own task tree, and the
+limits apply to what it starts.
 """
 
 from functools import partial

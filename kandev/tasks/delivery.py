@@ -14,7 +14,7 @@ MAX_UNREAD = 20
 
 
 def tell_parent(parent: Task, kind: PromptKind, text: str, **fields: Any) -> None:
-    """A parent that a person stopped or finished, or that failed, is not woken: it gets this when it is resumed."""
+    """Send a prompt to a parent task. A stopped, finished or failed parent gets it only when resumed."""
     ended = parent.latest_session and parent.latest_session.ending and not prompts.queued(parent).exists()
     if ended or not Task.objects.unfinished().filter(pk=parent.pk).exists():
         _require_room(parent, kind)
@@ -24,7 +24,7 @@ def tell_parent(parent: Task, kind: PromptKind, text: str, **fields: Any) -> Non
 
 
 def deliver(task: Task, kind: PromptKind, text: str, *, caller: Caller | None = None, **fields: Any) -> None:
-    """Queue the prompt, behind what the task would get if it were started. Its rights are held against `caller`'s."""
+    """Queue the prompt after any that a start would send. Rights beyond those of `caller` require approval."""
     _require_room(task, kind)
     if task.latest_session_id is None:
         next_turn(task).usable_profile()

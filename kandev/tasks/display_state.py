@@ -1,4 +1,4 @@
-"""A task's state as people see it. One that rests because its turn was cut short says so."""
+"""A task's state as people see it, which also shows that an idle task was stopped or interrupted."""
 
 from django.db.models import Q
 
@@ -11,10 +11,10 @@ LABELS = {state.value: str(state.label) for state in (*TaskState, *CUT_SHORT)}
 
 
 def display_state(state: str, ending: str | None) -> str:
-    """`ending` is that of the task's latest session."""
+    """Return the state to show. `ending` is that of the task's latest session."""
     return ending if ending and ending in CUT_SHORT and state in AT_REST else state
 
 
 def in_display_state(name: str) -> Q:
-    """A task's own state also finds those that were cut short in it, as the API's `state` reads."""
+    """Filter by display state. A stored state also matches stopped and interrupted tasks, like the API's `state`."""
     return Q(state__in=AT_REST, latest_session__ending=name) if name in CUT_SHORT else Q(state=name)

@@ -17,9 +17,9 @@ from kandev.tasks.scheduling import locked, settle
 
 
 def update_task(task: Task, *, user: User | None = None, **changes: Any) -> Task:
-    """A person changes `title`, `description`, `agent_profile_id`, `owner_id`, `repository_id` or `base_branch`.
+    """Change `title`, `description`, `agent_profile_id`, `owner_id`, `repository_id` or `base_branch` for a person.
 
-    A new profile applies from the next turn. The last two run git: change them outside a write.
+    A new profile applies from the next turn. The last two fields run git, so change them outside a transaction.
     """
     where = None
     if changes.keys() & {"repository_id", "base_branch"}:

@@ -10,12 +10,12 @@ from kandev.tasks.next_turn import NextTurn, adopt, next_turn, next_turn_in
 
 
 def enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_context: bool = False) -> bool:
-    """Return whether the step asks for a new turn. With `own_profile`, a picked profile stays."""
+    """Move the task into the step, and return whether that asks for a turn. `own_profile` keeps a picked profile."""
     before = next_turn(task) if task.busy else None
     turn = next_turn_in(task, step, own_profile=own_profile)
     step_profile = turn.profile if turn.from_step else None
     plans.withdraw_plan(task)
-    # A prompt that waits was for the step that it leaves. Only its first ever goes along, to open the new step.
+    # A waiting prompt was for the old step. Only the task's very first prompt is kept, to open the new step.
     withdrawn = prompts.with_status(task, Status.SENT).exists() and withdraw_step_prompt(task)
     in_turn = bool(task.latest_session and task.latest_session.current_turn_id)
     store(
@@ -37,12 +37,12 @@ def enter(task: Task, step: WorkflowStep, *, own_profile: bool = False, keep_con
 
 
 def enter_for_message(task: Task, step: WorkflowStep) -> None:
-    """The message is the only prompt of the turn, and its agent keeps its context."""
+    """Move the task for a message. The message is the turn's only prompt, and the agent keeps its context."""
     enter(task, step, own_profile=activity.keeps_picked_profile(task), keep_context=True)
 
 
 def advance(task: Task, step: WorkflowStep) -> None:
-    """The workflow moves the task, with nobody there to be told of a refusal."""
+    """Move the task automatically, and start the step's agent. There is no caller to report a refusal to."""
     if enter(task, step):
         start_step_automatically(task)
 
@@ -54,7 +54,7 @@ def start_step_automatically(task: Task) -> None:
 
 
 def withdraw_step_prompt(task: Task) -> bool:
-    """The task has left the step before its turn began. Messages that wait still go."""
+    """Cancel the unsent prompt of a step that the task has left. Waiting messages are still sent."""
     openings = prompts.waiting(task).filter(kind__in=prompts.OPENINGS, repeats=None)
     return bool(prompts.change(task, openings, status=Status.CANCELLED))
 

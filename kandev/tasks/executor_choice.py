@@ -1,4 +1,4 @@
-"""Where a new task runs. A decision of its own: neither Task Actions nor the agent profile has a say."""
+"""Chooses where a new task runs. Neither Task Actions nor the agent profile affects this."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""A task's way through its workflow: starts, moves and stops, and the events that they set off."""
+"""Starts, moves and stops tasks, and runs the workflow events that follow."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from kandev.tasks.scheduling import locked, settle
 
 @transaction.atomic
 def start_task(user: User, task: Task) -> Task:
-    """A person starts, retries or resumes the task. One from an earlier step moves up to the start step first."""
+    """Start, retry or resume the task for a person. A task in an earlier step moves to the start step first."""
     task = locked(task)
     if task.busy:
         raise Conflict("This task is already running. Send it a message, or stop it first.", code="already_running")
@@ -36,7 +36,7 @@ def start_task(user: User, task: Task) -> Task:
 
 @transaction.atomic
 def stop_task(task: Task) -> Task:
-    """A person stops the agent, which some steps take as the end of its turn."""
+    """Stop the agent for a person. Some steps treat that as a completed turn."""
     was_active = locked(task).state in ACTIVE
     task = stopping.stop_task(task)
     if was_active and task.workflow_step.cancel_triggers_turn_complete:
@@ -46,9 +46,9 @@ def stop_task(task: Task) -> Task:
 
 @transaction.atomic
 def move_task(user: User, task: Task, step: WorkflowStep, *, seen: str | None = None) -> Task:
-    """A person moves the task. If the step starts an agent and that cannot be done, the task stays where it was.
+    """Move the task for a person. If the step's agent cannot be started, the task stays where it was.
 
-    A move that approves a plan says which `version` of the task was `seen`.
+    A move that approves a plan passes the task's `version` as `seen`.
     """
     task = locked(task)
     require_seen(seen, task.version, "This task has gone on since you looked. Read it again, then move it.")
@@ -65,7 +65,7 @@ def move_task(user: User, task: Task, step: WorkflowStep, *, seen: str | None = 
 
 @transaction.atomic
 def drop_task(user: User, task: Task, step: WorkflowStep, above: Task | None) -> Task:
-    """As `move_task`, to the place right under `above`, or to the top."""
+    """Move the task like `move_task`, and put it directly under `above`, or at the top."""
     task = move_task(user, task, step)
     steps.place_after(task, above)
     return task
@@ -94,9 +94,9 @@ def move_by_hand(task: Task, step: WorkflowStep) -> bool:
 
 @transaction.atomic
 def finish_task(task: Task) -> Task:
-    """Its work has just been merged, so it goes to the last step, whatever that step's limits. No agent starts.
+    """Move a merged task to the last step, ignoring that step's limits. No agent starts.
 
-    If a person gave it more to do during the merge, it stays where it is, and does that next.
+    If a person sent it a message during the merge, the task stays where it is and runs that next.
     """
     task = locked(task)
     if prompts.queued(task).filter(author__isnull=False, created_at__gte=task.state_since).exists():
@@ -113,14 +113,14 @@ def finish_task(task: Task) -> Task:
 
 @transaction.atomic
 def signal_step_complete(task: Task) -> Task:
-    """The agent says that its work in this step is done. The task moves on when the turn ends."""
+    """Record that the agent has finished its work in this step. The task moves on when the turn ends."""
     task = locked(task)
     activity.record(task, ActivityKind.SIGNALLED)
     return task
 
 
 def complete_turn(task: Task) -> None:
-    """The agent has finished and nothing more is queued."""
+    """Run the step's turn-complete actions. Call it when the agent has finished and nothing more is queued."""
     if not task.workflow_step.auto_advance_requires_signal or activity.is_step_complete(task):
         _leave_step(task)
     wip.fill_steps(task)
@@ -142,7 +142,7 @@ def _leave_step(task: Task) -> None:
 
 @transaction.atomic
 def change_step(step: WorkflowStep, **changes: Any) -> WorkflowStep:
-    """Change a step's settings. A higher limit or a new pull lets tasks in at once."""
+    """Change a step's settings. A higher WIP limit or a new step to pull from lets tasks in at once."""
     workflows.update_step(step, **changes)
     if changes.keys() & {"wip_limit", "pull_from_step", "pull_from_step_id"}:
         wip.fill_workspace(step.workflow.workspace_id)

@@ -11,7 +11,7 @@ from kandev.tasks.next_turn import next_turn
 
 
 def check(task: Task) -> Event:
-    """For a task with a queued prompt: `QUEUE`, `BLOCK` or `REQUIRE_APPROVAL`. Its approvals are brought up to date."""
+    """Update the approvals of a task with a queued prompt, and return `QUEUE`, `BLOCK` or `REQUIRE_APPROVAL`."""
     if review_rights(task):
         withdraw_limit_approvals(task)
         return Event.REQUIRE_APPROVAL
@@ -32,7 +32,7 @@ def check(task: Task) -> Event:
 
 
 def review_rights(task: Task) -> bool:
-    """Whether the task would gain rights that nobody has approved. Approvals whose gain is gone are withdrawn."""
+    """Return whether the task would gain unapproved rights. Approvals that are no longer needed are withdrawn."""
     remaining = False
     for approval in task.approvals.pending().filter(kind=ApprovalKind.RIGHTS):
         reason = rights.remaining_gain(task, approval)
@@ -45,7 +45,10 @@ def review_rights(task: Task) -> bool:
 
 
 def withdraw_limit_approvals(task: Task, *, but: ApprovalKind | None = None) -> None:
-    """These are about one waiting turn. An approval of rights stays until it is given or its gain is gone."""
+    """Withdraw the approvals that limits raised for a waiting turn.
+
+    An approval of rights stays until it is given or no longer needed.
+    """
     for approval in task.approvals.holding().exclude(kind__in=(ApprovalKind.RIGHTS, but or "")):
         withdraw(approval)
 

@@ -45,7 +45,7 @@ def require_no_agent(task: Task) -> None:
 
 
 def recover_git_work() -> None:
-    """Free the tasks whose git work ended without saying so. Whoever is still at work holds the folder's lock."""
+    """Release tasks whose git operation crashed. An operation that still runs holds the folder's lock."""
     for task in Task.objects.filter(state__in=GIT_WORK):
         with suppress(Timeout), folders.lock(task).acquire(blocking=False), transaction.atomic():
             if current := Task.objects.filter(pk=task.pk).first():

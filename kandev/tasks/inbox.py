@@ -13,7 +13,7 @@ MAY_HAVE_ASKED = (TaskState.RUNNING, TaskState.QUEUED, TaskState.BLOCKED)
 
 
 def waiting_tasks(user: User) -> QuerySet[Task]:
-    """Those of the tasks that the user follows which need a person, in the order in which they came to wait."""
+    """Return the tasks that the user follows and that need a person, longest waiting first."""
     asked = Message.objects.filter(task=OuterRef("pk"), status=Status.OPEN)
     waits = (
         Q(state__in=WAITING)
@@ -31,7 +31,7 @@ def requests_of(tasks: list[Task]) -> QuerySet[Message]:
 
 
 def place_in_queue(task: Task) -> int | None:
-    """1 for the task that starts next."""
+    """Return the task's position in its owner's queue: 1 if it starts next."""
     session = task.latest_session
     if task.state != TaskState.QUEUED or session is None:
         return None

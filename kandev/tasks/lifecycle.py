@@ -57,7 +57,7 @@ TRANSITIONS: dict[Event, tuple[tuple[TaskState, ...], TaskState]] = {
 
 
 class IllegalTransition(RuntimeError):
-    """A fault in Kandev: services check the state, and refuse with a reason, before they apply an event."""
+    """A bug in Kandev: services check the state, and refuse with a reason, before they apply an event."""
 
 
 def apply(task: Task, event: Event) -> bool:

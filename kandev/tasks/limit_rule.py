@@ -1,4 +1,4 @@
-"""The limits on what agents start. Plain values in, reasons out."""
+"""The limits on what agents start, as pure functions that return their reasons."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,10 @@ MAX_AUTOMATIC_TURNS = 10
 
 @dataclass(frozen=True)
 class Rights:
-    """`freedom` ranks the mode against the one in which its agent asks: below 0 is stricter, `UNKNOWN` is freest."""
+    """A profile's rights.
+
+    `freedom` ranks the mode against the agent's asking mode: below 0 is stricter, and `UNKNOWN` is the freest.
+    """
 
     agent: str
     mode: str
@@ -37,7 +40,7 @@ class Access:
 
 
 def spawn_refusal(*, depth: int, max_depth: int, tree_size: int, max_tree_size: int) -> str:
-    """Why one more task, at `depth`, may not join a tree of that many agent-made tasks."""
+    """Return why an agent may not add a task at `depth` to a tree of `tree_size` agent-made tasks, or ""."""
     way_out = "Do the work yourself, or ask the user to raise the limit under Settings → Task Actions."
     if depth > max_depth:
         return f"No task was created: agents may create tasks {max_depth} deep, and this would be {depth}. {way_out}"
@@ -56,7 +59,7 @@ def count_reason(*, started: int, max_started: int) -> str:
 
 
 def loop_reason(*, automatic_turns: int) -> str:
-    """`automatic_turns` includes the one that is asked for."""
+    """Return why another automatic turn needs approval, or "". `automatic_turns` includes the requested turn."""
     if automatic_turns <= MAX_AUTOMATIC_TURNS:
         return ""
     return f"It has had {MAX_AUTOMATIC_TURNS} turns in a row without you, and may be in a loop."
@@ -65,7 +68,10 @@ def loop_reason(*, automatic_turns: int) -> str:
 def budget_reason(
     *, tree: float, tree_budget: float | None, today: float, daily_budget: float | None, allowance: float
 ) -> str:
-    """Why a turn may not run. `allowance` is what a person has since agreed that this task tree may spend in all."""
+    """Return why a budget stops a turn, or "".
+
+    `allowance` is the total that a person has approved for the task tree.
+    """
     if tree < allowance:
         return ""
     if tree_budget is not None and tree >= tree_budget:
@@ -76,7 +82,7 @@ def budget_reason(
 
 
 def rights_reason(allowed: Sequence[Access], wanted: Access) -> str:
-    """What `wanted` gains. The first of `allowed` is the agent that asked; the others are the user's own choices."""
+    """Describe the rights that `wanted` gains. `allowed` holds the calling agent's, then the user's own choices."""
     caller, reasons = allowed[0], []
     found = [_profile_gains(one, wanted) for one in allowed]
     if all(found):
@@ -109,7 +115,10 @@ def _profile_gains(caller: Access, wanted: Access) -> list[str]:
 
 
 def _differences(caller: Mapping[str, str], wanted: Mapping[str, str]) -> str:
-    """Leaving something out counts too: a flag or a command prefix may be what confines the caller."""
+    """Describe the settings that differ.
+
+    A missing one counts too: a flag or a prefix may be what confines the caller.
+    """
     names = [name for name in dict.fromkeys([*wanted, *caller]) if caller.get(name) != wanted.get(name)]
     return f"differs in its {' and '.join(names)}" if names else ""
 
@@ -121,6 +130,6 @@ def _must_ask(rights: Rights) -> bool:
 def _freer(caller: Rights, wanted: Rights) -> bool:
     if (wanted.agent, wanted.mode) == (caller.agent, caller.mode):
         return False
-    # Two agents' ranks compare only up to the mode that asks, and an unknown mode vouches for nothing.
+    # Two agents' ranks are comparable only up to the asking mode, and an unknown mode cannot be compared.
     comparable = wanted.agent == caller.agent and caller.freedom != UNKNOWN
     return wanted.freedom > (caller.freedom if comparable else min(caller.freedom, 0))

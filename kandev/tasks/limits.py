@@ -45,7 +45,10 @@ def loop_reason(task: Task) -> str:
 
 
 def budget_reason(task: Task, turn_day: date | None = None) -> str:
-    """A turn counts on the day that it began, so one that runs past midnight is held to that day's budget too."""
+    """Return why a budget stops the task, or "".
+
+    A turn that runs past midnight is also checked against its first day.
+    """
     limits = limits_of(task.owner)
     if budget_extension(limits) is None:
         return ""
@@ -61,7 +64,7 @@ def budget_reason(task: Task, turn_day: date | None = None) -> str:
 
 
 def budget_extension(limits: UserSettings) -> float | None:
-    """How much more an approval allows: as much again as the smaller budget."""
+    """Return how much more an approval allows the task tree to spend: the amount of the smaller budget."""
     return min((usd for usd in (limits.task_budget_usd, limits.daily_budget_usd) if usd is not None), default=None)
 
 

@@ -20,7 +20,10 @@ MAX_QUEUED = 100
 
 @transaction.atomic
 def send_message(user: User, task: Task, text: str, images: Sequence[bytes] = ()) -> Prompt:
-    """The step may move the task, and then starts no turn of its own. The message waits while the task must."""
+    """Queue a person's message, which waits for as long as the task does.
+
+    The step may move the task first. That move starts no turn of its own.
+    """
     if problem := text_problem(text) if text.strip() or images else "Write a message first.":
         raise Invalid(problem, field="text")
     task = locked(task)
@@ -32,7 +35,7 @@ def send_message(user: User, task: Task, text: str, images: Sequence[bytes] = ()
     if session := task.latest_session:
         if images and session.capabilities.get("images") is False and session.agent_profile_id == profile.pk:
             raise Invalid(f"{session.agent_name} does not take images. Describe them in words instead.", field="images")
-        # The message stands for an answer, or the question would stay open for ever.
+        # The message counts as the answer. Otherwise the question would stay open for ever.
         messages.change_messages(session, messages.tool_questions(session), status=Status.CANCELLED)
     _queue_unsent(task)
     prompt = prompts.add(task, PromptKind.MESSAGE, text, author=user, image_ids=attachments.attach(task, images))
@@ -84,11 +87,11 @@ def steer(user: User, task: Task, *, model: str = "", mode: str = "") -> Session
 
 @transaction.atomic
 def continue_with(user: User, task: Task, profile_id: str, text: str = "") -> Task:
-    """Go on with another profile, in a new session that is handed the conversation so far."""
+    """Continue with another profile, in a new session that is given the conversation so far."""
     if not profile_id:
         raise Invalid("Choose the profile to go on with.", field="agent_profile_id")
     task = editing.update_task(stopping.stop_task(task), agent_profile_id=profile_id)
-    # Also where it is the task's own, and a step would put another in its place.
+    # Record the pick even if the profile is unchanged, or a step could replace it with its own.
     activity.record(task, ActivityKind.PROFILE_PICKED)
     if text.strip():
         send_message(user, task, text)
@@ -110,10 +113,10 @@ def _move_for_message(task: Task) -> None:
 
 
 def _queue_unsent(task: Task) -> None:
-    """What is unsent goes before a person's new message. After a stop, only what agents sent still does."""
+    """Queue unsent prompts ahead of a person's new message. After a stop, only those from agents are queued."""
     if task.latest_session and task.latest_session.ending == Ending.STOPPED:
         replaced = prompts.unsent(task).exclude(kind__in=(PromptKind.AGENT, PromptKind.REPORT))
         prompts.change(task, replaced, status=Status.SET_ASIDE)
-        # That of a turn which a budget cancelled. The message says what to do instead.
+        # Drop the request to continue a turn that a budget cancelled. The message says what to do instead.
         prompts.change(task, prompts.queued(task).filter(kind=PromptKind.CONTINUE), status=Status.CANCELLED)
     prompts.queue_last(task, prompts.unsent(task))

@@ -35,7 +35,7 @@ class NextTurn:
 
 
 def next_turn(task: Task) -> NextTurn:
-    """In the step where the task is. Nothing is written."""
+    """Return the next turn in the task's current step. Nothing is written."""
     undecided = task.follows_defaults and (task.active_profile is None or not _has_run_in_step(task))
     if undecided:
         return _by_defaults(task.workflow_step, moved=bool(task.step_profile_id), planning=task.planning)
@@ -43,7 +43,7 @@ def next_turn(task: Task) -> NextTurn:
 
 
 def next_turn_in(task: Task, step: WorkflowStep, *, own_profile: bool = False) -> NextTurn:
-    """If the task entered this step now. With `own_profile`, the step's does not replace one that was picked."""
+    """Return the next turn if the task entered this step now. `own_profile` keeps a picked profile over the step's."""
     planning = steps.planning_on_entering(step, task)
     if task.follows_defaults:
         return _by_defaults(step, moved=True, planning=planning)
@@ -52,7 +52,7 @@ def next_turn_in(task: Task, step: WorkflowStep, *, own_profile: bool = False) -
 
 
 def next_turn_on_start(task: Task) -> NextTurn:
-    """If a person pressed Start. That uses the profile that was picked, or stored when an agent created the task."""
+    """Return the next turn if a person pressed Start, which uses the profile that was picked or stored at creation."""
     step = steps.step_for_start(task)
     return next_turn_in(task, step, own_profile=True) if step else next_turn(task)
 
@@ -75,7 +75,7 @@ def adopt(task: Task, turn: NextTurn) -> None:
 
 
 def with_run_in_step(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    """Fetch whether each has had a turn in its step, which `next_turn` would otherwise ask for each task."""
+    """Annotate whether each task has had a turn in its step, which saves `next_turn` a query per task."""
     moves = Activity.objects.filter(task=OuterRef(OuterRef("pk")), kind=ActivityKind.MOVED).order_by("-id")
     entered = Coalesce(Subquery(moves.values("created_at")[:1]), OuterRef("created_at"))
     turns = Turn.objects.filter(task=OuterRef("pk"), utility=False, created_at__gte=entered)

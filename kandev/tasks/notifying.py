@@ -1,4 +1,4 @@
-"""Tells the people who follow a task what became of it."""
+"""Notifies the people who follow a task."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ from kandev.tasks.models import ActivityKind, Task, TaskState
 
 
 def followers(task: Task) -> QuerySet[User]:
-    """Its owner and whoever has started it or written to it, for as long as they can see it."""
+    """Return the task's owner and whoever has started it or written to it, if they can still see it."""
     acted = task.activity.filter(kind=ActivityKind.ACTED).values("user")
     members = Workspace.members.through.objects.filter(workspace=task.workspace_id).values("user")
     return User.objects.filter(
@@ -40,14 +40,14 @@ def failed(task: Task, *, interrupted: bool) -> None:
 
 
 def finished_if_at_rest(task: Task) -> None:
-    """After a turn, and all that the workflow then did with the task."""
+    """Notify that the task has finished, if it is idle after its turn and any workflow moves."""
     if task.state == TaskState.IDLE and not task.plan_ready:
         _notify(task, Event.FINISHES, wording.FINISHED)
 
 
 @contextmanager
 def on_limit_reached(creator: Task | None) -> Iterator[None]:
-    """Goes around the transaction of a create, since a refusal rolls that back."""
+    """Notify when a limit refuses a new task. Use it outside the transaction, which the refusal rolls back."""
     try:
         yield
     except Refusal as refusal:

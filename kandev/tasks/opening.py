@@ -13,7 +13,7 @@ TASK_PROMPT = "{{task_prompt}}"
 
 
 def queue_opening(task: Task, user: User | None) -> None:
-    """Queue it, if one is needed, and behind it all that waits. `user` is the person who started the task."""
+    """Queue the opening prompt if one is needed, then all waiting prompts. `user` is who started the task."""
     if is_step_prompt_due(task):
         queue_step_prompt(task, user)
     else:
@@ -33,7 +33,7 @@ def resume(task: Task, user: User | None) -> None:
 
 
 def queue_step_prompt(task: Task, user: User | None) -> None:
-    """It replaces the prompt of a step that the task left before its turn began, and a request to continue."""
+    """Queue the step's prompt. It replaces an earlier step's unsent prompt, and any request to continue."""
     replaced = prompts.waiting(task).filter(kind__in=(*OPENINGS, PromptKind.CONTINUE))
     prompts.change(task, replaced, status=Status.CANCELLED)
     # During a turn, messages that are queued already keep their place. Otherwise the work begins with this prompt.
@@ -52,7 +52,7 @@ def is_step_prompt_due(task: Task) -> bool:
 
 
 def current_text(task: Task, prompt: Prompt) -> str:
-    """A step's prompt follows edits of the task and the step until it is sent. A retry repeats what was sent."""
+    """Return the text to send. A step's prompt follows edits until it is sent, and a retry repeats what was sent."""
     return _step_prompt(task)[1] if prompt.kind in OPENINGS and not prompt.repeats_id else prompt.text
 
 
@@ -65,7 +65,7 @@ def refresh_step_prompt(task: Task, queued: list[Prompt]) -> None:
 
 
 def _step_prompt(task: Task) -> tuple[PromptKind, str]:
-    """The workflow's prompt, then the step's around the task's own."""
+    """Build the prompt: the workflow's prompt, then the step's with the task's prompt inserted."""
     step, own = task.workflow_step, task.description.strip() or task.title
     parts = (step.workflow.prompt.strip(), step.prompt.strip() or TASK_PROMPT)
     text = "\n\n".join(part.replace(TASK_PROMPT, own) for part in parts if part)
@@ -73,7 +73,7 @@ def _step_prompt(task: Task) -> tuple[PromptKind, str]:
 
 
 def _failed_prompt(task: Task) -> Prompt | None:
-    """That of the last turn, if the turn failed, and no retry or later message has taken its place."""
+    """Return the last turn's prompt if that turn failed, and no retry or later message has replaced it."""
     if not (task.latest_session and task.latest_session.ending == Ending.FAILED):
         return None
     turn = task.turns.filter(utility=False).select_related("prompt").last()

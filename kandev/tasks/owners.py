@@ -1,4 +1,4 @@
-"""Who a task belongs to. It runs under its owner's settings and limits, and its agent sees what they see."""
+"""Task ownership. A task runs under its owner's settings and limits, and its agent sees what the owner sees."""
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -11,7 +11,7 @@ from kandev.tasks.models import Task, TaskState
 
 
 def possible_owners(user: User, task: Task) -> QuerySet[User]:
-    """Those who can see the task. Only an admin can give one to an admin, whose agents reach every workspace."""
+    """Return the users who may own the task. Only an admin can choose an admin, whose agents reach every workspace."""
     members = Workspace.members.through.objects.filter(workspace=task.workspace_id).values("user")
     allowed = Q(is_staff=True) | Q(pk__in=members) if user.is_staff else Q(is_staff=False, pk__in=members)
     return User.objects.filter(allowed | Q(pk=task.owner_id), is_active=True).order_by("username")
@@ -35,7 +35,7 @@ def orphans() -> QuerySet[Task]:
 
 
 def adopt_orphans(admin: User) -> None:
-    """Stop such tasks and give them to the admin, so that they reach an inbox and can go on."""
+    """Stop orphaned tasks and give them to the admin, so that they reach an inbox and can continue."""
     for task in orphans():
         if task.busy or task.state == TaskState.BLOCKED:
             task = stopping.stop_task(task)

@@ -44,7 +44,10 @@ def place(
     repository_id: str | None = None,
     base_branch: str | None = None,
 ) -> Placement:
-    """Fill in what is not named from what is, and then from the current task. It runs git: call it outside a write."""
+    """Fill in the missing arguments from the given ones, then from the current task.
+
+    This runs git, so call it outside a transaction.
+    """
     step = find(WorkflowStep.objects.visible_to(user), workflow_step_id) if workflow_step_id else None
     workflow = find(Workflow.objects.visible_to(user), workflow_id) if workflow_id else step.workflow if step else None
     repository = find(Repository.objects.visible_to(user), repository_id) if repository_id else None
@@ -68,7 +71,7 @@ def place(
 
 
 def place_again(task: Task, repository_id: str | None, base_branch: str | None) -> Placement | None:
-    """The task in another repository or on another base, or nothing if it is there already. This runs git too."""
+    """Return the task's placement in another repository or on another base, or None if unchanged. This runs git."""
     repository = find(task.workspace.repositories.all(), repository_id) if repository_id else None
     if repository == task.checkout.repository and base_branch in (None, task.checkout.base_branch):
         return None

@@ -1,4 +1,4 @@
-"""Reads what the profile rule needs, for a real task and for the preview alike."""
+"""Loads the inputs of the profile rule, for real tasks and for the preview."""
 
 import logging
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ def holding(holder: str, profile: AgentProfile | None) -> Holding:
 
 
 def choose_at(step: WorkflowStep, policy: str, current: Holding | None = None) -> Choice:
-    """The profile of a new task in `step` for which none is named."""
+    """Choose the profile for a new task in `step` that names none."""
     workflow, workspace = step.workflow, step.workflow.workspace
     holdings = {
         "current_task": current or Holding(),
@@ -86,7 +86,7 @@ class Preview:
 
 
 def preview(user: User, policy: str) -> list[Preview]:
-    """One row for each workspace. The current task stands in as a task with some working profile."""
+    """Return one preview per workspace, assuming a current task with a working profile."""
     some_task = Holding(profile_id="current")
     workspaces = (
         Workspace.objects.visible_to(user)
@@ -103,12 +103,12 @@ def preview(user: User, policy: str) -> list[Preview]:
 
 
 def steps_to_show() -> QuerySet[WorkflowStep]:
-    """For a page that asks about many steps and writes nothing. These are not read again for each choice."""
+    """Return steps for a read-only page. They are not reloaded for each profile choice."""
     return WorkflowStep.objects.select_related("agent_profile__agent").annotate(only_shown=Value(True))
 
 
 def default_for_person(step: WorkflowStep) -> tuple[Choice, AgentProfile | None]:
-    """What the defaults give in this step, and that profile."""
+    """Return the choice that the defaults give in this step, and its profile."""
     step = _as_it_is_now(step)
     choice, workflow = choose_at(step, PERSON), step.workflow
     profiles = (step.agent_profile, workflow.agent_profile, workflow.workspace.default_agent_profile)

@@ -1,4 +1,4 @@
-"""Which profile a new task gets. Plain values in, the answer and its reasons out."""
+"""Which profile a new task gets, as pure functions that return the answer and its reasons."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -20,7 +20,7 @@ HOLDERS = {
 
 @dataclass(frozen=True)
 class Holding:
-    """What one source holds. `holder` is the name of the task, step, workflow or workspace."""
+    """The profile that one source names. `holder` is the name of the task, step, workflow or workspace."""
 
     holder: str = ""
     profile_id: str | None = None
@@ -53,7 +53,7 @@ class Choice:
 
 
 def choose_named(profile: Holding) -> Choice:
-    """A named profile wins under every policy, so none is asked for."""
+    """Choose a profile that was named explicitly. It wins under every policy, so no policy is needed."""
     return Choice(PERSON, (("explicit", profile),))
 
 
@@ -68,7 +68,7 @@ def choose(policy: str, holdings: Mapping[str, Holding]) -> Choice:
 
 
 def obstacle(choice: Choice) -> str:
-    """Why the choice gives no profile that can run, or nothing."""
+    """Return why the choice gives no usable profile, or ""."""
     winner = choice.winner
     if winner is None:
         places = [HOLDERS[source].format(held.holder) for source, held in choice.tried if held.holder]

@@ -15,7 +15,7 @@ from kandev.tasks import blockers, profile_choice
 from kandev.tasks.models import Task, TaskState
 from kandev.tasks.scheduling import settle
 
-# The field that names a profile, and the way from a step to the record that has it.
+# For each model: the field that names a profile, and the lookup from a step to that model.
 DEFAULTS: dict[type, tuple[str, str]] = {
     WorkflowStep: ("agent_profile", "pk"),
     Workflow: ("agent_profile", "workflow"),
@@ -39,7 +39,7 @@ def step_saved(update_fields: Collection[str] | None, created: bool, **_: Any) -
 @receiver([post_save, post_delete], sender=UserSettings)
 @transaction.atomic
 def limits_changed(instance: UserSettings, **_: Any) -> None:
-    """A task that a limit held goes on once that is raised or removed."""
+    """Recheck the tasks that await approval, so that they continue once a limit is raised or removed."""
     for task in Task.objects.filter(owner=instance.user_id, state=TaskState.AWAITING_APPROVAL).order_by("state_since"):
         settle(task)
 
@@ -50,7 +50,7 @@ def limits_changed(instance: UserSettings, **_: Any) -> None:
 def default_profile_changed(
     sender: type, instance: Any, update_fields: Collection[str] | None, created: bool, **_: Any
 ) -> None:
-    """Cards that have no picked profile and have never run show the one that the defaults now give."""
+    """Update the profile shown on cards that follow the defaults and have never run."""
     field, lookup = DEFAULTS[sender]
     if created or not _may_change(update_fields, field):
         return

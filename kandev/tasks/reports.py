@@ -12,7 +12,7 @@ LAST_WORDS = 1000
 
 
 def report_subtasks() -> None:
-    """Report to each parent whose subtasks have all come to rest."""
+    """Report to each parent whose subtasks have all stopped working."""
     if not PendingReport.objects.filter(task__parent__isnull=False).exists():  # this runs at every event
         return
     due = Task.objects.filter(subtasks__pending_report__isnull=False).exclude(subtasks__state__in=UNSETTLED)
@@ -28,7 +28,7 @@ def _report(parent: Task) -> None:
     pending.delete()
     if parent.latest_session_id is None or parent.archived:
         return
-    # One message: a report that has not been sent yet gives way to this one.
+    # Send a single report: this one replaces any that has not been sent yet.
     earlier = list(prompts.waiting(parent).filter(kind=PromptKind.REPORT))
     ids.update(pk for report in earlier for pk in report.subtask_ids)
     subtasks = parent.subtasks.filter(pk__in=ids).select_related("latest_session", "workflow_step")

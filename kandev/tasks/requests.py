@@ -18,7 +18,7 @@ MAX_OPEN_QUESTIONS = 10
 
 
 def open_request(session: Session, type: str, text: str, **fields: Any) -> Message:
-    """People are notified of the first of several that are open together."""
+    """Open a request to a person. People are notified only if no other request is open."""
     if not messages.open_requests(session).exists():
         notifying.asked(session.task)
     message = messages.add_message(session, type, text, status=Status.OPEN, **fields)
@@ -27,14 +27,14 @@ def open_request(session: Session, type: str, text: str, **fields: Any) -> Messa
 
 
 def withdraw_request(session: Session, message_id: int) -> None:
-    """The agent no longer waits for this answer."""
+    """Cancel a request whose answer the agent no longer waits for."""
     messages.change_messages(session, messages.open_requests(session).filter(pk=message_id), status=Status.CANCELLED)
     _requests_changed(session)
 
 
 @transaction.atomic
 def ask_user(session: Session, question: str, options: Sequence[str], *, multiple: bool) -> Message:
-    """An agent asks through its tool. Nothing waits on it, since tool calls time out: the answer is a new prompt."""
+    """Open a question from the agent's MCP tool. Tool calls time out, so the answer is sent as a new prompt."""
     if problem := text_problem(" ".join([question, *options])) if question.strip() else "Give the question.":
         raise Invalid(problem, field="question")
     live = Session.objects.select_related("task").filter(pk=session.pk, epoch=session.epoch).first()
@@ -48,7 +48,10 @@ def ask_user(session: Session, question: str, options: Sequence[str], *, multipl
 
 @transaction.atomic
 def answer_permission(user: User, message: Message, *, allow: bool, for_session: bool = False) -> Message:
-    """`for_session` also allows later requests of its scope. Others that are open may not have been shown, and stay."""
+    """Answer a permission request. `for_session` also allows later requests of the same scope.
+
+    Other open requests stay open, since the person may not have seen them.
+    """
     session = _record_answer(user, message, answers.permit(message, allow=allow, for_session=for_session))
     if for_session:
         store(session, allowed_scopes=list(dict.fromkeys([*session.allowed_scopes, message.data["scope"]])))
@@ -91,7 +94,7 @@ def _record_answer(user: User, message: Message, answer: dict[str, Any]) -> Sess
 
 
 def _requests_changed(session: Session) -> None:
-    """The inbox and the driver must look again, also where the task's state stays the same."""
+    """Settle the task and notify the inbox and the driver, even if the task's state is unchanged."""
     settle(session.task)
     session.announce("updated")
     session.task.announce("updated")

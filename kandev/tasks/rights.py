@@ -1,6 +1,6 @@
 """Requires a person's approval where an agent's call leads to more rights than that agent has.
 
-Call these inside the write that they guard.
+Call these functions inside the transaction that they guard.
 """
 
 from collections.abc import Iterable
@@ -21,7 +21,10 @@ from kandev.tasks.sessions import upcoming_session
 
 
 def require_approval_of_gain(caller: Caller, task: Task) -> None:
-    """After an agent has created, changed, moved or written to the task. The caller then settles it."""
+    """Require approval if the task would have more rights than the calling agent.
+
+    Call it after an agent has created, changed, moved or written to the task. The caller then settles the task.
+    """
     if caller.session is None or not (wanted := _upcoming_access(task)):
         return
     allowed = [_session_access(caller.session), *_default_access(caller, task, wanted)]
@@ -33,16 +36,16 @@ def require_approval_of_gain(caller: Caller, task: Task) -> None:
 
 
 def ask_again(task: Task, approvals: Iterable[Approval]) -> None:
-    """The task has what an agent asked for in these approvals and nobody gave, so it needs its own."""
+    """Create new pending approvals on the task for the rights in `approvals`, which nobody granted."""
     for old in approvals:
         if old.kind == ApprovalKind.RIGHTS:
             task.approvals.create(kind=old.kind, reason=old.reason, asked_by_id=old.asked_by_id, allowed=old.allowed)
 
 
 def allow_profile(task: Task, profile: AgentProfile) -> None:
-    """A person picks this profile for the task, so its own rights need no approval. Where it runs still may.
+    """Allow the rights of a profile that a person picked for the task. Its executor may still need approval.
 
-    Picking one that the task has already approves nothing, since that page does not show the gain.
+    Picking a profile that the task already has approves nothing, since that page does not show the added rights.
     """
     pending = list(task.approvals.pending().filter(kind=ApprovalKind.RIGHTS).exclude(allowed=[]))
     if pending and all(one.profile_id != profile.pk for one in _upcoming_access(task)):
@@ -52,7 +55,7 @@ def allow_profile(task: Task, profile: AgentProfile) -> None:
 
 
 def remaining_gain(task: Task, approval: Approval) -> str:
-    """What the task would still gain if it ran now, or nothing. Where that cannot be told, the gain stands."""
+    """Describe the rights that the task would still gain, or return "". If that is unknown, the old reason stays."""
     wanted = _upcoming_access(task)
     if not (wanted and approval.allowed):
         return approval.reason
@@ -64,7 +67,7 @@ def _gain(allowed: list[Access], wanted: list[Access]) -> str:
 
 
 def _upcoming_access(task: Task) -> list[Access]:
-    """That of the task's next turn, and where a step's profile runs it, that of its own, which comes back later."""
+    """Return the access of the task's next turn, plus its own profile's if a step's profile replaces that for now."""
     turn = next_turn(task)
     found = [_session_access(upcoming_session(task, turn))] if turn.profile else []
     if not task.follows_defaults and (own := task.agent_profile) and own != turn.profile:
@@ -73,7 +76,7 @@ def _upcoming_access(task: Task) -> list[Access]:
 
 
 def _session_access(session: Session) -> Access:
-    """A mode that a person chose for the session comes before the step's and the profile's."""
+    """Return a session's access. A mode that a person chose overrides the step's and the profile's."""
     profile, planning = session.agent_profile, session.planning and not session.chosen_mode
     now = _rights(profile, session.chosen_mode or session.mode, planning=planning)
     own = _rights(profile, session.chosen_mode or profile.mode, planning=False)
@@ -85,7 +88,7 @@ def _session_access(session: Session) -> Access:
 
 
 def _default_access(caller: Caller, task: Task, wanted: list[Access]) -> list[Access]:
-    """That of a task that the agent creates with no arguments, if the user's own defaults give it a wanted profile."""
+    """Return the access of a task that the agent creates with no arguments, if that gets a wanted profile."""
     assert caller.task
     if task == caller.task or task.profile_source == ProfileSource.EXPLICIT:
         return []

@@ -1,4 +1,4 @@
-"""The sample project: the whole story on a small repository, with a scripted agent and no account."""
+"""The sample project: a full walkthrough on a small repository, with a scripted agent and no account."""
 
 import shutil
 from pathlib import Path

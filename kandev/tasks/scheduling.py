@@ -17,7 +17,7 @@ from kandev.tasks.sessions import session_for
 
 
 def locked(task: Task) -> Task:
-    """The task as it is now, held until the transaction ends."""
+    """Reload the task, and lock its row until the transaction ends."""
     try:
         return Task.objects.select_for_update().get(pk=task.pk)
     except Task.DoesNotExist:
@@ -30,28 +30,29 @@ def require_on_board(task: Task) -> None:
 
 
 def note_person(user: User, task: Task) -> None:
-    """A person asks for a turn, so the limits on unattended work begin again. This approves no rights."""
+    """Record that a person asked for a turn, which resets the limits on unattended work. This approves no rights."""
     require_on_board(task)
     activity.record(task, ActivityKind.ACTED, user=user)
 
 
 def note_automatic_turn(task: Task) -> None:
-    """An agent or the workflow asks for a turn. There are only so many in a row."""
+    """Record that an agent or the workflow asked for a turn. Such turns in a row are limited."""
     if task.state != TaskState.AWAITING_APPROVAL:
         activity.record(task, ActivityKind.AUTOMATIC_TURN)
 
 
 def start(task: Task, user: User | None = None) -> None:
-    """Start, retry or resume the task in its step, for a person or an agent that can be told of a refusal."""
+    """Start, retry or resume the task in its step. Raises a refusal if it has no usable profile."""
     next_turn(task).usable_profile()
     opening.queue_opening(task, user)
     settle(task)
 
 
 def settle(task: Task, *, released: bool = False, notify: bool = True) -> None:
-    """Apply the event that the task's facts call for. Call it after changing any of them; it reads the task again.
+    """Reload the task, and update its state to match its prompts, requests, approvals and blockers.
 
-    A task that a runner has claimed stays `running`, with or without a turn, until the runner has `released` it.
+    Call it after changing any of them. A claimed task stays `running`, with or without a turn, until the runner has
+    `released` it.
     """
     task.refresh_from_db(from_queryset=Task.objects.select_related("latest_session"))
     if task.archived or task.state in GIT_WORK:

@@ -1,4 +1,4 @@
-"""Narrowing a list of tasks, for the board, its pickers and the API."""
+"""Filters a list of tasks, for the board, its pickers and the API."""
 
 import re
 
@@ -21,7 +21,7 @@ def matching(
     repository_id: str = "",
     agent_made: bool | None = None,
 ) -> QuerySet[Task]:
-    """Each word of `q` must be in the title or the prompt. The profile is the one that the next turn runs on."""
+    """Filter the tasks. Each word of `q` must be in the title or the prompt. The profile is that of the next turn."""
     if problem := text_problem(q + agent_profile_id + repository_id):
         raise Invalid(problem)
     if len(q) > MAX_QUERY:

@@ -45,7 +45,7 @@ def is_up_to_date(task: Task) -> bool:
 
 
 def is_like(session: Session, other: Session) -> bool:
-    """Whether they run the same way."""
+    """Return whether the two sessions have the same launch settings."""
     return all(getattr(session, name) == getattr(other, name) for name in KEPT)
 
 
@@ -76,7 +76,7 @@ def upcoming_session(task: Task, turn: NextTurn) -> Session:
 
 
 def _carry_on(old: Session, new: Session) -> None:
-    """A person's switch holds until it is refused, or the profile is edited in that respect."""
+    """Carry a person's model or mode switch over to the new session, unless it was refused or the profile's changed."""
     was_refused = old.error_code == "model_refused" and old.requested_model == old.chosen_model
     if old.profile_digest == new.profile_digest and not was_refused:
         new.chosen_model = old.chosen_model

@@ -1,4 +1,4 @@
-"""A task's step and its place in that column. What a move sets off is in `entering`."""
+"""A task's step and its position in that column. The effects of a move are in `entering`."""
 
 from django.db.models import F, Max, Min, QuerySet
 
@@ -27,7 +27,7 @@ def require_room(step: WorkflowStep) -> None:
 
 
 def arrival(step: WorkflowStep) -> float:
-    """A card arrives on top, except in a step that another pulls from: that is a queue."""
+    """Return a new card's position: at the top, or at the bottom of a step that another step pulls from."""
     ends = cards_of(step).aggregate(top=Min("position"), bottom=Max("position"))
     is_queue = WorkflowStep.objects.filter(pull_from_step=step).exists()
     return float((ends["bottom"] or 0) + 1 if is_queue else (ends["top"] or 0) - 1)
@@ -52,12 +52,12 @@ def place_after(task: Task, above: Task | None) -> None:
 
 
 def mode_of(step: WorkflowStep) -> str:
-    """A step's own mode lasts while the task is in it."""
+    """Return the mode that the step sets for as long as a task is in it."""
     return str(step.actions("on_enter").get("set_session_mode", {}).get("mode", ""))
 
 
 def planning_on_entering(step: WorkflowStep, task: Task | None = None) -> bool:
-    """Plan mode lasts until an action ends it."""
+    """Return whether the task would be in plan mode in this step. Plan mode lasts until an action ends it."""
     goes_on = task and task.planning and "disable_plan_mode" not in task.workflow_step.actions("on_exit")
     return bool(goes_on) or "enable_plan_mode" in step.actions("on_enter")
 

@@ -16,7 +16,7 @@ from kandev.tasks.scheduling import locked, settle
 
 @transaction.atomic
 def stop_task(task: Task, *, keep_idle: bool = False) -> Task:
-    """End the agent's turn and its process, call off a start that waits, or dismiss a failure or a plan.
+    """End the agent's turn and its process, cancel a pending start, or dismiss a failure or a plan.
 
     With `keep_idle`, a session that had finished its turn is not marked as stopped.
     """
@@ -30,7 +30,7 @@ def stop_task(task: Task, *, keep_idle: bool = False) -> Task:
 
 
 def fail(task: Task, ending: Ending, *, error: str, code: str) -> None:
-    """The task's agent has failed, or Kandev was interrupted in its turn. Nothing is sent again unasked."""
+    """Mark the task as failed, after an agent error or an interruption. No prompt is resent automatically."""
     session = task.latest_session
     assert session
     session.task = task
@@ -42,7 +42,7 @@ def fail(task: Task, ending: Ending, *, error: str, code: str) -> None:
 
 
 def suspend(task: Task, ending: str = "") -> None:
-    """End the agent for a pause or a budget. Its prompts and questions stay, and a turn that was cut goes on first."""
+    """End the agent for a pause or a budget. Prompts and questions stay, and the cancelled turn continues first."""
     session = task.latest_session
     assert session
     session.task = task
@@ -56,7 +56,7 @@ def suspend(task: Task, ending: str = "") -> None:
 
 
 def requeue(task: Task) -> None:
-    """The runner gives the task back, and it keeps its place in the queue."""
+    """Put a claimed task back in the queue, at its old position."""
     assert task.latest_session
     queued_at = task.latest_session.queued_at
     settle(task, released=True)
@@ -73,7 +73,7 @@ def end_session(task: Task, ending: str) -> None:
 
 
 def call_off(task: Task) -> None:
-    """The task's queued prompts wait until it is started again. A first start is simply undone."""
+    """Mark the task's queued prompts as unsent until it is started again. A first start is simply undone."""
     if task.latest_session_id is None and not prompts.waiting(task).exclude(kind__in=OPENINGS).exists():
         prompts.change(task, prompts.queued(task).filter(kind__in=OPENINGS), status=Status.CANCELLED)
     prompts.change(task, prompts.queued(task), status=Status.UNSENT)

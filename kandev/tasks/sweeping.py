@@ -1,4 +1,4 @@
-"""What the runner does now and then, to catch up on whatever was missed."""
+"""Periodic work that the runner does to catch up on missed events."""
 
 from django.db import transaction
 
@@ -7,7 +7,7 @@ from kandev.tasks import blockers, git_work, owners, wip
 
 
 def release_waiting() -> None:
-    """Let the tasks go on that wait for something that is already so."""
+    """Release tasks that wait for a git operation, a blocker or room in a step, if the wait is over."""
     git_work.recover_git_work()
     if blockers.unblocked().exists():
         with transaction.atomic():
@@ -18,7 +18,7 @@ def release_waiting() -> None:
 
 
 def adopt_orphans() -> None:
-    """For owners who lost access in some way that named no admin. The longest-standing admin gets their tasks."""
+    """Give tasks whose owner lost access, and that no admin took over, to the oldest admin account."""
     if owners.orphans().exists() and (
         admin := User.objects.filter(is_staff=True, is_active=True).order_by("pk").first()
     ):

@@ -25,7 +25,7 @@ INVITATION_LIFETIME = timedelta(days=7)
 def invite(
     admin: User, *, name: str, is_admin: bool = False, workspaces: Iterable[Workspace] = ()
 ) -> tuple[Invitation, str]:
-    """The invitation, and the path of its link, which cannot be read again."""
+    """Create an invitation. Return it with the path of its link, which cannot be read again."""
     require_admin(admin)
     secret, expires_at = new_secret(), timezone.now() + INVITATION_LIFETIME
     invitation = records.create(
@@ -36,7 +36,7 @@ def invite(
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    """An invitation lasts only while whoever made it could still make it."""
+    """Return the unexpired invitations whose creator is still an active admin."""
     return Invitation.objects.filter(expires_at__gt=timezone.now(), by__is_active=True, by__is_staff=True)
 
 
@@ -73,7 +73,10 @@ def change_user(
 
 @transaction.atomic
 def update_user(admin: User, user: User, changes: dict[str, Any]) -> User:
-    """An admin is always left: none can remove themselves, and of two who remove each other, one comes too late."""
+    """Update a user, always leaving an admin.
+
+    Admins cannot remove themselves, and if two remove each other, the second is refused.
+    """
     admin = User.objects.get(pk=admin.pk)
     require_admin(admin)
     if user == admin and any(changes.get(name) is False for name in ("is_staff", "is_superuser", "is_active")):
@@ -95,7 +98,7 @@ def set_members(admin: User, workspace: Workspace, members: Iterable[User]) -> N
 
 
 def _access_changed(admin: User, user: User) -> None:
-    """End what they have lost for good, so that giving the access back revives no old link, token or browser."""
+    """Delete the links, tokens and sign-ins that the user has lost, so that restoring access does not revive them."""
     publish("user.access.updated", {}, user_id=user.pk)
     if not (user.is_active and user.is_staff):
         Invitation.objects.filter(by=user).delete()

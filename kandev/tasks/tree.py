@@ -21,7 +21,7 @@ def descendants(task: Task) -> QuerySet[Task]:
 
 @transaction.atomic
 def stop_tree(task: Task) -> Task:
-    """Stop it and all that descends from it. Nothing of theirs starts again by itself."""
+    """Stop the task and all its descendants. None of them restarts automatically."""
     for member in [*descendants(task), locked(task)]:
         if member.state != TaskState.FAILED:
             member = stopping.stop_task(member)

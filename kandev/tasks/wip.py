@@ -11,13 +11,13 @@ from kandev.tasks.steps import cards_of, has_room
 
 
 def fill_steps(task: Task) -> None:
-    """After a task has left a step. It may itself be among those that move, so it is read again."""
+    """Fill free places after a task has left a step. The task is reloaded, since it may have moved too."""
     if fill_workspace(task.workspace_id):
         task.refresh_from_db()
 
 
 def fill_workspace(workspace_id: str, *, pull: bool = True) -> bool:
-    """Return whether any task moved."""
+    """Move waiting and pulled tasks into steps with room, and return whether any task moved."""
     steps = list(
         WorkflowStep.objects.filter(workflow__workspace=workspace_id).exclude(wip_limit=0, waiting=None).distinct()
     )
@@ -36,7 +36,10 @@ def waiting_for_room() -> QuerySet[Task]:
 
 
 def _ring_of_waiting(steps: list[WorkflowStep]) -> list[tuple[Task, WorkflowStep]]:
-    """Tasks that each wait for the full step of the next. They move together, which changes no step's count."""
+    """Find a cycle of tasks that each wait for the next one's full step.
+
+    Moving them together changes no step's count.
+    """
     waiting = waiting_for_room().filter(next_step__in=steps).order_by("-state_since")
     leaving = {task.workflow_step_id: (task, task.next_step) for task in waiting if task.next_step}
     for first in leaving:

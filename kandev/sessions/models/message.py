@@ -21,7 +21,7 @@ class MessageType(models.TextChoices):
 
 
 class Status(models.TextChoices):
-    """Of a prompt, and of a request to a person. A tool call has its agent's own status instead."""
+    """The status of a prompt or of a request to a person. A tool call has its agent's own status instead."""
 
     QUEUED = "queued"  # it goes as soon as its task may run
     SENT = "sent"
@@ -39,7 +39,7 @@ class MessageQuerySet(InWorkspaceQuerySet["Message"]):
 
 
 class Message(models.Model):
-    """An entry of a task's conversation. One of the type `user` is a `Prompt`."""
+    """An entry in a task's conversation. A message of the type `user` is a `Prompt`."""
 
     WORKSPACE = "task__workspace"
 
@@ -80,12 +80,12 @@ class Message(models.Model):
 
     @property
     def facts(self) -> dict[str, Any]:
-        """Its `data`, and for a prompt the fields that stand in its place."""
+        """The message's `data`, plus a prompt's own fields."""
         return dict(self.data | self.prompt.describe() if self.type == MessageType.USER else self.data)
 
     @property
     def subagent(self) -> dict[str, object] | None:
-        """A stop cancels the message without a word from the agent, so the status is the message's."""
+        """The subagent's details, with the message's status, since a stop updates only that."""
         return self.data["subagent"] | {"status": self.status} if self.type == MessageType.SUBAGENT else None
 
 

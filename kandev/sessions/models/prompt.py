@@ -36,7 +36,7 @@ class Prompt(Message):
     )
 
     def describe(self) -> dict[str, Any]:
-        """As the API gives it, without what is empty."""
+        """Return the prompt's fields for the API, without the empty ones."""
         turn = getattr(self, "turn", None)
         facts = {
             "kind": self.kind,

@@ -38,7 +38,7 @@ class ModelOutcome(models.TextChoices):
 
 class SessionQuerySet(InWorkspaceQuerySet["Session"]):
     def still_needing_profile(self) -> Self:
-        """None: a session is a record of what ran, and it is its task that needs the profile."""
+        """Return no sessions: a session only records what ran, and its task is what needs the profile."""
         return self.none()
 
     def with_cost(self) -> Self:
@@ -88,7 +88,7 @@ class Session(Record):
     pending_switch = models.JSONField(default=dict, blank=True, help_text="The choices that the agent has yet to get.")
     allowed_scopes = models.JSONField(default=list, blank=True, help_text="Kinds of request that need no answer.")
 
-    # The agent process. Stopping raises `epoch`, which takes the session away from whoever drives it.
+    # The agent process. Stopping increments `epoch`, which invalidates the driver's claim.
     epoch = models.PositiveIntegerField(default=0)
     acp_session_id = models.TextField(blank=True)
     token_digest = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
@@ -105,7 +105,7 @@ class Session(Record):
 
     @property
     def state(self) -> SessionState:
-        """Derived from its task's state, which is the only one that is stored."""
+        """The session's state, derived from its task's state. Only the task's is stored."""
         if self.ending:
             return SessionState(self.ending)
         if self.task.latest_session_id != self.pk or not self.task.busy:

@@ -20,12 +20,12 @@ class TurnOutcome(models.TextChoices):
 
 class TurnQuerySet(models.QuerySet["Turn"]):
     def visible_to(self, user: User) -> Self:
-        """As usage. Whoever can see a task can also see its turns."""
+        """The turns in this user's usage reports. Whoever can see a task can also see its turns."""
         return self.all() if user.is_staff else self.filter(user=user)
 
 
 class Turn(Record):
-    """One prompt and its answer, or one utility call. It outlives its task, since what it cost still counts."""
+    """One prompt and its answer, or one utility call. A turn outlives its task, since its cost still counts."""
 
     task = models.ForeignKey("tasks.Task", models.SET_NULL, null=True, blank=True, related_name="turns")
     session = models.ForeignKey(Session, models.SET_NULL, null=True, blank=True, related_name="turns")
@@ -46,13 +46,13 @@ class Turn(Record):
     auto_approve = models.BooleanField(default=False)
     executor = models.CharField(max_length=16, blank=True)
 
-    # What it used. What the agent did not report is empty, never 0.
+    # What the turn used. What the agent did not report is empty, never 0.
     cost_usd = models.FloatField(null=True, blank=True)
     input_tokens = models.BigIntegerField(null=True, blank=True, help_text="Cached ones included.")
     output_tokens = models.BigIntegerField(null=True, blank=True)
     reported_total_usd = models.FloatField(default=0, help_text="The agent's running total, which survives a resume.")
 
-    # What usage reports and budgets group it by.
+    # The fields that usage reports and budgets group by.
     user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False, help_text="Whose usage it is.")
     day = models.DateField(default=timezone.localdate)
     source_id = models.CharField(max_length=64, help_text="The session or the utility call.")

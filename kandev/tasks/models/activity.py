@@ -35,7 +35,7 @@ class Activity(models.Model):
 
 
 class PendingReport(models.Model):
-    """A subtask whose parent has yet to hear how it ended."""
+    """A subtask whose result has not been reported to its parent yet."""
 
     task = models.OneToOneField("tasks.Task", models.CASCADE, primary_key=True, related_name="pending_report")
 

@@ -30,14 +30,14 @@ class ApprovalQuerySet(InWorkspaceQuerySet["Approval"]):
         return self.filter(status=ApprovalStatus.PENDING)
 
     def holding(self) -> Self:
-        """Those that keep a task's next turn from starting. A plan waits for a move instead."""
+        """The approvals that keep a task's next turn from starting. A plan is approved by a move instead."""
         return self.pending().exclude(kind=ApprovalKind.PLAN)
 
     def plans(self) -> Self:
         return self.pending().filter(kind=ApprovalKind.PLAN)
 
     def rejections(self) -> Self:
-        """Those that still stand: their task has had neither a turn nor an approval since."""
+        """The rejections that still apply: their task has had neither a turn nor an approval since."""
         task, since = OuterRef("task"), OuterRef("decided_at")
         turns = Turn.objects.filter(task=task, utility=False, created_at__gte=since)
         approved = Approval.objects.filter(task=task, status=ApprovalStatus.APPROVED, decided_at__gt=since)
@@ -45,7 +45,7 @@ class ApprovalQuerySet(InWorkspaceQuerySet["Approval"]):
 
 
 class Approval(Record):
-    """Something that a person must agree to, and what became of it."""
+    """Something that a person must approve, and the decision."""
 
     WORKSPACE = "task__workspace"
 

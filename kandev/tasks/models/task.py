@@ -46,7 +46,7 @@ class TaskQuerySet(InWorkspaceQuerySet["Task"]):
         return self.filter(archived_at=None)
 
     def unfinished(self) -> Self:
-        """A task is done when it is in the last step of its workflow."""
+        """The tasks that are not in the last step of their workflow."""
         later = WorkflowStep.objects.filter(
             workflow=OuterRef("workflow_step__workflow"), position__gt=OuterRef("workflow_step__position")
         )
@@ -92,7 +92,7 @@ class Task(Record):
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="subtasks")
     blockers = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="blocked")
     external_id = models.CharField(max_length=300, blank=True)
-    # Who made it. Limits count along these, so leaving out the parent resets nothing.
+    # Who created the task. Limits follow these fields, so an agent cannot avoid them by omitting the parent.
     agent_made = models.BooleanField(default=False)
     creator = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="created_tasks")
     root_id = models.CharField(max_length=64, blank=True, db_index=True, help_text="The task that began this tree.")
@@ -163,22 +163,22 @@ class Task(Record):
 
     @property
     def checkout(self) -> Checkout:
-        """The first of its checkouts. Every task has one."""
+        """The task's first checkout. Every task has at least one."""
         return self.all_checkouts[0]
 
     @property
     def active_profile(self) -> AgentProfile | None:
-        """The profile that it last ran on in its step, or was given. `next_turn` says which runs next."""
+        """The profile that the task last ran on in its step, or was given. `next_turn` says which runs next."""
         return self.step_profile or self.agent_profile
 
     @property
     def follows_defaults(self) -> bool:
-        """Whether a person made it and picked no profile, so that each step runs on what the defaults then give."""
+        """Whether a person created the task without picking a profile, so that each step uses the current defaults."""
         return not self.profile_policy and self.profile_source != ProfileSource.EXPLICIT
 
     @property
     def holding_approvals(self) -> list[Approval]:
-        """What a person must approve before its next turn. A list of tasks prefetches them as `listed_approvals`."""
+        """The approvals needed before the task's next turn. A list of tasks prefetches them as `listed_approvals`."""
         listed: list[Approval] | None = getattr(self, "listed_approvals", None)
         return list(self.approvals.holding()) if listed is None else listed
 
@@ -193,7 +193,7 @@ class Task(Record):
 
     @property
     def version(self) -> str:
-        """Differs after any turn or move."""
+        """A value that changes after any turn or move."""
         return version_of(self.workflow_step_id, self.state_since.timestamp())
 
     @property
