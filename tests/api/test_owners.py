@@ -4,7 +4,9 @@ import pytest
 
 from kandev.accounts.models import User
 from kandev.tasks import sweeping
+from kandev.tasks.caller import caller_for_token
 from kandev.tasks.models import Task
+from tests.access.conftest import agent_token
 from tests.tasks.turns import run_turn
 
 
@@ -40,7 +42,8 @@ def test_a_task_comes_under_its_new_owners_limits(as_owner, as_member, owner, th
 def test_the_tasks_of_a_removed_member_stop_and_go_to_the_admin(as_owner, owner, member, theirs, change):
     as_owner.patch(f"/users/{member.pk}", **change)
     assert [as_owner.get(theirs)[name] for name in ("owner_id", "state")] == [str(owner.pk), "idle"]
-    assert as_owner.post(f"{theirs}/start")["state"] == "queued"
+    task = as_owner.post(f"{theirs}/start")
+    assert (task["state"], caller_for_token(agent_token(task["id"])).user) == ("queued", owner)
 
 
 def test_so_do_those_of_one_who_was_removed_in_another_way(as_owner, owner, member, workspace, theirs):
