@@ -95,7 +95,7 @@ def proposals_of(task_ids: Sequence[str]) -> dict[str, Proposal]:
     approvals = Approval.objects.holding().select_related("asked_by__latest_session")
     tasks = (
         with_run_in_step(Task.objects.filter(pk__in=task_ids, state=TaskState.AWAITING_APPROVAL))
-        .select_related("agent_profile__agent", "step_profile__agent", "executor_profile")
+        .select_related("agent_profile__agent", "step_profile__agent", "executor_profile", "latest_session")
         .prefetch_related(
             Prefetch("workflow_step", steps), Prefetch("approvals", approvals, to_attr="listed_approvals")
         )
@@ -167,7 +167,8 @@ def _decide(user: User, proposal: Proposal, **fields: Any) -> None:
 def _launch(task: Task, turn: NextTurn) -> Launch | None:
     if (profile := turn.profile) is None:
         return None
-    chosen_mode = upcoming_session(task, turn).chosen_mode
+    switched = task.latest_session and task.latest_session.chosen_mode  # rare, and the check below takes a query
+    chosen_mode = upcoming_session(task, turn).chosen_mode if switched else ""
     variables = [*(task.executor_profile.env_vars if task.executor_profile else []), *profile.env_vars]
     return Launch(
         profile_id=profile.pk,
