@@ -11,6 +11,7 @@ from kandev.accounts.models import User
 from kandev.admin.base import ExplainedDeletion, ReadOnly, RecordAdmin, link_to_list
 from kandev.admin.displays import as_json, lines
 from kandev.admin.site import site
+from kandev.checkouts.models import Checkout
 from kandev.errors import Refusal
 from kandev.runner.models import Lease
 from kandev.sessions.models import Message, Session
@@ -146,6 +147,13 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
     def consequences(self, record: Task) -> list[str]:
         count = record.sessions.count()
         return [f"The record of what ran, {count} session{pluralize(count)}, is deleted with it."] if count else []
+
+
+@admin.register(Checkout, site=site)
+class CheckoutAdmin(ReadOnly):
+    list_display = ["task", "repository", "branch", "base_branch", "path"]
+    list_select_related = ["task", "repository"]
+    search_fields = ["task__title", "branch"]
 
 
 @admin.register(Approval, site=site)
