@@ -167,13 +167,15 @@ def _decide(user: User, proposal: Proposal, **fields: Any) -> None:
 def _launch(task: Task, turn: NextTurn) -> Launch | None:
     if (profile := turn.profile) is None:
         return None
-    switched = task.latest_session and task.latest_session.chosen_mode  # rare, and the check below takes a query
-    chosen_mode = upcoming_session(task, turn).chosen_mode if switched else ""
+    latest, chosen_model, chosen_mode = task.latest_session, "", ""
+    if latest and (latest.chosen_model or latest.chosen_mode):  # rare, and the check takes a query
+        session = upcoming_session(task, turn)
+        chosen_model, chosen_mode = session.chosen_model, session.chosen_mode
     variables = [*(task.executor_profile.env_vars if task.executor_profile else []), *profile.env_vars]
     return Launch(
         profile_id=profile.pk,
         profile_name=profile.name,
-        model=profile.model,
+        model=chosen_model or profile.model,
         mode=chosen_mode or turn.mode,
         planning=turn.planning and not chosen_mode,
         auto_approve=profile.auto_approve and not turn.planning,

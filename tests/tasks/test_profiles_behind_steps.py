@@ -59,11 +59,12 @@ def test_going_on_with_the_profile_that_the_agent_asked_for(owner, caller, steps
 
 def test_a_mode_that_a_person_switched_to(owner, caller):
     run_turn(child := create_task_for_agent(caller, title="Part"))
-    store(child.latest_session, capabilities={"modes": [{"id": "anything-goes"}]})
-    messaging.steer(owner, child, mode="anything-goes")
+    store(child.latest_session, capabilities={"modes": [{"id": "anything-goes"}], "models": [{"id": "huge"}]})
+    messaging.steer(owner, child, mode="anything-goes", model="huge")
     child = delegating.message_task(caller, child.pk, "Go")
     assert is_held(child)
-    assert approvals.proposal_of(child).launch.mode == "anything-goes"
+    launch = approvals.proposal_of(child).launch
+    assert (launch.mode, launch.model) == ("anything-goes", "huge")
 
 
 def test_a_copy_of_a_rejected_task(owner, caller, freer):
