@@ -9,9 +9,6 @@ from kandev.acp.dialects import codex, cursor, opencode
 from kandev.acp.events import Commands, Event, Option, PermissionRequest, Plan, PlanEntry, Text, TurnResult, Usage
 from kandev.acp.values import Json, amount, count, fields, objects, text
 
-# ACP counts the input that came from a cache, or went into one, apart from the rest.
-INPUT_TOKENS = ("inputTokens", "cachedReadTokens", "cachedWriteTokens")
-
 
 class Translator:
     """For one session. `child` is the id of another session that a frame names, which is a subagent's."""
@@ -84,10 +81,20 @@ def turn_result(result: Json, agent_name: str) -> TurnResult:
     usage = {} if agent_name == opencode.NAME else fields(result.get("usage"))
     quota = fields(fields(result.get("_meta")).get("quota"))
     models = (text(item.get("model")) for item in objects(quota.get("model_usage")))
-    inputs = [number for name in INPUT_TOKENS if (number := count(usage.get(name))) is not None]
     return TurnResult(
         stop_reason=text(result.get("stopReason")) or "end_turn",
-        input_tokens=sum(inputs) if inputs else None,
+        input_tokens=_input_tokens(usage),
         output_tokens=count(usage.get("outputTokens")),
         models_used=tuple(dict.fromkeys(filter(None, models))),
     )
+
+
+def _input_tokens(usage: Json) -> int | None:
+    """Return all input tokens, cached ones included.
+
+    Claude Code and Codex count cached tokens apart from `inputTokens`. Gemini CLI counts them in, as its total shows.
+    """
+    given = count(usage.get("inputTokens"))
+    if given is None or count(usage.get("totalTokens")) == given + (count(usage.get("outputTokens")) or 0):
+        return given
+    return given + sum(count(usage.get(name)) or 0 for name in ("cachedReadTokens", "cachedWriteTokens"))

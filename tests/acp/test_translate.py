@@ -121,3 +121,9 @@ def test_opencodes_count_of_its_last_request_is_not_the_turns():
     result = {"stopReason": "end_turn", "usage": {"inputTokens": 1000, "outputTokens": 100}, "_meta": {}}
     assert turn_result(result, "OpenCode") == TurnResult("end_turn")
     assert turn_result(result, "Another") == TurnResult("end_turn", 1000, 100)
+
+
+def test_cached_tokens_that_the_input_already_holds_are_not_added_again():
+    gemini = {"inputTokens": 50_003, "cachedReadTokens": 50_000, "outputTokens": 7, "totalTokens": 50_010}
+    codex = gemini | {"inputTokens": 3}
+    assert [turn_result({"usage": usage}, "").input_tokens for usage in (gemini, codex)] == [50_003, 50_003]
