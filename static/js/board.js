@@ -1,4 +1,4 @@
-// The board's quick add, search, long columns and card menus. What it shows follows from its address.
+// The board's quick add, search, long columns and card menus. The URL decides what the board shows.
 import { addKey, shown } from "./idempotency.js";
 import { ACTION_MS, failure, serverToast, toast } from "./shell.js";
 
@@ -6,11 +6,11 @@ export const board = document.getElementById("board");
 const dialog = document.getElementById("dialog");
 const SEARCH_MS = 150;
 let writes = Promise.resolve();
-let searching, origin;
+let searching, focusTargets;
 
 export const refresh = () => board.dispatchEvent(new Event("live"));
 
-// Writes go one at a time, so they land in the order in which they were made. A refusal is shown, and gives false.
+// Posts a write, and resolves to false after showing a refusal. Writes are sent one at a time, to keep their order.
 export function post(url, fields) {
   const send = (resolve) => {
     const xhr = new XMLHttpRequest();
@@ -69,7 +69,7 @@ board.addEventListener("click", (event) => {
   event.preventDefault();
   const { more } = link.dataset;
   if (more) {
-    remember(link.parentElement.querySelector(".card:last-child"));
+    rememberFocus(link.parentElement.querySelector(".card:last-child"));
     show([[more, new URL(link.href).searchParams.get(more)]]);
   } else openMenu(link.closest(".card"));
 });
@@ -77,7 +77,7 @@ board.addEventListener("click", (event) => {
 export async function openMenu(card) {
   const link = card.querySelector(".card-menu");
   const anchor = link.getBoundingClientRect();
-  remember(card);
+  rememberFocus(card);
   await htmx.ajax("GET", link.href, dialog);
   const within = (wanted, room) => `${Math.max(8, Math.min(wanted, room - 8))}px`;
   dialog.style.setProperty("--left", within(anchor.left, innerWidth - dialog.offsetWidth));
@@ -89,22 +89,22 @@ dialog.addEventListener("click", ({ target }) => {
   if (target === dialog && dialog.querySelector(".card-actions")) dialog.close();
 });
 
-// Where focus goes if what had it leaves: the card, else one that was beside it, else its column's tab or the search.
-function remember(card) {
+// Notes where to put the focus if its element is removed: the card, a neighbour, its column's tab, or the search.
+function rememberFocus(card) {
   const near = [card, card.nextElementSibling, card.previousElementSibling].filter(Boolean);
-  origin = [...near.map((one) => one.firstElementChild.id), `tab-${card.closest(".column").dataset.panel}`, "search"];
+  focusTargets = [...near.map((one) => one.firstElementChild.id), `tab-${card.closest(".column").dataset.panel}`, "search"];
 }
 
 function restoreFocus() {
-  if (!origin || dialog.open) return;
+  if (!focusTargets || dialog.open) return;
   if (document.activeElement !== document.body && document.activeElement.checkVisibility()) return;
-  const candidates = origin.map((id) => document.getElementById(id));
+  const candidates = focusTargets.map((id) => document.getElementById(id));
   candidates.find((one) => one?.checkVisibility())?.focus();
 }
 dialog.addEventListener("close", restoreFocus);
 board.addEventListener("htmx:afterSettle", restoreFocus);
-// Someone who clicks or scrolls elsewhere has moved on.
-for (const name of ["pointerdown", "wheel"]) board.addEventListener(name, () => (origin = null), { passive: true });
+// After a click or a scroll elsewhere, the focus is no longer restored.
+for (const name of ["pointerdown", "wheel"]) board.addEventListener(name, () => (focusTargets = null), { passive: true });
 
 document.addEventListener("archived", ({ detail: { id, title, undoUrl } }) => {
   const notice = toast(`Archived “${title}”.`, "success", ACTION_MS);
@@ -113,7 +113,7 @@ document.addEventListener("archived", ({ detail: { id, title, undoUrl } }) => {
   undo.textContent = "Undo";
   undo.onclick = async () => {
     notice.remove();
-    origin = [`title-${id}`];
+    focusTargets = [`title-${id}`];
     if (await post(undoUrl)) refresh();
   };
   notice.lastElementChild.before(undo);

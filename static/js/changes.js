@@ -29,7 +29,7 @@ async function load() {
   const answer = Object.assign(document.createElement("template"), { innerHTML: xhr.responseText }).content;
   stale.forEach((lines, index) => {
     const next = answer.querySelector(`[data-for="${keyOf(lines)}"]`);
-    // It may be newer than what was asked for, which must not make it look stale.
+    // The response may be newer than the requested version, which must not make it refreshIfVisible stale.
     next.dataset.stamp = asked[index];
     keepingEditors(lines, () => lines.replaceChildren(next));
     htmx.process(next);
@@ -107,10 +107,10 @@ root.addEventListener("click", ({ target }) => {
   }
 });
 root.addEventListener("htmx:afterSwap", refreshed);
-// Files also change with no event, as in an editor.
-const look = () => document.hidden || root.dispatchEvent(new Event("live"));
-document.addEventListener("visibilitychange", look);
-addEventListener("focus", look);
+// Files can also change without an event, such as in an editor, so refresh when the user comes back.
+const refreshIfVisible = () => document.hidden || root.dispatchEvent(new Event("live"));
+document.addEventListener("visibilitychange", refreshIfVisible);
+addEventListener("focus", refreshIfVisible);
 
 if (matchMedia("(max-width: 48rem)").matches) document.getElementById("file-index")?.removeAttribute("open");
 refreshed();

@@ -55,7 +55,7 @@ function nearest(lines, side, number, quote) {
   return same.sort((one, other) => distance(one) - distance(other))[0];
 }
 
-// Puts an editor back at its comment or line or, if that is gone, where it is still seen.
+// Puts an editor back at its comment or line or, if that is gone, somewhere that is still visible.
 function putBack(editor, lines) {
   const { edits, side, line } = editor.dataset;
   const comment = edits && document.getElementById(edits);
@@ -67,7 +67,7 @@ function putBack(editor, lines) {
   htmx.process(editor);
 }
 
-// Notes what is being typed in `area`, and returns what restores it after a redraw.
+// Notes what is being typed in `area`, and returns a function that restores it after a redraw.
 function remember(area) {
   const focused = document.activeElement;
   const editors = [...area.querySelectorAll(".editor")].map((editor) => [editor, editor.closest(".lines")]);

@@ -1,13 +1,13 @@
-// The message box. It keeps its draft through a reload, and lets go of it only once the server has it.
+// The message box. Its draft survives a reload, and is cleared only once the server has the message.
 // Elements are looked up each time, since a live refresh may have brought new ones.
 
 import { follow } from "./reading.js";
 
 const key = `draft:${location.pathname}`;
-const part = (id) => document.getElementById(id);
-const box = () => part("composer-text");
+const byId = (id) => document.getElementById(id);
+const box = () => byId("composer-text");
 
-function remember() {
+function saveDraft() {
   if (box().value) localStorage.setItem(key, box().value);
   else localStorage.removeItem(key);
 }
@@ -19,7 +19,7 @@ const LARGE_BYTES = 1_500_000;
 const LONGEST_SIDE = 2000;
 let images = [];
 
-// A phone's photo is far larger than any model reads.
+// Scales a large image down, since a phone's photo is far larger than any model needs.
 async function shrunk(file) {
   const picture = file.size > LARGE_BYTES && (await createImageBitmap(file).catch(() => null));
   if (!picture) return file;
@@ -35,16 +35,16 @@ async function shrunk(file) {
 function showImages(files) {
   images = files;
   const chosen = new DataTransfer();
-  for (const old of part("previews").querySelectorAll("img")) URL.revokeObjectURL(old.src);
-  part("previews").replaceChildren();
+  for (const old of byId("previews").querySelectorAll("img")) URL.revokeObjectURL(old.src);
+  byId("previews").replaceChildren();
   for (const file of images) {
     chosen.items.add(file);
     const button = Object.assign(document.createElement("button"), { type: "button" });
     button.append(Object.assign(new Image(), { src: URL.createObjectURL(file), alt: `Remove ${file.name}` }));
     button.onclick = () => (showImages(images.filter((other) => other !== file)), box().focus());
-    part("previews").append(button);
+    byId("previews").append(button);
   }
-  if (part("images")) part("images").files = chosen.files;
+  if (byId("images")) byId("images").files = chosen.files;
 }
 
 async function addImages(files) {
@@ -56,7 +56,7 @@ document.addEventListener("change", ({ target }) => target.id === "images" && ad
 for (const [name, source] of [["paste", "clipboardData"], ["drop", "dataTransfer"]]) {
   document.addEventListener(name, (event) => {
     const files = [...event[source].files].filter(({ type }) => type.startsWith("image/"));
-    if (event.target !== box() || !files.length || !part("images")) return;
+    if (event.target !== box() || !files.length || !byId("images")) return;
     event.preventDefault();
     addImages(files);
   });
@@ -66,7 +66,7 @@ for (const [name, source] of [["paste", "clipboardData"], ["drop", "dataTransfer
 
 function suggest() {
   const typed = box().value.match(/^\/(\S*)$/)?.[1].toLowerCase();
-  const known = typed === undefined ? [] : [...part("command-list").options];
+  const known = typed === undefined ? [] : [...byId("command-list").options];
   const options = known.filter(({ value }) => value.toLowerCase().includes(typed)).slice(0, 6).map((command, index) => {
     const option = Object.assign(document.createElement("li"), { id: `command-${index}`, role: "option" });
     option.append(`/${command.value}`, Object.assign(document.createElement("span"), { className: "muted", textContent: command.text }));
@@ -77,37 +77,37 @@ function suggest() {
     };
     return option;
   });
-  part("commands").replaceChildren(...options);
-  point(options[0]);
+  byId("commands").replaceChildren(...options);
+  selectOption(options[0]);
 }
 
-function point(option) {
-  part("commands").hidden = !option;
-  for (const other of part("commands").children) other.ariaSelected = other === option;
+function selectOption(option) {
+  byId("commands").hidden = !option;
+  for (const other of byId("commands").children) other.ariaSelected = other === option;
   if (option) box().setAttribute("aria-activedescendant", option.id);
   else box().removeAttribute("aria-activedescendant");
 }
 
 document.addEventListener("keydown", (event) => {
-  const list = part("commands");
+  const list = byId("commands");
   if (event.target !== box() || list.hidden || event.ctrlKey || event.metaKey) return;
   const current = list.querySelector("[aria-selected=true]");
-  if (event.key === "ArrowDown") point(current.nextElementSibling ?? list.firstElementChild);
-  else if (event.key === "ArrowUp") point(current.previousElementSibling ?? list.lastElementChild);
+  if (event.key === "ArrowDown") selectOption(current.nextElementSibling ?? list.firstElementChild);
+  else if (event.key === "ArrowUp") selectOption(current.previousElementSibling ?? list.lastElementChild);
   else if (event.key === "Enter" || event.key === "Tab") current.click();
-  else if (event.key === "Escape") point(null);
+  else if (event.key === "Escape") selectOption(null);
   else return;
   event.preventDefault();
 });
-document.addEventListener("focusout", ({ target }) => target === box() && point(null));
+document.addEventListener("focusout", ({ target }) => target === box() && selectOption(null));
 
 document.addEventListener("input", ({ target }) => {
   if (target !== box()) return;
-  remember();
+  saveDraft();
   suggest();
 });
 
-// There is nothing to send, as on the second half of a double tap.
+// Send no empty message, such as on the second half of a double tap.
 document.addEventListener("htmx:confirm", (event) => {
   if (event.detail.elt.id === "composer" && !box().value && !images.length) event.preventDefault();
 });
@@ -118,7 +118,7 @@ document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful, req
   const sent = requestConfig.formData.get("text");
   if (box().value.startsWith(sent)) box().value = box().value.slice(sent.length);
   showImages(images.slice(requestConfig.formData.getAll("images").length));
-  remember();
+  saveDraft();
   suggest();
   follow();
 });

@@ -1,5 +1,5 @@
 // Drives a page's `<form data-draft>`. The server merges each draft with what is saved and draws the form again;
-// this sends one request at a time, so answers cannot cross, and keeps what is typed while one is out.
+// this sends one request at a time, so responses arrive in order, and keeps what is typed meanwhile.
 // The form gets a `draft:drawn` event whenever its values were set from here.
 
 import { failure, toast } from "./shell.js";
@@ -18,22 +18,22 @@ const WORDS = {
 };
 
 const form = document.querySelector("form[data-draft]");
-const part = (id) => document.getElementById(id);
+const byId = (id) => document.getElementById(id);
 let waiting = [];
-let flight; // the request that is out
-let outcome = part("save-bar").dataset.state === "failed" ? "failed" : ""; // of the last save, until the next edit
-let reasons = part("save-alert").dataset.reasons;
+let inFlight; // the request that awaits its response
+let outcome = byId("save-bar").dataset.state === "failed" ? "failed" : ""; // of the last save, until the next edit
+let reasons = byId("save-alert").dataset.reasons;
 let leaving = false;
 
-const isTick = (control) => control.type === "checkbox" || control.type === "radio";
+const isCheckable = (control) => control.type === "checkbox" || control.type === "radio";
 const controls = () => [...form.querySelectorAll("input, select, textarea")].filter(({ name }) => name);
-// The open folds whose fields have not been drawn yet.
-const awaited = () => form.querySelectorAll("details[open] [data-folded]");
+// The open `<details>` sections whose fields have not been drawn yet.
+const unloadedSections = () => form.querySelectorAll("details[open] [data-folded]");
 const baselineInputs = () => controls().filter(({ name }) => name.startsWith(BASELINE));
 const baselines = () => new Map(baselineInputs().map(({ name, value }) => [name.slice(BASELINE.length), value]));
 
 function valuesOf(control, drawn) {
-  if (isTick(control)) return (drawn ? control.defaultChecked : control.checked) ? [control.value] : [];
+  if (isCheckable(control)) return (drawn ? control.defaultChecked : control.checked) ? [control.value] : [];
   if (!control.options) return [drawn ? control.defaultValue : control.value];
   const chosen = [...control.options].filter((option) => (drawn ? option.defaultSelected : option.selected));
   return (chosen.length || control.multiple ? chosen : [...control.options].slice(0, 1)).map(({ value }) => value);
@@ -50,7 +50,7 @@ function write(values) {
   for (const control of controls().filter(({ name }) => values.has(name))) {
     const text = values.get(control.name);
     const has = ({ value }) => text.split("\n").includes(value);
-    if (isTick(control)) control.checked = has(control);
+    if (isCheckable(control)) control.checked = has(control);
     else if (control.multiple) for (const option of control.options) option.selected = has(option);
     // Setting the same text would move the caret.
     else if (control.value !== text) control.value = text;
@@ -61,7 +61,7 @@ function write(values) {
 const differing = (values, others) => new Map([...values].filter(([name, text]) => others.get(name) !== text));
 const drafts = () => differing(read(), baselines());
 const isSave = (request) => request && !request.values;
-const isSaving = () => [flight, ...waiting].some(isSave);
+const isSaving = () => [inFlight, ...waiting].some(isSave);
 
 function show() {
   const changed = drafts();
@@ -72,13 +72,13 @@ function show() {
   if (changed.size) state = form.querySelector("[data-conflict]") ? "conflict" : "unsaved";
   if (changed.size && outcome === "failed") state = "failed";
   if (isSaving()) state = "saving";
-  part("save-bar").dataset.state = state;
+  byId("save-bar").dataset.state = state;
   say("save-status", WORDS[state]);
   say("save-alert", state === "failed" ? `Not saved. ${reasons}` : state === "saving" ? "" : reasons);
 }
 
 function say(id, text) {
-  if (part(id).textContent !== text) part(id).textContent = text;
+  if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
 // `values` asks for the form to be drawn again. A request without them saves.
@@ -86,67 +86,67 @@ function request(values, focus) {
   if (values === REDRAW && waiting.length) return;
   waiting.push({ values, focus });
   show();
-  if (!flight) send();
+  if (!inFlight) send();
 }
 
 async function send() {
-  while ((flight = waiting.shift())) {
-    flight.sent = read();
-    flight.baselines = baselines();
+  while ((inFlight = waiting.shift())) {
+    inFlight.sent = read();
+    inFlight.baselines = baselines();
     // A failure is dealt with in `htmx:afterRequest`.
-    await htmx.ajax("POST", location.href, { source: form, swap: "morph", values: flight.values }).catch(() => {});
+    await htmx.ajax("POST", location.href, { source: form, swap: "morph", values: inFlight.values }).catch(() => {});
   }
   show();
 }
 
 function on(name, handle) {
-  form.addEventListener(name, (event) => event.target === form && flight && handle(event.detail));
+  form.addEventListener(name, (event) => event.target === form && inFlight && handle(event.detail));
 }
 
 on("htmx:configRequest", (config) => {
   config.timeout = TIMEOUT_MS;
   // A control that is disabled for now still holds a draft.
-  for (const control of controls().filter(({ disabled, name }) => disabled && flight.sent.has(name))) {
+  for (const control of controls().filter(({ disabled, name }) => disabled && inFlight.sent.has(name))) {
     for (const value of valuesOf(control)) config.formData.append(control.name, value);
   }
-  for (const { dataset } of awaited()) config.formData.append("unfolded", dataset.folded);
+  for (const { dataset } of unloadedSections()) config.formData.append("unfolded", dataset.folded);
 });
 
 on("htmx:beforeSwap", () => {
-  flight.typed = differing(read(), flight.sent);
+  inFlight.typed = differing(read(), inFlight.sent);
 });
 
 on("htmx:afterSwap", () => {
-  const { typed, sent, focus } = flight;
-  const answer = part("save-bar").dataset.answer;
+  const { typed, sent, focus } = inFlight;
+  const answer = byId("save-bar").dataset.answer;
   write(new Map([...read({ drawn: true }), ...typed]));
-  // The server has not seen what was typed meanwhile, so it must still judge that against what the user saw.
+  // The server has not seen what was typed meanwhile, so those fields keep the baselines that the user saw.
   for (const input of baselineInputs()) {
     const name = input.name.slice(BASELINE.length);
-    if (typed.has(name)) input.value = (answer === "saved" ? sent : flight.baselines).get(name);
+    if (typed.has(name)) input.value = (answer === "saved" ? sent : inFlight.baselines).get(name);
   }
-  // A save that was asked for before this refusal showed is no answer to it.
+  // Drop saves that were queued before the user could see this refusal.
   if (answer === "failed") waiting = waiting.filter((next) => !isSave(next));
-  // Saving again now overrides what this refusal warns of, which the second half of a double click must not.
-  if (answer === "failed") hold(part("save"));
+  // The next save overrides the conflict, so pause the button: a double click must not do that.
+  if (answer === "failed") hold(byId("save"));
   if (typed.size) request(REDRAW);
-  if (isSave(flight)) [outcome, reasons] = [answer, ""];
+  if (isSave(inFlight)) [outcome, reasons] = [answer, ""];
   else if (outcome === "failed" && !drafts().size) [outcome, reasons] = ["", ""];
-  reasons = part("save-alert").dataset.reasons || reasons;
+  reasons = byId("save-alert").dataset.reasons || reasons;
   reveal(answer === "failed");
   if (focus) controls().find((control) => control.name === focus && (control.type !== "radio" || control.checked))?.focus();
 });
 
 on("htmx:afterRequest", ({ successful, xhr }) => {
-  if (!successful && awaited().length) {
+  if (!successful && unloadedSections().length) {
     toast(failure(xhr));
-    for (const body of awaited()) body.closest("details").open = false;
+    for (const body of unloadedSections()) body.closest("details").open = false;
   }
-  if (successful || flight.values === REDRAW) return;
+  if (successful || inFlight.values === REDRAW) return;
   outcome = "failed";
   reasons = `${failure(xhr)} Your changes are still here.`;
   // The save may have gone through with only its answer lost.
-  if (isSave(flight)) request(REDRAW);
+  if (isSave(inFlight)) request(REDRAW);
 });
 
 function reveal(scroll) {
@@ -174,7 +174,7 @@ form.addEventListener("input", () => {
   show();
 });
 form.addEventListener("change", ({ target }) => target.matches("[data-redraw]") && request(REDRAW));
-const unfold = () => awaited().length && request(REDRAW);
+const unfold = () => unloadedSections().length && request(REDRAW);
 form.addEventListener("toggle", unfold, true);
 form.addEventListener("live", ({ target }) => target === form && request(REDRAW));
 
@@ -182,7 +182,7 @@ form.addEventListener("click", ({ target }) => {
   if (!target.closest("#discard") || isSaving()) return;
   outcome = reasons = "";
   write(baselines());
-  part("save").focus({ preventScroll: true });
+  byId("save").focus({ preventScroll: true });
   request(REDRAW);
   show();
 });

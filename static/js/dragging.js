@@ -3,13 +3,13 @@ import { board, post, refresh } from "./board.js";
 
 const MARKS = ["receiving", "drop-above", "drop-last"];
 let dragged;
-let holds = 0;
+let refreshBlocks = 0;
 
 // No refresh is shown during a drag, or before its move is stored.
-board.addEventListener("htmx:beforeSwap", (event) => holds && event.preventDefault());
+board.addEventListener("htmx:beforeSwap", (event) => refreshBlocks && event.preventDefault());
 
 function release() {
-  if (--holds) return;
+  if (--refreshBlocks) return;
   htmx.trigger(board, "htmx:abort"); // an answer on its way may be from before the move
   refresh();
 }
@@ -33,7 +33,7 @@ const idOf = (card) => card?.id.slice("card-".length) ?? "";
 board.addEventListener("dragstart", (event) => {
   dragged = event.target.closest?.(".card[draggable]");
   if (!dragged) return;
-  holds++;
+  refreshBlocks++;
   const { left, top } = dragged.getBoundingClientRect();
   event.dataTransfer.setData("text/plain", dragged.firstElementChild.href);
   event.dataTransfer.setDragImage(dragged, event.clientX - left, event.clientY - top);
@@ -60,7 +60,7 @@ board.addEventListener("drop", async (event) => {
   const card = dragged;
   const { parentElement: home, nextElementSibling: next } = card;
   if (home === place.list && next === (place.below ?? null)) return;
-  holds++;
+  refreshBlocks++;
   place.list.insertBefore(card, place.below ?? null);
   const fields = { step: place.column.dataset.panel, above: idOf(place.above) };
   const moved = await post(place.column.dataset.placeUrl.replace("ID", idOf(card)), fields);

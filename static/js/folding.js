@@ -3,8 +3,8 @@
 const RUN = 3;
 const opened = new Set(); // the runs that the reader unfolded, by their first message
 
-// The lines that a permission or its call stands in for.
-function doubles(list) {
+// Returns the duplicate lines to hide: an allowed permission, or the call of any other permission.
+function duplicates(list) {
   const hidden = new Set();
   const calls = new Map([...list.querySelectorAll(":scope > .is-tool_call")].map((call) => [call.dataset.call, call]));
   for (const permission of list.querySelectorAll(":scope > .is-permission")) {
@@ -47,11 +47,11 @@ function heading(list, run) {
 }
 
 export function foldCalls(list) {
-  const hidden = doubles(list);
+  const hidden = duplicates(list);
   const messages = [...list.querySelectorAll(":scope > .message")];
   const inRun = new Set();
   const headings = runsOf(messages.filter((message) => !hidden.has(message))).map((run) => {
-    // Nothing that the reader has opened is folded away from under them.
+    // A run starts unfolded if the reader has opened one of its calls.
     if (!document.getElementById(`run-${run[0].id}`) && run.some((one) => one.querySelector("[open]"))) opened.add(run[0].id);
     for (const message of run) (opened.has(run[0].id) ? inRun : hidden).add(message);
     return heading(list, run);

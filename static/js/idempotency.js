@@ -1,5 +1,5 @@
 // Gives each POST from htmx or a script the key that makes a repeat harmless: see kandev/web/idempotency.py.
-// Keys go by a request's address and content, not by its element, so they outlast live updates and closed dialogs.
+// Keys depend on a request's address and content, not on its element, so they outlast live updates and closed dialogs.
 import { toast } from "./shell.js";
 
 const FIELD = "idempotency_key";
@@ -23,7 +23,7 @@ function identify(url, fields) {
   return JSON.stringify([url, content.map(([name, value]) => [name, value instanceof File ? value.size : value])]);
 }
 
-// Call this on an opened request. The key of a draft that outlasts a reload is `stored` too.
+// Adds the key to an opened request. Pass `stored` for a draft that survives a reload, so that its key does too.
 export function addKey(xhr, url, fields, stored = false) {
   const request = identify(url, fields);
   const [store, name] = stored ? [localStorage, `key:${url}`] : [inMemory, request];
@@ -35,7 +35,7 @@ export function addKey(xhr, url, fields, stored = false) {
   xhr.addEventListener("readystatechange", () => {
     if (xhr.readyState !== XMLHttpRequest.DONE) return;
     const succeeded = xhr.status >= 200 && xhr.status < 300;
-    // Whoever has been told that the outcome is unknown, and sends it again, wants it done.
+    // A user who sends it again after being told that the outcome is unknown wants it done, so drop the key.
     if (succeeded || xhr.getResponseHeader("Kandev-Refused") === "outcome_unknown") store.removeItem(name);
     const leaving = xhr.getResponseHeader("HX-Redirect") !== null;
     if (xhr.status === 204 || leaving) unshown = { request, key, leaving };
@@ -43,7 +43,7 @@ export function addKey(xhr, url, fields, stored = false) {
   });
 }
 
-// For a script that shows its own success.
+// Marks the last success as shown. A script that shows its own success calls this.
 export const shown = () => (unshown = null);
 
 document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr, requestConfig } }) => {
@@ -62,7 +62,7 @@ document.addEventListener("htmx:confirm", (event) => {
 document.addEventListener("htmx:afterSwap", () => unshown?.leaving || shown());
 document.addEventListener("input", shown, true);
 
-// Back shows a plain form with the key that it had. One with fields is told apart by their content; a lone button is not.
+// Back restores a form with its old key. A form without fields would then count as a repeat, so it gets a new key.
 addEventListener("pageshow", ({ persisted }) => {
   shown();
   if (!persisted && performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return;

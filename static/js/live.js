@@ -3,7 +3,7 @@
 // It gets a `live` event (for `hx-trigger="live"`) on each of them, and after any gap in the stream.
 
 const offline = document.getElementById("offline");
-const heard = new Set();
+const subscribed = new Set();
 const due = new Set();
 let source, retry, warning;
 
@@ -28,8 +28,8 @@ function dispatch({ type, data }) {
 
 function listen() {
   for (const name of listeners().flatMap((element) => element.dataset.live.split(" "))) {
-    if (!heard.has(name)) source?.addEventListener(name, dispatch);
-    heard.add(name);
+    if (!subscribed.has(name)) source?.addEventListener(name, dispatch);
+    subscribed.add(name);
   }
 }
 
@@ -37,7 +37,7 @@ function disconnect() {
   clearTimeout(retry);
   source?.close();
   source = null;
-  heard.clear();
+  subscribed.clear();
 }
 
 function connect() {
@@ -62,7 +62,7 @@ function connect() {
 
 // The user's own action shows even while the stream is down.
 document.addEventListener("done", () => listeners().forEach(wake));
-// So does whatever got in its way.
+// Also refresh after a conflict, to show what caused it.
 document.addEventListener("htmx:responseError", ({ detail }) => detail.xhr.status === 409 && listeners().forEach(wake));
 document.addEventListener("visibilitychange", connect);
 document.addEventListener("htmx:afterSettle", listen);

@@ -1,7 +1,7 @@
 // `hx-swap="morph"`: changes the target to match the answer, and keeps every node that it can.
 // So focus, scroll positions, open folds and what a user is typing all survive a live update.
 
-// What the user or a script controls, once the element is on the page.
+// Whether the user or a script controls this attribute once the element is on the page, so that it must be kept.
 const isOwned = (node, name) => name === "open" || (node.dataset.keep ?? "").split(" ").includes(name);
 
 export function morph(node, next) {
@@ -52,16 +52,16 @@ function morphChildren(parent, next) {
   }
 }
 
-const wiringOf = ({ attributes }) => [...attributes].filter(({ name }) => name.startsWith("hx-")).map(({ value }) => value).join();
+const htmxAttributesOf = ({ attributes }) => [...attributes].filter(({ name }) => name.startsWith("hx-")).map(({ value }) => value).join();
 
 htmx.defineExtension("morph", {
   isInlineSwap: (style) => style === "morph",
   handleSwap(style, target, fragment) {
     if (style !== "morph") return false;
-    const [focused, wiring] = [document.activeElement, wiringOf(target)];
+    const [focused, attributesBefore] = [document.activeElement, htmxAttributesOf(target)];
     morph(target, fragment.nodeType === Node.DOCUMENT_FRAGMENT_NODE ? fragment.firstElementChild : fragment);
     if (document.activeElement !== focused && focused.id) document.getElementById(focused.id)?.focus();
-    // htmx sets up anew what is returned, and forgets its queue: a refresh asked for during this one would be lost.
-    return wiringOf(target) === wiring ? [...target.children] : [target];
+    // htmx reinitialises the returned elements and clears their queues, which would lose a refresh queued on the target.
+    return htmxAttributesOf(target) === attributesBefore ? [...target.children] : [target];
   },
 });

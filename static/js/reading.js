@@ -1,19 +1,19 @@
 // The conversation's scroller measures from its end, so it follows the end by itself.
-// A reader who has scrolled up stays on the same words: what grows below them is scrolled back.
-// Following stops at the top of a request that waits, so that nobody is shown its buttons without what it asks.
+// If the reader has scrolled up, the scroll position is corrected as content grows, so the same text stays in view.
+// Following stops at the top of an open request, so that its buttons are never shown without its question.
 
 const scroller = document.getElementById("scroller");
 const content = scroller.firstElementChild;
 const NEAR_THE_END = 24;
 const ABOVE_A_REQUEST = 12;
 let stoppedAt; // the message with that request
-let held; // the same, once it has left the end: a reader who scrolls on from there is not pulled back
+let stoppedOnce; // that message, once the view has left the end, so that a reader who scrolls on is not pulled back
 let anchor; // the first message in sight
-let distance; // from it to the end
+let distance; // from the anchor to the end
 
 const below = (message) => content.getBoundingClientRect().bottom - message.getBoundingClientRect().top;
 
-function hold() {
+function keepAnchorInPlace() {
   if (!anchor?.offsetParent) return;
   const before = scroller.scrollTop;
   const grown = below(anchor) - distance;
@@ -27,15 +27,15 @@ function pin(message) {
   anchor = message;
 }
 
-// Stay here even at the end, so that what the reader unfolds opens downwards.
+// Keeps the current position even at the end, so that what the reader unfolds opens downwards.
 export function stay() {
-  hold();
+  keepAnchorInPlace();
   const { top } = scroller.getBoundingClientRect();
   pin([...content.querySelectorAll(".message")].find((one) => one.getBoundingClientRect().bottom > top));
 }
 
-function look() {
-  hold();
+function updateAnchor() {
+  keepAnchorInPlace();
   if (scroller.scrollTop < -NEAR_THE_END) stay();
   else pin(null);
 }
@@ -48,13 +48,13 @@ export function follow() {
 function stopAtRequest() {
   const request = [...content.querySelectorAll(".request")].find((one) => one.offsetParent);
   const message = request?.closest(".message");
-  if (anchor || !message || message === held) return;
+  if (anchor || !message || message === stoppedOnce) return;
   const cutOff = scroller.getBoundingClientRect().top + ABOVE_A_REQUEST - request.getBoundingClientRect().top;
   if (cutOff <= 0) return;
   scroller.scrollTop -= cutOff;
-  look();
+  updateAnchor();
   stoppedAt = message;
-  if (anchor) held = message;
+  if (anchor) stoppedOnce = message;
 }
 
 function goOnIfAnswered() {
@@ -63,13 +63,13 @@ function goOnIfAnswered() {
   stoppedAt = null;
 }
 
-// Whoever answers wants to see what comes of it, also if they had scrolled up to decide.
+// After an answer, follow the end again, even if the user had scrolled up to decide.
 content.addEventListener("submit", ({ target }) => {
   if (target.closest(".request")) stoppedAt = target.closest(".message");
 });
-scroller.addEventListener("scroll", look, { passive: true });
+scroller.addEventListener("scroll", updateAnchor, { passive: true });
 new ResizeObserver(() => {
-  look();
+  updateAnchor();
   goOnIfAnswered();
   stopAtRequest();
 }).observe(content);

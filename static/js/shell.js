@@ -21,7 +21,7 @@ export function toast(text, tone = "error", milliseconds = TOAST_MS) {
   return notice;
 }
 
-// What an answer's `HX-Trigger` header asks to be said. One with a link stays longer.
+// Shows the toast from a response's `HX-Trigger` header. A toast with a link stays longer.
 export function serverToast({ value, tone = "success", link }) {
   const notice = toast(value, tone, link ? ACTION_MS : TOAST_MS);
   if (!link) return;
@@ -50,14 +50,14 @@ function showFailure({ detail: { elt, xhr, requestConfig } }) {
 }
 document.addEventListener("htmx:responseError", showFailure);
 document.addEventListener("htmx:sendError", showFailure);
-// Any answer shows that Kandev is back. What was pressed has still failed, so the notice stays long enough to be read.
-function reached() {
+// Removes "cannot be reached" notices after any response. The action still failed, so each stays long enough to be read.
+function clearUnreachable() {
   for (const notice of document.querySelectorAll("[data-unreachable]")) {
     setTimeout(() => notice.remove(), Number(notice.dataset.unreachable) + TOAST_MS - performance.now());
   }
 }
-document.addEventListener("connected", reached);
-document.addEventListener("htmx:afterOnLoad", reached);
+document.addEventListener("connected", clearUnreachable);
+document.addEventListener("htmx:afterOnLoad", clearUnreachable);
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
   if (target === dialog && !dialog.open) dialog.showModal();

@@ -1,9 +1,9 @@
-// Rows come and go while a finger is on its way. So the submit buttons in a `data-steady` list take no press until they
-// have stood in one place for a moment: a press meant for one row never acts on another.
+// Live updates can move rows just before a tap. So the submit buttons in a `data-steady` list ignore presses until they
+// have stayed in one place for a moment: a press meant for one row never acts on another.
 
 const STEADY_MS = 1000;
 const NEAR_PX = 4;
-const places = new WeakMap();
+const positions = new WeakMap();
 const timers = new WeakMap();
 const steady = new WeakSet();
 let changed = false;
@@ -12,25 +12,25 @@ const held = new Set();
 const inLists = () => [...document.querySelectorAll("[data-steady] button")].filter((one) => one.form && one.type === "submit");
 const buttons = () => [...inLists(), ...held];
 
-// For a button that stays in its place, but now does something else.
+// Pauses a button that has not moved, but now does something else.
 export function hold(button) {
   held.add(button);
-  places.delete(button);
-  look();
+  positions.delete(button);
+  checkPositions();
 }
 
-// Unlike `disabled`, this keeps the focus.
+// Marks a waiting button with `aria-disabled`, which unlike `disabled` keeps the focus.
 function show(button) {
   const waits = steady.has(button) ? null : "true";
   if (button.ariaDisabled !== waits) button.ariaDisabled = waits;
 }
 
-function look() {
+function checkPositions() {
   changed = false;
   for (const button of buttons()) {
-    const [before, now] = [places.get(button), button.getBoundingClientRect()];
+    const [before, now] = [positions.get(button), button.getBoundingClientRect()];
     if (before && Math.hypot(now.x - before.x, now.y - before.y) < NEAR_PX) continue;
-    places.set(button, now);
+    positions.set(button, now);
     steady.delete(button);
     show(button);
     clearTimeout(timers.get(button));
@@ -44,32 +44,32 @@ function release(button) {
   show(button);
 }
 
-// What counts is where a button is painted, after any script has scrolled to make up for the change.
-function notice() {
+// Checks the positions after the next paint, once any script has scrolled to make up for the change.
+function scheduleCheck() {
   const found = buttons();
   found.forEach(show);
   if (changed || !found.length) return;
   changed = true;
-  requestAnimationFrame(() => setTimeout(look));
+  requestAnimationFrame(() => setTimeout(checkPositions));
 }
 
-// The user's own scrolling and typing surprise nobody.
-function follow() {
+// Movement from the user's own scrolling and typing is expected, so it pauses no button.
+function acceptPositions() {
   if (changed) return;
-  for (const button of buttons()) places.set(button, button.getBoundingClientRect());
+  for (const button of buttons()) positions.set(button, button.getBoundingClientRect());
 }
 
 function guard(event) {
   if (!buttons().includes(event.submitter)) return;
-  if (changed) look();
+  if (changed) checkPositions();
   if (steady.has(event.submitter)) return;
   event.preventDefault();
   event.stopPropagation();
 }
 
-new MutationObserver(notice).observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
-addEventListener("resize", notice);
-document.addEventListener("scroll", follow, { capture: true, passive: true });
-document.addEventListener("input", follow);
+new MutationObserver(scheduleCheck).observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
+addEventListener("resize", scheduleCheck);
+document.addEventListener("scroll", acceptPositions, { capture: true, passive: true });
+document.addEventListener("input", acceptPositions);
 document.addEventListener("submit", guard, true);
-notice();
+scheduleCheck();

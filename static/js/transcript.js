@@ -36,11 +36,11 @@ function put(next) {
 }
 
 let behind = false;
-let looking = false;
+let fetching = false;
 async function catchUp() {
   behind = true;
-  if (looking) return;
-  looking = true;
+  if (fetching) return;
+  fetching = true;
   while (behind) {
     behind = false;
     try {
@@ -51,7 +51,7 @@ async function catchUp() {
       break;
     }
   }
-  looking = false;
+  fetching = false;
 }
 
 function apply(changes) {
