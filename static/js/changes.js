@@ -29,7 +29,7 @@ async function load() {
   const answer = Object.assign(document.createElement("template"), { innerHTML: xhr.responseText }).content;
   stale.forEach((lines, index) => {
     const next = answer.querySelector(`[data-for="${keyOf(lines)}"]`);
-    // The response may be newer than the requested version, which must not make it refreshIfVisible stale.
+    // The response may be newer than the requested version, which must not make it look stale.
     next.dataset.stamp = asked[index];
     keepingEditors(lines, () => lines.replaceChildren(next));
     htmx.process(next);
