@@ -1,4 +1,4 @@
-"""The one process: Django's pages and API, the event streams, /mcp, and the runner on the same loop."""
+"""The ASGI application: Django's pages and API, the event streams, /mcp, and the runner on the same loop."""
 
 import asyncio
 import gc
@@ -25,7 +25,7 @@ from kandev.utilities.calls import recover_calls
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 PAGE_THREADS = 32
-# Slow merges and clones can take all of those, so requests that stop agents have their own.
+# Slow merges and clones can occupy every page thread, so requests that stop agents have their own threads.
 STOP_THREADS = 4
 STOPS = ("/stop", "/stop-all", "/pause")
 # These take a second to import, so they wait until the first page has been served, or until they are needed.
@@ -53,7 +53,7 @@ class Application:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            await self._live(receive, send)
+            await self._lifespan(receive, send)
         elif not self._rate.allows((scope.get("client") or [""])[0], time.monotonic()):
             message = f"This address sends more than {self._rate.per_second:g} requests a second. Wait a moment."
             await send_error(send, 429, "too_many_requests", message)
@@ -76,12 +76,12 @@ class Application:
         assert self._mcp
         return self._mcp
 
-    async def _live(self, receive: Receive, send: Send) -> None:
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
         async with AsyncExitStack() as stack:
             if between_processes.shared():
-                line = await stack.enter_async_context(between_processes.joined())
-                relay = asyncio.create_task(between_processes.relay(line))
+                listener = await stack.enter_async_context(between_processes.joined())
+                relay = asyncio.create_task(between_processes.relay(listener))
                 relay.add_done_callback(self._stop_on_failure)
                 stack.callback(relay.cancel)
             stack.callback(asyncio.create_task(_keep_reserve()).cancel)
@@ -95,7 +95,7 @@ class Application:
         await send({"type": "lifespan.shutdown.complete"})
 
     def _stop_on_failure(self, work: asyncio.Task[None]) -> None:
-        """A server whose runner is dead, or that no longer hears the others, would look well and do nothing."""
+        """Stop the server if the runner or the event relay dies. Otherwise it would look healthy and do nothing."""
         if not work.cancelled() and work.exception():
             logging.getLogger(__name__).critical("Kandev cannot go on, and stops", exc_info=work.exception())
             self.failed = True
@@ -129,7 +129,7 @@ def _import_slow_modules() -> list[ModuleType]:
 
 
 async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | None:
-    """The whole body, read here so that a slow or chunked upload holds no thread. None if there is no more to do."""
+    """Read the whole body, so that a slow upload occupies no thread. Return None if too large or disconnected."""
     is_message = scope["path"].endswith(("/send/", "/messages"))
     limit = settings.MAX_MESSAGE_BODY_BYTES if is_message else settings.MAX_BODY_BYTES
     body, more = bytearray(), True

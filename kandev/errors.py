@@ -1,10 +1,10 @@
-"""Why Kandev says no. Services raise these; each interface formats them."""
+"""The errors for refused actions. Services raise them, and each interface formats them."""
 
 FREE_SPACE = "Archive or delete tasks, or remove other files from that disk."
 
 
 class Refusal(Exception):
-    """A sentence that names the cause and the way out, with a word for programs.
+    """A refused action: a message with the cause and the fix, and a `code` for programs.
 
     `field` ties it to a form field or argument. `details` are further facts for the API.
     """

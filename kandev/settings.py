@@ -120,7 +120,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
-# Wrong passwords pause one name at one address. A one-time link still works, and ends the pause.
+# Wrong passwords lock out one username at one address. A one-time link still works, and ends the lockout.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -137,7 +137,7 @@ SESSION_COOKIE_AGE = 30 * 24 * 3600
 SESSION_ENGINE = "kandev.accounts.browsers"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
-# Whether a whole domain is on HTTPS for good is for its owner to say, not for one program on it.
+# HSTS for subdomains and preloading are the domain owner's decision, not Kandev's.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 USE_I18N = False
@@ -145,10 +145,10 @@ USE_I18N = False
 TIME_ZONE = get_localzone_name() or "UTC"
 
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
-# The API's documentation page is served from django-ninja's own files. It is no installed app, to start sooner.
+# The API's documentation page uses django-ninja's static files. It is not an installed app, to speed up start-up.
 if (ninja := find_spec("ninja")) and ninja.origin:
     STATICFILES_DIRS.append(Path(ninja.origin).parent / "static")
-# Files are served from where they lie, under a prefix that changes when any does, so they are cached for good.
+# Files are served in place, under a prefix that changes when any file does, so they can be cached for ever.
 _installed = [Path(spec.origin) for name in ("django", "django_htmx") if (spec := find_spec(name)) and spec.origin]
 _changed = max(path.stat().st_ctime_ns for path in [*_installed, *STATICFILES_DIRS, *STATICFILES_DIRS[0].rglob("*")])
 STATIC_URL = f"/static/{_changed // 10**6:x}/"
@@ -176,9 +176,9 @@ LOGGING = {
     "root": {"handlers": list(_handlers), "level": "WARNING"},
     "loggers": {
         "kandev": {"level": "INFO"},
-        "django.request": {"level": "ERROR"},  # a refused request is the caller's business
-        "django.security.DisallowedHost": {"level": "CRITICAL"},  # its advice is for developers; the answer has ours
-        # What these two say may hold a notification's URL. Each has a handler of its own that drops it.
+        "django.request": {"level": "ERROR"},  # 4xx responses are not the server's problem
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # our own response has the advice for users
+        # These two may log a notification's URL. Each has its own handler that drops the records.
         "apprise": {"propagate": False},
         "urllib3": {"propagate": False},
     },

@@ -15,7 +15,7 @@ from kandev.core.live.events import publish
 from kandev.core.urls import page_url
 
 LINK_LIFETIME = timedelta(minutes=30)
-# Begins a link that a signed-in user made for another device. It proves no more than their session did.
+# The prefix of a link that a signed-in user made for another device. It proves no more than their session did.
 PAIRING = "pair-"
 LAST_USE_PRECISION = timedelta(minutes=5)
 
@@ -34,7 +34,7 @@ def bearer_token(authorization: str) -> str:
 
 
 def issue_token(user: User, name: str) -> tuple[ApiToken, str]:
-    """A new token's record, and its secret, which cannot be read again."""
+    """Create an API token. Return its record and its secret, which cannot be read again."""
     secret = new_secret("kdv_")
     return records.create(ApiToken(user=user, name=name, digest=digest(secret))), secret
 
@@ -51,13 +51,13 @@ def user_for_token(secret: str) -> User | None:
 
 
 def announce_revoked(instance: ApiToken | Browser, **_: object) -> None:
-    """So that the event streams that it opened end now."""
+    """Announce that a token or browser was revoked, so that its event streams close now."""
     if instance.user_id:
         publish("user.access.updated", {}, user_id=instance.user_id)
 
 
 def issue_link(user: User, *, pairing: bool = False) -> str:
-    """The path of a new one-time sign-in link."""
+    """Create a one-time sign-in link, and return its path."""
     secret, now = new_secret(PAIRING if pairing else ""), timezone.now()
     SignInLink.objects.filter(expires_at__lt=now).delete()
     SignInLink.objects.create(user=user, digest=digest(secret), expires_at=now + LINK_LIFETIME)
@@ -65,14 +65,14 @@ def issue_link(user: User, *, pairing: bool = False) -> str:
 
 
 def user_for_link(secret: str) -> User | None:
-    """Who the link would sign in. Does not use it up."""
+    """Return the user that the link would sign in, without using the link up."""
     link = _open_links(secret).first()
     return link.user if link else None
 
 
 @transaction.atomic
 def redeem_link(secret: str) -> User | None:
-    """Use the link up. Of two who try at once, one gets the user."""
+    """Use the link up and return its user. Of two simultaneous calls, only one gets the user."""
     user = user_for_link(secret)
     deleted, _ = _open_links(secret).delete()
     return user if deleted else None

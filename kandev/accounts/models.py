@@ -52,7 +52,7 @@ class SignInLink(Record):
 
 
 class Receipt(models.Model):
-    """A write that came with an idempotency key, and its answer. See `kandev.accounts.receipts`."""
+    """A write request that came with an idempotency key, and its response. See `kandev.accounts.receipts`."""
 
     id = models.CharField(primary_key=True, max_length=64, editable=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

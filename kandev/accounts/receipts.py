@@ -45,7 +45,7 @@ class OutcomeUnknown(Conflict):
 
 @dataclass(frozen=True)
 class Replay:
-    """The first request's answer."""
+    """The stored response of the first request."""
 
     response: HttpResponse
     age: timedelta
@@ -74,10 +74,10 @@ class Claim:
 
 
 def claim(user: User, key: str, request_digest: str, *, reusable: bool = False) -> Claim | Replay | None:
-    """Claim the key, or wait for the answer of the request that has.
+    """Claim the key, or wait for the response of the request that has already claimed it.
 
-    With other content, a `reusable` key makes another request, and any other key is refused.
-    On a full disk there is no claim, and the request runs without one: it may be what frees space.
+    A `reusable` key with different content counts as a new request, and any other reused key is refused. On a full disk
+    there is no claim, and the request runs without one: it may be what frees space.
     """
     if not 0 < len(key) <= MAX_KEY:
         raise Invalid(f"{KEY_HEADER} must have 1 to {MAX_KEY} characters. Send a new UUID with each write.")
@@ -112,7 +112,7 @@ def claim(user: User, key: str, request_digest: str, *, reusable: bool = False) 
 
 
 def _earlier_receipt(user: User, pk: str, request_digest: str) -> Receipt | None:
-    """The receipt that another request stored. If there is none, this one stores its own."""
+    """Return the receipt that another request stored. If there is none, store a new one and return None."""
     expired = timezone.now() - LIFETIME
     if found := Receipt.objects.filter(pk=pk, created_at__gte=expired).first():
         return found

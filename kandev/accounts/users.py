@@ -19,7 +19,7 @@ def find_owner() -> User | None:
 
 @transaction.atomic
 def ensure_owner() -> User:
-    """The first superuser, made on first use. They have no password until they set one."""
+    """Return the first superuser, created on first use. They have no password until they set one."""
     return find_owner() or User.objects.create_superuser("owner")
 
 

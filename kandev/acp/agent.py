@@ -71,7 +71,7 @@ class AgentProcess:
         self._life = asyncio.create_task(self._watch())
 
     async def open(self, *, mcp_servers: list[Json], meta: Json, resume_id: str = "") -> None:
-        """Greet the agent, then resume the session where that works, or else begin a new one."""
+        """Initialize the agent, then resume the session if possible, or else begin a new one."""
         hello = await self._request("initialize", HELLO)
         if hello.get("protocolVersion") != PROTOCOL_VERSION:
             cause = f"does not speak version {PROTOCOL_VERSION} of the Agent Client Protocol"
@@ -89,11 +89,11 @@ class AgentProcess:
             await self._begin(params)
 
     def mark_ready(self) -> None:
-        """The launch is over: from now on, report what the agent does on its own."""
+        """Mark the launch as complete. From now on, changes that the agent makes by itself are reported."""
         self._ready = True
 
     def pace_by(self, is_watched: Callable[[], bool]) -> None:
-        """While nobody watches, what it streams may be read less often."""
+        """Set the check for whether anyone watches this agent. Unwatched output may be read less often."""
         self._child.frames.is_watched = is_watched
 
     async def prompt(self, words: str, images: Sequence[tuple[str, bytes]] = ()) -> TurnResult:
@@ -163,7 +163,10 @@ class AgentProcess:
             raise AgentError(self._child.explain("opened no session", "Update it, or check its command."))
 
     async def _choose(self, method: str, params: Json, assumed: Capabilities) -> None:
-        """`set_model` and `set_mode` answer with nothing, so `assumed` holds unless the agent reports otherwise."""
+        """Change a setting.
+
+        `set_model` and `set_mode` return nothing, so `assumed` applies unless the agent reports more.
+        """
         before, self.capabilities, self._choosing = self.capabilities, assumed, True
         try:
             result = await self._request(method, {"sessionId": self.session_id} | params)
@@ -209,7 +212,7 @@ class AgentProcess:
         return self._child.explain(self._child.how_it_ended(), next_step)
 
     async def _watch(self) -> None:
-        """Wait for the end, whichever side brings it, and clean up."""
+        """Wait until the agent exits or is closed, then clean up."""
         reading = asyncio.create_task(self._connection.main_loop())
         ends = [reading, asyncio.create_task(self._child.exited.wait()), asyncio.create_task(self._ending.wait())]
         try:
@@ -235,7 +238,7 @@ class AgentProcess:
             return {}
         if is_notification:
             if method == "session/update":
-                self._hear(fields(params.get("update")), self._child_session(params))
+                self._handle_update(fields(params.get("update")), self._child_session(params))
             return None
         if method == "session/request_permission":
             return {"outcome": await self._ask(params)}
@@ -249,14 +252,14 @@ class AgentProcess:
         named = text(params.get("sessionId"))
         return named if self.session_id and named != self.session_id else ""
 
-    def _hear(self, update: Json, child: str) -> None:
+    def _handle_update(self, update: Json, child: str) -> None:
         if not child and update.get("sessionUpdate") in CAPABILITY_UPDATES:
             before, self.capabilities = self.capabilities, self.capabilities.updated(update)
             if self._ready and not self._choosing and self.capabilities != before:
                 self._on_event(CapabilitiesChanged(self.capabilities))
         elif not child and update.get("sessionUpdate") == "available_commands_update":
             self._on_event(commands(update))
-        # What comes before the first prompt is replayed history, which can outlast `session/load`, or chatter.
+        # Updates before the first prompt are replayed history, which can outlast `session/load`, or start-up noise.
         elif self._prompted:
             self._report(self._translator.events(update, child))
 
@@ -284,7 +287,7 @@ class AgentProcess:
         return {"outcome": "cancelled"}
 
     async def _wait_for(self, answer: Awaitable[T]) -> T | None:
-        """A person's answer, or None if the turn is cancelled first."""
+        """Wait for a person's answer. Return None if the turn is cancelled first."""
         self._report_held_text()
         question = asyncio.ensure_future(answer)
         self._questions.add(question)

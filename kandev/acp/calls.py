@@ -20,9 +20,9 @@ class _Known:
     turn: int
     call: ToolCall
     dialect: Dialect | None = None  # set once the call is known to be a subagent
-    # That may be known late, so each dialect's reading of the updates is kept.
+    # The dialect may be detected late, so each dialect's reading of the updates is kept.
     readings: dict[Dialect, Subagent] = field(default_factory=dict)
-    # Details that came apart from the call. They win over its own, so that the order of arrival does not matter.
+    # Details that arrived separately. They override the call's own, so that the order of arrival does not matter.
     details: Subagent = field(default_factory=Subagent)
     result: str = ""
 
@@ -45,8 +45,8 @@ class _Known:
         return replace(self.call, subagent=subagent, output=opencode.unwrapped(self.result))
 
 
-def _is_another(known: _Known, update: Json) -> bool:
-    """Whether what is about to run has other arguments than the unfinished call whose id it has."""
+def _is_new_call(known: _Known, update: Json) -> bool:
+    """Return whether the update is a new call that reuses an unfinished call's id, with different arguments."""
     about_to_run = update.get("status") == "pending" and known.dialect is None
     return about_to_run and bool(known.call.input) and update.get("rawInput", known.call.input) != known.call.input
 
@@ -56,9 +56,9 @@ class Calls:
         self._turn = 0
         self._in_turn = False
         self._plain: dict[Address, _Known] = {}
-        self._subagents: dict[Address, _Known] = {}  # apart, so that a flood of plain calls cannot push one out
+        self._subagents: dict[Address, _Known] = {}  # separate, so that a flood of plain calls cannot push one out
         self._held: dict[str, Subagent] = {}
-        self._stale: set[str] = set()  # held since an earlier turn
+        self._stale: set[str] = set()  # ids whose details were buffered in an earlier turn
         self._held_ends: dict[str, Json] = {}
 
     def begin_turn(self) -> None:
@@ -67,7 +67,7 @@ class Calls:
         self._stale = set(self._held)
 
     def end_turn(self) -> list[ToolCall]:
-        """No new call claimed the details that were held for an earlier turn's id, so they are the old call's."""
+        """End the turn. Buffered details that no new call claimed go to the earlier call with that id."""
         self._in_turn = False
         ends, self._held_ends = self._held_ends, {}
         ended = [self.merge(update, announced=False) for update in ends.values()]
@@ -75,12 +75,12 @@ class Calls:
         return ended + [call for call_id in old for call in self.add_details(call_id, self._held.pop(call_id))]
 
     def add_details(self, call_id: str, details: Subagent) -> list[ToolCall]:
-        """The call that they enrich, or none while they have to wait."""
+        """Add subagent details to their call and return it, or buffer them until the call arrives."""
         known = self._find(("", call_id))
         if known and (known.turn == self._turn or not self._in_turn):
             known.add(details)
             return [self._keep(("", call_id), known)]
-        if call_id in self._stale:  # these are not more of the same, but another call's
+        if call_id in self._stale:  # the buffered details belong to an earlier call with this id
             self._stale.remove(call_id)
             self._held.pop(call_id, None)
         if call_id:
@@ -88,7 +88,7 @@ class Calls:
         return []
 
     def hold_end(self, update: Json) -> bool:
-        """Hold the end of a call that ended in an earlier turn: it may have overtaken a new call with that id."""
+        """Buffer a completion for an earlier turn's finished call, since it may belong to a new call with that id."""
         call_id = text(update.get("toolCallId"))
         known = self._find(("", call_id))
         ended_before = known and known.turn != self._turn and known.call.finished
@@ -102,12 +102,12 @@ class Calls:
         known = self._find((child, call_id))
         reopened = known and known.call.finished and update.get("status") in ("pending", "in_progress")
         # Background work updates the calls of earlier turns, but only a new call is announced or starts over.
-        is_new = known is None or (known.turn != self._turn and (announced or reopened or _is_another(known, update)))
+        is_new = known is None or (known.turn != self._turn and (announced or reopened or _is_new_call(known, update)))
         if known is None or is_new:
             known = _Known(self._turn, ToolCall(key=uuid4().hex, id=call_id))
         elif reopened and (announced or known.dialect):
-            update = update | {"status": None}  # its end overtook its beginning
-        # A subagent's place is settled, so none can end up inside itself.
+            update = update | {"status": None}  # the call's completion arrived before its start
+        # A subagent's parent never changes, so no subagent can end up inside itself.
         if thread and not known.dialect:
             known.call = replace(known.call, thread=thread)
         known.apply(update)
@@ -126,18 +126,21 @@ class Calls:
             known.apply(end)
 
     def with_known_input(self, request: Json, child: str) -> Json:
-        """OpenCode's request repeats a command without its other arguments, such as the folder that it runs in."""
+        """Add the call's known input to a request. OpenCode's request omits arguments such as the working folder."""
         known, given = self._find((child, text(request.get("toolCallId")))), fields(request.get("rawInput"))
         if known and not known.call.finished and given == {"command": known.call.input.get("command")}:
             return request | {"rawInput": known.call.input}
         return request
 
     def owner(self, child: str, call_id: str) -> str:
-        """The session of a call that a child asks permission for. Its parent may have announced the call for it."""
+        """Return the session that owns a call in a child's permission request.
+
+        The parent may have announced the call.
+        """
         return "" if ("", call_id) in self._plain and not self._find((child, call_id)) else child
 
     def parent(self, update: Json, child: str) -> tuple[str, list[ToolCall]]:
-        """The key of the subagent that an update comes from, and that subagent if this is the first sign of it."""
+        """Return the key of the subagent that sent an update, and its call if that is newly detected."""
         if call_id := claude.parent_id(update):
             known = self._find(("", call_id)) or _Known(self._turn, ToolCall(key=uuid4().hex, id=call_id))
             is_news, known.dialect = known.dialect is None, known.dialect or claude

@@ -43,7 +43,7 @@ class Capabilities:
         return tuple(choice.id for choice in self.modes)
 
     def updated(self, report: Json) -> Self:
-        """These capabilities after a result or an update. Config options win over the `models` and `modes` lists."""
+        """Return these capabilities with a result or update applied. Config options override `models` and `modes`."""
         capabilities = self
         if (models := fields(report.get("models"))) and not self.model_option:
             choices = _choices(models.get("availableModels"), "modelId")

@@ -1,4 +1,4 @@
-"""The operating-system side of an agent: its process, its pipes, and words for how it failed."""
+"""The operating-system side of an agent: its process, its pipes, and its failure messages."""
 
 import asyncio
 import re
@@ -16,7 +16,7 @@ from kandev.executors.ending import MARKER
 from kandev.executors.paths import ExecutorPath
 from kandev.executors.process import masked
 
-EXIT_SECONDS = 2.5  # Codex takes two seconds to leave after its input closes.
+EXIT_SECONDS = 2.5  # Codex takes two seconds to exit after its input closes.
 STDERR_BYTES = 16_000
 QUOTED_LINES, QUOTED_CHARACTERS = 10, 2000
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -82,7 +82,7 @@ class Child:
         return cls(program, transport, pipes)
 
     async def end(self) -> None:
-        """Close its input, which lets an agent stop its own commands; then end whatever is left."""
+        """Close the agent's input, which lets it stop its own commands. Then end any remaining processes."""
         await self.frames.close()
         try:
             await self._wait_for_exit()

@@ -14,7 +14,7 @@ def is_chunk(frame: Json) -> bool:
 
 
 def joined(frames: Iterable[Json]) -> list[Json]:
-    """Neighbours that differ in nothing but their text become one frame. The frames are changed in place."""
+    """Merge adjacent frames that differ only in their text. The frames are changed in place."""
     runs: list[tuple[Json, list[str]]] = []
     for frame in frames:
         texts = [_content(frame).pop("text")] if is_chunk(frame) else []

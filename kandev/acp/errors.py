@@ -1,7 +1,7 @@
 from kandev.acp.events import TurnResult
 from kandev.errors import Conflict
 
-LAST_OUTPUT = "\n\nIts last output:\n"  # parts what an error says from the end of the agent's stderr
+LAST_OUTPUT = "\n\nIts last output:\n"  # separates an error's message from the end of the agent's stderr
 
 
 class AgentError(Conflict):
@@ -11,7 +11,7 @@ class AgentError(Conflict):
 
 
 class AgentDeclined(AgentError):
-    """The agent is alive, and answered a request with an error. `said` is its own words."""
+    """The agent is still running, and answered a request with an error. `said` is the agent's own message."""
 
     def __init__(self, message: str, *, said: str) -> None:
         super().__init__(message)
@@ -19,7 +19,7 @@ class AgentDeclined(AgentError):
 
 
 class TurnFailed(AgentError):
-    """The agent ended a failed turn like any other, so `result` has what it spent."""
+    """A turn failed but the agent ended it normally, so `result` has what it spent."""
 
     def __init__(self, message: str, result: TurnResult) -> None:
         super().__init__(message)

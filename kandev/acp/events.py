@@ -12,7 +12,7 @@ class Text:
     kind: Literal["agent", "thought"]
     text: str
     message_id: str = ""
-    thread: str = ""  # the key of the subagent's call, if a subagent speaks
+    thread: str = ""  # the key of the subagent's call, if this is a subagent's text
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Diff:
 
 @dataclass(frozen=True)
 class Subagent:
-    """Only what the agent reported: an unknown model stays empty."""
+    """A subagent's details, only as the agent reported them: an unknown model stays empty."""
 
     description: str = ""
     prompt: str = ""
@@ -35,7 +35,7 @@ class Subagent:
     is_async: bool = False
 
     def filled(self, later: "Subagent") -> "Subagent":
-        """With the later values, except that an empty one blanks nothing."""
+        """Return a copy updated with the non-empty values of `later`."""
         news = {name: value for name, value in vars(later).items() if value and not str(value).isspace()}
         if self.duration_ms is None:
             news["duration_ms"] = later.duration_ms
@@ -144,7 +144,7 @@ class PlanRequest:
 
 @dataclass(frozen=True)
 class Reply:
-    """Questions are `answered` or `skipped`, a plan is `accepted` or `rejected`, and either may be `cancelled`."""
+    """A person's reply: `answered` or `skipped` for questions, `accepted` or `rejected` for a plan, or `cancelled`."""
 
     outcome: str
     selected: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # option ids by question id

@@ -27,14 +27,14 @@ class Frames:
         self.is_watched: Callable[[], bool] = lambda: True
 
     async def send(self, message: Json) -> None:
-        # The reader sees the end too, and fails what waits for an answer.
+        # The reader also sees the closed pipe, and fails the requests that wait for an answer.
         if not self._writer.is_closing():
             self._writer.write(json.dumps(message).encode() + b"\n")
             with suppress(ConnectionError):
                 await self._writer.drain()
 
     async def receive(self) -> Json | None:
-        """The next frame, or None at the end. Lines that are no frames are passed over."""
+        """Return the next frame, or None at the end of the stream. Lines that are not frames are skipped."""
         while not self._ready:
             if not (lines := await self._lines()):
                 return None
@@ -46,7 +46,7 @@ class Frames:
         self._writer.close()
 
     async def _lines(self) -> list[bytearray]:
-        """All that have arrived whole, and none at the end."""
+        """Return the complete lines that have arrived, or an empty list at the end of the stream."""
         if self._streaming:
             await asyncio.sleep(_poller.pause(time.monotonic(), watched=self.is_watched()))
         while True:

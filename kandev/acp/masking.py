@@ -24,7 +24,7 @@ class Masker:
         return masked(value, self._secrets) if isinstance(value, str) else value
 
     def events(self, event: Event) -> list[Event]:
-        """A secret may come in several chunks, so text that could be its beginning waits for what follows."""
+        """Mask an event. A secret may span chunks, so text that could be its beginning is buffered."""
         held = self._held
         if not (isinstance(event, Text) and held and replace(held, text="") == replace(event, text="")):
             return [*self.flush(), *(self._split(event) if isinstance(event, Text) else [event])]
@@ -42,7 +42,7 @@ class Masker:
 
 
 def _beginning_at(words: str, secret: str) -> int:
-    """Where the end of the words starts to look like the secret."""
+    """Return the index at which the end of the text starts to match the beginning of the secret."""
     at = words.find(secret[0], max(len(words) - len(secret), 0))
     while at >= 0 and not secret.startswith(words[at:]):
         at = words.find(secret[0], at + 1)

@@ -1,4 +1,4 @@
-"""When an agent that streams is read next. On a common poll interval, many chunks cost one event and one write."""
+"""Schedules reads of streaming agents. With a shared poll interval, many chunks cost one event and one write."""
 
 POLL_SECONDS = 0.05
 UNWATCHED_PER_POLL = 10
@@ -6,7 +6,7 @@ MAX_INTERVALS = 10
 
 
 class Poller:
-    """An agent that someone watches is read in every interval. Where there are many others, they take turns."""
+    """Reads a watched agent in every interval. Unwatched agents take turns when there are many."""
 
     def __init__(self) -> None:
         self._last_turn = 0

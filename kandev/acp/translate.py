@@ -11,7 +11,7 @@ from kandev.acp.values import Json, amount, count, fields, objects, text
 
 
 class Translator:
-    """For one session. `child` is the id of another session that a frame names, which is a subagent's."""
+    """Translates the frames of one session. `child` is the id of a subagent's session, if a frame names one."""
 
     def __init__(self) -> None:
         self.calls = Calls()
@@ -35,7 +35,7 @@ class Translator:
         return [self._todos.updated(params)] if isinstance(params.get("todos"), list) else []
 
     def permission(self, params: Json, child: str = "") -> tuple[PermissionRequest, Sequence[Event]]:
-        """The request, and what it tells about the calls."""
+        """Return the permission request, and the tool call events that it implies."""
         options = tuple(
             Option(item["optionId"], text(item.get("name")) or item["optionId"], text(item.get("kind")))
             for item in objects(params.get("options"))

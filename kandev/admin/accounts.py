@@ -65,7 +65,7 @@ class FailedSignInAdmin(NotEditable):
 
 @admin.register(Browser, site=site)
 class BrowserAdmin(NotEditable):
-    """Deleting one signs it out."""
+    """Deleting a browser signs it out."""
 
     fields = list_display = ("name", "user", "signed_in_at", "expire_date")
     list_select_related = ["user"]
@@ -74,7 +74,7 @@ class BrowserAdmin(NotEditable):
 
 @admin.register(Receipt, site=site)
 class ReceiptAdmin(NotEditable):
-    """Deleting one lets its request run again."""
+    """Deleting a receipt lets its request run again."""
 
     fields = list_display = ("user", "created_at")
     search_fields = ["user__username"]

@@ -36,7 +36,7 @@ class DeletedFilter(admin.SimpleListFilter):
 
 
 class SoftDeletedAdmin(ExplainedDeletion, RecordAdmin):
-    """A deleted record stays, to be read. The confirmation lists its dependents, so confirming forces it."""
+    """Shows deleted records read-only. The confirmation lists a record's dependents, so confirming forces deletion."""
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return not (obj and obj.deleted_at) and super().has_change_permission(request, obj)

@@ -48,7 +48,7 @@ class RecordAdmin(admin.ModelAdmin):
         return [*self.readonly_fields, *(self.fixed_fields if obj else ())]
 
     def before_write(self, request: HttpRequest, object_id: str | None) -> dict[str, Any]:
-        """Slow checks, which must not hold the write lock. The values that this returns replace the form's."""
+        """Run slow checks before the write lock is taken. The values that this returns replace the form's."""
         return {}
 
     def changeform_view(
@@ -82,10 +82,10 @@ class RecordAdmin(admin.ModelAdmin):
         return record
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        """`save_form` has done it."""
+        """Do nothing: `save_form` has saved the record."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        """`save_form` has done it."""
+        """Do nothing: `save_form` has saved the relations."""
 
     def construct_change_message(self, request: HttpRequest, form: Any, formsets: Any, add: bool = False) -> Any:
         if add:
@@ -93,7 +93,7 @@ class RecordAdmin(admin.ModelAdmin):
         return [{"changed": {"fields": [str(form[name].label) for name in form.changes]}}] if form.changes else []
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
-        """One at a time, so that each is announced."""
+        """Delete the records one at a time, so that each deletion is announced."""
         for record in queryset:
             self.delete_model(request, record)
 

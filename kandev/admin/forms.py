@@ -9,7 +9,7 @@ from kandev.errors import Refusal
 
 
 class RecordForm(DraftMixin, forms.ModelForm):
-    """Only parses. The service that it feeds validates, as it does for the pages and the API."""
+    """A form that only parses. The service that it calls validates, as it does for the pages and the API."""
 
     # Why the service refused this submission, when the form is drawn again to say so.
     refusal: Refusal | None = None
@@ -40,10 +40,10 @@ class RecordForm(DraftMixin, forms.ModelForm):
 
 
 def parsing_only(form: type[RecordForm], model: type[models.Model]) -> type[RecordForm]:
-    """The same form with its fields declared, and the model's own excluded.
+    """Return the form with its fields declared explicitly, and the model's fields excluded.
 
-    Django then neither validates the record nor changes it. It would judge every field, so a profile that was deleted
-    since would block a change to any other.
+    Django then neither validates the record nor changes it. It would validate every field, so a profile that was
+    deleted since would block a change to any other field.
     """
     meta = type("Meta", (), {"model": model, "exclude": [field.name for field in model._meta.get_fields()]})
     return type(form.__name__, (form,), {**form.base_fields, "Meta": meta})

@@ -7,7 +7,7 @@ from kandev.notifications.models import Event, Notification, Target
 
 @admin.register(Target, site=site)
 class TargetAdmin(NotEditable):
-    """Each user sets their own. Not even an admin sees a URL."""
+    """Notification targets, which each user sets for themselves. Not even an admin sees a URL."""
 
     list_display = ("name", "user", "masked_url", "last_sent_at", "last_error")
     fields = (*list_display, "last_error_at", *Event.values)

@@ -64,7 +64,7 @@ class WorkflowAdmin(RecordAdmin):
         return link_to_list(WorkflowStep, "Show steps", workflow__exact=workflow.pk)
 
     def create(self, user: User, values: dict[str, Any]) -> Workflow:
-        """With the default steps: a workflow without any could hold no task."""
+        """Create the workflow with the default steps, since one without steps could hold no task."""
         workflow = services.add_default_workflow(values.pop("workspace"), values.pop("name"))
         return records.update(workflow, **values)
 

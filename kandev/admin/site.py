@@ -17,7 +17,7 @@ class KandevAdmin(admin.AdminSite):
 
     @method_decorator(login_not_required)
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        """There is one way in, which limits guesses and takes one-time links."""
+        """Redirect to Kandev's own sign-in page, which limits password guesses and accepts one-time links."""
         if request.user.is_authenticated and not self.has_permission(request):
             raise Forbidden("Only an admin can open this. Ask one of your admins.")
         return redirect_to_login(request.GET.get("next", reverse("admin:index")))

@@ -38,7 +38,7 @@ def action(service: Callable[[User, Task], Task], verb: str, done: str) -> Any:
 
 @admin.action(description="Approve selected tasks", permissions=["change"])
 def approve(model_admin: admin.ModelAdmin, request: HttpRequest, tasks: QuerySet[Task]) -> HttpResponse | None:
-    """The list does not say what a task would run, so a page between does."""
+    """Approve tasks after a confirmation page, since the list does not show what each would run."""
 
     def as_shown(user: User, task: Task) -> Task:
         return approvals.approve_task(user, task, seen=request.POST.get(f"seen-{task.pk}", ""))
@@ -63,7 +63,7 @@ def _for_each(
     service: Callable[[User, Task], Task],
     done: str,
 ) -> None:
-    """One task that the service refuses does not hold up the others."""
+    """Apply the service to each task. A refusal for one task does not stop the others."""
     count = 0
     for task in tasks:
         try:

@@ -24,7 +24,7 @@ class Entry:
     setup: Callable[[LaunchOptions], Setup] = setups.plain
 
     def freedom(self, mode: str) -> int:
-        """A rank: the higher, the more the agent does unasked. A mode that we don't know is the freest."""
+        """Rank a mode: the higher, the more the agent does without asking. An unknown mode ranks highest."""
         mode = mode or self.ask_mode
         return self.modes.index(mode) if mode in self.modes else len(self.modes)
 

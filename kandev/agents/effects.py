@@ -18,7 +18,7 @@ Profile = AgentProfile | ExecutorProfile
 
 # The agent's process never sees these.
 NO_EFFECT = {"id", "created_at", "deleted_at", "name", "enabled", "prepare_script"}
-# A session is for one agent and a task has one executor. The limits rank these two, the mode and auto-approve.
+# A session has one agent and a task has one executor. The limits rank these two, the mode and auto-approve.
 OWNERS = {"agent", "executor"}
 RANKED = {"mode", "auto_approve"}
 # These choose how well the agent works, not what it may do.
@@ -26,7 +26,7 @@ NO_RIGHTS = {"model", "fallback_model", "auto_fallback", "config_options"}
 
 
 def launch_digest(profile: AgentProfile, executor_profile: ExecutorProfile | None) -> str:
-    """Differs when a running agent would no longer match its profiles."""
+    """Return a digest that changes when a running agent would no longer match its profiles."""
     values = [
         {field.name: value for field, value in _values(one, NO_EFFECT | OWNERS)} for one in (profile, executor_profile)
     ]
@@ -42,13 +42,13 @@ def unranked_rights(profile: Profile | None) -> dict[str, str]:
 
 
 def _values(profile: Profile | None, left_out: set[str]) -> list[tuple[Field, Any]]:
-    """Defaults are skipped, so that adding a field changes no digest."""
+    """Return the profile's fields and values. Defaults are skipped, so that adding a field changes no digest."""
     fields = [field for field in profile._meta.concrete_fields if field.name not in left_out] if profile else []
     return [(field, value) for field in fields if (value := getattr(profile, field.attname)) != field.get_default()]
 
 
 def _revealed(stored: env_vars.Stored) -> object:
-    """The same secret is sealed differently each time that it is entered."""
+    """Decrypt the variables if possible, since the same secret is encrypted differently each time."""
     try:
         return env_vars.reveal(stored)
     except Conflict:

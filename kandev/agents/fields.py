@@ -9,7 +9,7 @@ from kandev.agents.models import AgentProfile
 
 
 def validate_choosable(value: AgentProfile | str) -> None:
-    """A deleted profile can stay named but cannot be newly chosen."""
+    """Refuse a deleted profile as a new choice. Existing references to it stay."""
     profile = value if isinstance(value, AgentProfile) else AgentProfile.objects.get(pk=value)
     if profile.deleted_at:
         raise ValidationError(f"The profile “{profile.name}” is deleted. Choose another.")

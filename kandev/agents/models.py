@@ -28,7 +28,7 @@ class SoftDeletedQuerySet(db.QuerySet[S]):
 
 
 class SoftDeleted(Record):
-    """Deleting only marks the row, so that what named it keeps the id and fails closed."""
+    """A record whose deletion only marks the row, so that references keep the id and fail closed."""
 
     deleted_at = db.DateTimeField(null=True, blank=True, editable=False)
 
@@ -201,7 +201,7 @@ class AgentProfile(SoftDeleted, Configurable):
 
     @property
     def problem(self) -> str:
-        """Why it cannot run: `deleted`, `disabled`, or nothing."""
+        """Why the profile cannot run: `deleted`, `disabled`, or empty if it can."""
         return "deleted" if self.deleted_at else "" if self.enabled else "disabled"
 
     def require_usable(self) -> None:

@@ -75,7 +75,7 @@ def create_profile(user: User, agent: Agent, **fields: Any) -> AgentProfile:
 
 @transaction.atomic
 def duplicate_profile(user: User, profile: AgentProfile) -> AgentProfile:
-    """A copy with the same secrets, which nothing names yet."""
+    """Create a copy of the profile, with the same secrets."""
     require_admin(user)
     copy = AgentProfile.objects.get(pk=profile.pk)
     copy.pk, copy._state.adding = records.new_id(), True
@@ -112,10 +112,10 @@ def update_executor_profile(user: User, profile: ExecutorProfile, **changes: Any
 
 
 def dependents(profile: AgentProfile) -> list[Dependent]:
-    """Everything that would fail closed without this profile.
+    """Return everything that would fail closed without this profile.
 
-    Each model that points at a profile is asked, so a new one cannot be forgotten. One whose rows do not all
-    count narrows them in a `still_needing_profile` method of its query set.
+    Every model that references a profile is checked, so a new model cannot be forgotten. A model can narrow its rows
+    with a `still_needing_profile` method on its query set.
     """
     found: dict[Dependent, None] = {}
     for relation in AgentProfile._meta.get_fields(include_hidden=True):

@@ -49,7 +49,7 @@ def plain(launch: LaunchOptions) -> Setup:
 
 def claude(launch: LaunchOptions) -> Setup:
     options: dict[str, Any] = {
-        # A repository's settings can allow tools and add hooks. Its CLAUDE.md comes back as that of an added folder.
+        # A repository's settings can allow tools and add hooks, so they are off. Adding the folder keeps its CLAUDE.md.
         "settingSources": ["user"],
         "additionalDirectories": [str(launch.cwd)],
         "allowedTools": [f"mcp__{MCP_SERVER}"],
@@ -127,7 +127,7 @@ def opencode(launch: LaunchOptions) -> Setup:
 
 
 def _asking(rule: object) -> object:
-    """An OpenCode rule that asks, and keeps the user's denials and narrower patterns. The last match wins."""
+    """Return an OpenCode rule that asks, and keeps the user's denials and narrower patterns. The last match wins."""
     patterns = rule if isinstance(rule, dict) else {"*": rule}
     if patterns.get("*") == "deny":
         return rule

@@ -1,4 +1,4 @@
-"""Shapes of the values that end up on an agent's command line."""
+"""Validators for the values that end up on an agent's command line."""
 
 import shlex
 

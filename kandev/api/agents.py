@@ -83,7 +83,7 @@ def update_agent(request: Request, agent_id: str, body: AgentChanges) -> Agent:
 
 @router.delete("/agents/{agent_id}", response=Deleted)
 def delete_agent(request: Request, agent_id: str, force: bool = False) -> Deleted:
-    """Deletes its profiles too. One that is in use gives a 409 that lists its `dependents`, unless `force` is true."""
+    """Deletes the agent and its profiles. A profile in use gives a 409 that lists its `dependents`, unless forced."""
     services.delete_agent(request.auth, find(_agents(), agent_id), force=force)
     return Deleted()
 

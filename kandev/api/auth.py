@@ -1,4 +1,4 @@
-"""Who is calling. Only a token counts: a browser sends its cookie unasked, also for another site's page."""
+"""API authentication. Only tokens are accepted, since a browser also sends its cookie for another site's page."""
 
 from typing import Any, TypeVar
 

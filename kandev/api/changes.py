@@ -91,7 +91,7 @@ CommentList = listing("comments", CommentSchema)
 
 @router.get("/tasks/{task_id}/changes", response=ChangeList)
 def list_changes(request: Request, task_id: str, page: Query[Page]) -> Any:
-    """Everything since the merge base, committed or not."""
+    """Lists the files changed since the merge base, committed or not."""
     task = visible(request, Task, task_id)
     work = work_of(task.checkout)
     changes = work.changes if work else Changes("", "", [])

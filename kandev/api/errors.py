@@ -59,7 +59,7 @@ def _refused(request: HttpRequest, refusal: Refusal) -> JsonResponse:
 
 
 def _api_name(field: str) -> str:
-    """Services name a reference as its model does, and the API by its id."""
+    """Return the API's name for a model field: a reference is named by its id column."""
     if field == "user":  # the usage report's filter, which takes a name
         return field
     columns = (column for model in apps.get_models() for column in model._meta.concrete_fields)

@@ -52,7 +52,7 @@ class EventStreams:
         def hear(event: hub.Event) -> None:
             wanted = event.name != "message.updated" or followed is None or event.data["task_id"] in followed
             if wanted and queue.qsize() <= MAX_BACKLOG:
-                # A reader that far behind is cut off, and looks at everything again when it reconnects.
+                # A client that is this far behind is disconnected, and reloads everything when it reconnects.
                 queue.put_nowait(event if queue.qsize() < MAX_BACKLOG else None)
 
         async def watch() -> None:
@@ -61,7 +61,7 @@ class EventStreams:
             queue.put_nowait(None)
 
         with hub.listening(hear), hub.watching(followed):
-            # A page says when it was drawn, and hears at once if it has missed anything.
+            # A page sends the event position at which it was rendered, and is told at once if it missed any events.
             if "since" in query and query["since"] != [str(hub.position())]:
                 hear(hub.Event("stale", {}))
             audience = await in_thread(_audience, scope)

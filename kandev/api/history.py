@@ -38,7 +38,7 @@ class Undo(Body):
 
 @router.get("/history", response=listing("entries", EntrySchema, title="History"))
 def list_history(request: Request, page: Query[Page], kind: Kind | None = None, door: Source | None = None) -> Any:
-    """Newest first. A member sees their own settings and their workspaces."""
+    """Lists changes to settings, newest first. A member sees those of their own settings and their workspaces."""
     return page.of("entries", Entry.objects.listed(request.auth, kind=kind or "", source=door or ""))
 
 

@@ -52,8 +52,10 @@ class Pushed(BaseModel):
 
 
 class PushPreviewSchema(Schema):
-    base_commits: list[str] = Field(description="Those of the base that the remote lacks, which a push publishes too.")
-    fingerprint: str = Field(validation_alias="version", description="Of these and the changes. A push's `seen`.")
+    base_commits: list[str] = Field(description="The base's commits that the remote lacks. A push publishes them too.")
+    fingerprint: str = Field(
+        validation_alias="version", description="Identifies these and the changes. A push's `seen`."
+    )
 
 
 class MergePreviewSchema(Schema):
@@ -66,7 +68,7 @@ class MergePreviewSchema(Schema):
 
 @router.get("/tasks/{task_id}/outlook", response=MergePreviewSchema)
 def read_merge_preview(request: Request, task_id: str) -> MergePreview:
-    """What a merge would meet. `behind` and `conflicts` are worked out once nothing is unfinished or unresolved."""
+    """Previews a merge. `behind` and `conflicts` are computed only if nothing is unfinished or unresolved."""
     return preview_merge(visible(request, Task, task_id).checkout)
 
 
@@ -86,7 +88,7 @@ def update_from_base(request: Request, task_id: str, body: OnWhatWasSeen | None 
 
 @router.post("/tasks/{task_id}/merge", response=TaskSchema)
 def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
-    """Commits what is uncommitted and lands it on the base branch. A conflict is a 409 with `files`."""
+    """Commits any uncommitted work and merges it into the base branch. A conflict is a 409 with `files`."""
     body = body or Merge()
     return merging.merge(
         visible(request, Task, task_id).checkout, body.message, squash=body.strategy == "squash", seen=body.seen

@@ -59,13 +59,13 @@ class DetailedMessageSchema(MessageSchema):
 
 @router.get("/task-sessions/{session_id}/messages", response=listing("messages", MessageSchema))
 def list_messages(request: Request, session_id: str, page: Query[Page]) -> Any:
-    """Oldest first."""
+    """Lists the session's messages, oldest first."""
     return page.of("messages", visible(request, Session, session_id).messages.with_prompts().defer("detail"))
 
 
 @router.get("/tasks/{task_id}/messages", response=listing("messages", MessageSchema))
 def list_task_messages(request: Request, task_id: str, page: Query[Page]) -> Any:
-    """Those of all its sessions, and the prompts that wait for its first. Oldest first."""
+    """Lists the messages of all the task's sessions, and prompts that wait for its first session. Oldest first."""
     return page.of("messages", visible(request, Task, task_id).messages.with_prompts().defer("detail"))
 
 

@@ -64,13 +64,13 @@ def delete_profile(request: Request, profile_id: str, force: bool = False) -> De
 
 @router.post("/agent-profiles/{profile_id}/duplicate", response=ProfileSchema)
 def duplicate_profile(request: Request, profile_id: str) -> AgentProfile:
-    """The copy has the same secrets."""
+    """Creates a copy of the profile, with the same secrets."""
     return services.duplicate_profile(request.auth, _profile(profile_id))
 
 
 @router.get("/agent-profiles/{profile_id}/command", response=Preview)
 def preview_command(request: Request, profile_id: str) -> Preview:
-    """For admins. The command that it runs, and the names of the variables that Kandev adds."""
+    """For admins. Shows the command that the profile runs, and the names of the variables that Kandev adds."""
     require_admin(request.auth)
     return preview(_profile(profile_id))
 

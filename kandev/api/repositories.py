@@ -42,7 +42,7 @@ def list_repositories(request: Request, workspace_id: str, page: Query[Page]) ->
 
 @router.post("/workspaces/{workspace_id}/repositories", response=RepositorySchema)
 def add_repository(request: Request, workspace_id: str, body: NewRepository) -> Repository:
-    """With `url`, the answer comes once the clone is complete."""
+    """Adds a repository. With `url`, the response comes once the clone is complete."""
     return repositories.add(request.auth, visible(request, Workspace, workspace_id), **body.named())
 
 
@@ -58,7 +58,7 @@ def update_repository(request: Request, repository_id: str, body: RepositoryChan
 
 @router.get("/repositories/{repository_id}/branches", response=listing("branches", str))
 def list_branches(request: Request, repository_id: str) -> Any:
-    """Those that a task can start from, latest first."""
+    """Lists the branches that a task can start from, latest first."""
     names = branch_names(Path(visible(request, Repository, repository_id).local_path))
     return {"branches": names, "total": len(names)}
 
@@ -72,6 +72,6 @@ def suggest_folders(request: Request, path: str) -> Any:
 
 @router.delete("/repositories/{repository_id}", response=Deleted)
 def remove_repository(request: Request, repository_id: str) -> Deleted:
-    """Its folder is not touched. A repository that has tasks is kept, with a 409."""
+    """Removes the repository from Kandev, and leaves its folder alone. If it has tasks, the response is a 409."""
     services.remove_repository(visible(request, Repository, repository_id))
     return Deleted()

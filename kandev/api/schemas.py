@@ -38,7 +38,7 @@ class Body(BaseModel):
         return self.model_dump(exclude_unset=True)
 
     def changes(self, user: User, model: type[Configurable]) -> dict[str, Any]:
-        """The fields that the caller sent, if they may change them all."""
+        """Return the fields that the caller sent. Refuse if the caller may not change all of them."""
         require_may_change(user, model, self.model_fields_set)
         return self.named()
 

@@ -48,7 +48,7 @@ class SessionSchema(Schema):
 
 @router.get("/tasks/{task_id}/sessions", response=listing("sessions", SessionSchema))
 def list_sessions(request: Request, task_id: str, page: Query[Page]) -> Any:
-    """Oldest first."""
+    """Lists the task's sessions, oldest first."""
     return page.of("sessions", visible(request, Task, task_id).sessions.with_cost())
 
 
@@ -85,7 +85,7 @@ class TurnSchema(Schema):
 
 @router.get("/tasks/{task_id}/turns", response=listing("turns", TurnSchema))
 def list_turns(request: Request, task_id: str, page: Query[Page]) -> Any:
-    """Oldest first."""
+    """Lists the task's turns, oldest first."""
     turns = visible(request, Task, task_id).turns.filter(utility=False)
     return page.of("turns", turns.select_related("prompt__author", "session").defer("session__capabilities"))
 

@@ -81,14 +81,14 @@ def list_tasks(
     filters: Query[Filters],
     archived: Literal["false", "true", "all"] = "false",
 ) -> Any:
-    """Oldest first."""
+    """Lists the workspace's tasks, oldest first."""
     tasks = with_related(matching(visible(request, Workspace, workspace_id).tasks.all(), **filters.model_dump()))
     return page.of("tasks", tasks if archived == "all" else tasks.filter(archived_at__isnull=archived == "false"))
 
 
 @router.post("/tasks", response=TaskSchema)
 def create_task(request: Request, body: NewTask) -> Task:
-    """With no profile named, it takes its step's, its workflow's or its workspace's. Task Actions has no say here."""
+    """Creates a task. With no profile, it uses its step's, workflow's or workspace's. Task Actions does not apply."""
     return create.create_task(request.auth, **body.named())
 
 
@@ -108,16 +108,17 @@ def get_task(request: Request, task_id: str) -> TaskDetail:
 
 @router.patch("/tasks/{task_id}", response=TaskSchema)
 def update_task(request: Request, task_id: str, body: TaskChanges) -> Task:
-    """A new profile applies from the next turn. Clearing it goes back to the step's, workflow's or workspace's.
+    """Changes a task. A new profile applies from the next turn. Clearing it restores the default profile.
 
-    The repository and the base branch can change until the task has a folder.
+    The default is the step's, the workflow's or the workspace's. The repository and the base branch can change until
+    the task has a folder.
     """
     return editing.update_task(visible(request, Task, task_id), user=request.auth, **body.named())
 
 
 @router.delete("/tasks/{task_id}", response=Deleted)
 def delete_task(request: Request, task_id: str, force: bool = False, seen: str | None = None) -> Deleted:
-    """With its worktree and its branch. Work that is nowhere else makes it a 409 that lists it, unless forced.
+    """Deletes the task, its worktree and its branch. If work would be lost, a 409 lists it, unless forced.
 
     `seen` takes the `fingerprint` of that 409, so that nothing else is lost.
     """
@@ -160,14 +161,14 @@ def reject_task(request: Request, task_id: str, body: Seen | None = None) -> Tas
 
 @router.get("/tasks/{task_id}/descendants", response=listing("tasks", TaskSchema))
 def list_descendants(request: Request, task_id: str, page: Query[Page]) -> Any:
-    """Its subtasks and the tasks that its agent created, and theirs."""
+    """Lists the task's subtasks and the tasks that its agent created, recursively."""
     below = Task.objects.visible_to(request.auth) & tree.descendants(visible(request, Task, task_id))
     return page.of("tasks", with_related(below))
 
 
 @router.post("/tasks/{task_id}/stop-all", response=TaskSchema)
 def stop_tree(request: Request, task_id: str) -> Task:
-    """Stops the task and all that descend from it, and calls off their starts."""
+    """Stops the task and all its descendants, and cancels their pending starts."""
     return tree.stop_tree(visible(request, Task, task_id))
 
 
@@ -190,7 +191,7 @@ def summarise_task(request: Request, task_id: str) -> UtilityCall:
 
 @router.post("/tasks/{task_id}/move", response=TaskSchema)
 def move_task(request: Request, task_id: str, body: Move) -> Task:
-    """The step's events apply, so this may start the agent."""
+    """Moves the task to a step. The step's events apply, so this may start the agent."""
     task, step = visible(request, Task, task_id), visible(request, WorkflowStep, body.workflow_step_id)
     if "after_task_id" not in body.named():
         return flow.move_task(request.auth, task, step)
@@ -206,7 +207,7 @@ def duplicate_task(request: Request, task_id: str) -> Task:
 
 @router.post("/tasks/{task_id}/blockers", response=TaskSchema)
 def add_blocker(request: Request, task_id: str, body: Blocker) -> Task:
-    """The task's next turn then waits until that one is done. A cycle is refused."""
+    """Makes the task's next turn wait until the blocker is done. A cycle is refused."""
     return blockers.add_blocker(visible(request, Task, task_id), visible(request, Task, body.blocker_id))
 
 

@@ -42,7 +42,7 @@ for resource in (*RESOURCES, changes, history, merging, notifications, utilities
 
 routes = api.urls
 for route in routes[0]:
-    # Each route checks its caller itself, and none writes on the strength of a cookie.
+    # Each route authenticates its caller itself, and none accepts a cookie for a write.
     assert route.callback
     route.callback = login_not_required(csrf_exempt(idempotent(route.callback)))
 

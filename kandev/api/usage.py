@@ -75,7 +75,7 @@ class Usage(Schema):
 
 @router.get("/usage", response=Usage)
 def get_usage(request: Request, period: str = DEFAULT_PERIOD, user: str = "") -> Any:
-    """`period` is 7, 30, 90 or all. A member gets their own usage. An admin gets all, or names a `user`."""
+    """Reports usage. `period` is 7, 30, 90 or all. A member gets their own. An admin gets all, or names a `user`."""
     scope = scope_for(request.auth, period, user)
     more = {"since": scope.since, "until": scope.until, "today": today(scope), "deviations": deviations(scope)}
     return vars(report(scope)) | more
@@ -83,5 +83,5 @@ def get_usage(request: Request, period: str = DEFAULT_PERIOD, user: str = "") ->
 
 @router.get("/usage.csv")
 def export_usage(request: Request, period: str = DEFAULT_PERIOD, user: str = "") -> StreamingHttpResponse:
-    """The rows behind those figures, as CSV."""
+    """Exports the rows of the usage report as CSV."""
     return report_csv.download(scope_for(request.auth, period, user))

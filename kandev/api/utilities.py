@@ -91,7 +91,7 @@ def update_utility(request: Request, utility_id: str, body: UtilityChanges) -> U
 
 @router.post("/utility/agents/{utility_id}/reset", response=UtilitySchema)
 def reset_prompt(request: Request, utility_id: str) -> Utility:
-    """For admins. Gives a built-in its own prompt back."""
+    """For admins. Restores a built-in utility's original prompt."""
     return services.reset_prompt(request.auth, _utility(utility_id))
 
 
@@ -103,13 +103,13 @@ def delete_utility(request: Request, utility_id: str) -> Deleted:
 
 @router.get("/utility/agents/{utility_id}/calls", response=listing("calls", CallSchema))
 def list_calls(request: Request, utility_id: str, page: Query[Page]) -> Any:
-    """Newest first. A member sees only their own."""
+    """Lists the utility's calls, newest first. A member sees only their own."""
     return page.of("calls", _utility(utility_id).calls.visible_to(request.auth))
 
 
 @router.post("/utility/execute", response=Execution)
 def execute(request: Request, body: Execute) -> Any:  # type: ignore[valid-type]
-    """Waits for the answer. A call that fails, or may not run, has `success: false` and an `error`."""
+    """Runs a utility and waits for its answer. A failed or refused call has `success: false` and an `error`."""
     values = Body.named(body)
     return call_utility(request.auth, values.pop("utility_agent_id"), values)
 

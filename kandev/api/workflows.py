@@ -61,7 +61,7 @@ def list_workflows(request: Request, workspace_id: str, page: Query[Page]) -> An
 
 @router.post("/workspaces/{workspace_id}/workflows", response=WorkflowSchema)
 def create_workflow(request: Request, workspace_id: str, body: NewWorkflow) -> Workflow:
-    """`second-opinion` needs the profile that reviews."""
+    """Creates a workflow from a template. `second-opinion` needs `review_profile_id`."""
     return shipped.create_workflow(visible(request, Workspace, workspace_id), **body.named())
 
 
@@ -69,7 +69,7 @@ def create_workflow(request: Request, workspace_id: str, body: NewWorkflow) -> W
     "/workspaces/{workspace_id}/workflows/import", response=importing.Outcome, openapi_extra={"requestBody": YAML}
 )
 def import_workflows(request: Request, workspace_id: str, use_profile: Query[list[str]] = OMITTED) -> Any:
-    """The body is the file. `use_profile=KEY:ID` answers for a profile that a refusal listed; `KEY:` means none."""
+    """Imports the YAML file in the body. `use_profile=KEY:ID` maps a profile that a refusal listed, `KEY:` to none."""
     answers = {key: pk for key, _, pk in (answer.partition(":") for answer in use_profile or ())}
     return importing.import_workflows(visible(request, Workspace, workspace_id), request.body, answers)
 
@@ -98,7 +98,7 @@ def delete_workflow(request: Request, workflow_id: str) -> Deleted:
 
 @router.post("/workflows/{workflow_id}/steps", response=StepSchema)
 def add_step(request: Request, workflow_id: str, body: NewStep) -> WorkflowStep:
-    """It goes in before the last step, so that the tasks that are done stay done."""
+    """Adds a step before the last one, so that the tasks that are done stay done."""
     return workflows.add_step(visible(request, Workflow, workflow_id), **body.changes(request.auth, WorkflowStep))
 
 

@@ -35,7 +35,7 @@ def list_workspaces(request: Request, page: Query[Page]) -> Any:
 
 @router.post("/workspaces", response=WorkspaceSchema)
 def create_workspace(request: Request, body: NewWorkspace) -> Workspace:
-    """It starts with the default workflow: Backlog, In Progress, Review, Done."""
+    """Creates a workspace with the default workflow: Backlog, In Progress, Review, Done."""
     return services.create_workspace(request.auth, **body.changes(request.auth, Workspace))
 
 
@@ -51,6 +51,6 @@ def update_workspace(request: Request, workspace_id: str, body: WorkspaceChanges
 
 @router.delete("/workspaces/{workspace_id}", response=Deleted)
 def delete_workspace(request: Request, workspace_id: str) -> Deleted:
-    """For admins. A workspace that has tasks is kept, with a 409."""
+    """For admins. Deletes the workspace. If it has tasks, it is kept and the response is a 409."""
     services.delete_workspace(request.auth, visible(request, Workspace, workspace_id))
     return Deleted()

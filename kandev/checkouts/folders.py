@@ -1,4 +1,4 @@
-"""The folder in which a task's agent works. These run git: call them outside a write."""
+"""The folder in which a task's agent works. These functions run git, so call them outside a transaction."""
 
 import hashlib
 from pathlib import Path, PurePosixPath
@@ -32,22 +32,22 @@ if TYPE_CHECKING:
 
 
 def backend_of(task: "Task") -> Backend:
-    """What runs the task's commands and has its files."""
+    """Return the backend that runs the task's commands and has its files."""
     return BACKENDS[task.executor_id]
 
 
 def own_folder(checkout: Checkout) -> ExecutorPath:
-    """Where its worktree or its plain folder belongs."""
+    """Return the path of the checkout's worktree or plain folder, which may not exist yet."""
     return ExecutorPath(backend_of(checkout.task), PurePosixPath(settings.DATA_DIR, "worktrees", checkout.task_id))
 
 
 def working_folder(checkout: Checkout) -> ExecutorPath | None:
-    """Where its agent works, once that folder is complete."""
+    """Return the folder in which the agent works, or None until that folder is complete."""
     return own_folder(checkout) / checkout.path if checkout.path else None
 
 
 def archive_folder(checkout: Checkout) -> ExecutorPath:
-    """Where an archived task's ignored files wait."""
+    """Return the folder that stores an archived task's ignored files."""
     return on_this_machine(settings.DATA_DIR) / "archive" / checkout.task_id
 
 
@@ -56,12 +56,12 @@ def saved_ref(checkout: Checkout) -> str:
 
 
 def lock(task: "Task") -> FileLock:
-    """Held by whoever makes, frees or commits in the task's folder."""
+    """Return the lock for creating, freeing or committing in the task's folder."""
     return FileLock(Path(settings.DATA_DIR, "locks", f"task-{task.pk}"))
 
 
 def repository_lock(checkout: Checkout) -> Path:
-    """By folder, since several workspaces can have the same repository."""
+    """Return the repository's lock file. It is named by folder, since workspaces can share a repository."""
     folder = checkout.repository.local_path if checkout.repository else ""
     return Path(settings.DATA_DIR, "locks", f"repository-{hashlib.sha256(folder.encode()).hexdigest()[:16]}")
 
@@ -71,7 +71,7 @@ def is_worktree(folder: ExecutorPath) -> bool:
 
 
 def has_folder(checkout: Checkout) -> bool:
-    """Also one that is half made, or that archiving has freed."""
+    """Return whether the checkout has a folder, counting one that is half made or that archiving has freed."""
     return bool(checkout.path or checkout.branch) or own_folder(checkout).exists()
 
 
@@ -92,7 +92,7 @@ def ensure_folder(checkout: Checkout, check: Check = always_wanted) -> ExecutorP
 
 
 def refresh_base(checkout: Checkout, check: Check = always_wanted) -> None:
-    """In a clone of Kandev's own, bring the base branch up to date. A parent's branch is its agent's to move."""
+    """Update the base branch if Kandev cloned the repository. A parent task's branch is left to its agent."""
     if not (checkout.repository and checkout.repository.is_clone):
         return
     if (parent := _parent(checkout)) and parent.branch == checkout.base_branch:
@@ -102,7 +102,7 @@ def refresh_base(checkout: Checkout, check: Check = always_wanted) -> None:
 
 
 def _discard_half_made(checkout: Checkout) -> None:
-    """No agent has worked in such a worktree. The git that was adding it may have outlived the server."""
+    """Remove a worktree whose creation was interrupted. The git process that was adding it may still be running."""
     if is_half_made(folder := own_folder(checkout)):
         folder.backend.end_processes(_git_marker(checkout))
         remove_worktree(_root(checkout), folder, lock=repository_lock(checkout))
@@ -152,7 +152,7 @@ def _add_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> Non
 
 
 def _follow_parent(checkout: Checkout, check: Check) -> None:
-    """A subtask that was made before its parent had a branch starts from that branch after all."""
+    """Use the parent's branch as the base, for a subtask that was created before its parent had a branch."""
     parent = _parent(checkout) if checkout.base_follows_parent else None
     if parent is None:
         return

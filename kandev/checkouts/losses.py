@@ -1,4 +1,4 @@
-"""What deleting a task would destroy. This runs git: call it outside a write."""
+"""What deleting a task would destroy. This runs git, so call it outside a transaction."""
 
 import os
 from dataclasses import dataclass
@@ -52,13 +52,13 @@ def _files_and_commits(checkout: Checkout, folder: ExecutorPath, archive: Execut
         changed = [os.fsdecode(name) for name in changes.uncommitted_names(folder)]
         names = changed + names + saving.inner_work(folder)
         names += ignored.not_in(root, ignored.worth_keeping(folder), folder)
-        return list(dict.fromkeys(names)), _commits_nowhere_else(checkout, folder, "HEAD")
+        return list(dict.fromkeys(names)), _unmerged_commits(checkout, folder, "HEAD")
     if saved := checkout.saved_work:
         names = [file.path for file in changes.between(root, f"{saved}^1", saved).files] + names
-    return list(dict.fromkeys(names)), _commits_nowhere_else(checkout, root)
+    return list(dict.fromkeys(names)), _unmerged_commits(checkout, root)
 
 
-def _commits_nowhere_else(checkout: Checkout, folder: ExecutorPath, *tips: str) -> list[str]:
+def _unmerged_commits(checkout: Checkout, folder: ExecutorPath, *tips: str) -> list[str]:
     # A squashed commit counts as merged, though no other branch has it.
     elsewhere = [f"--exclude={checkout.branch}", "--branches", "--remotes", *filter(None, [checkout.merged_head])]
     options = ("--ignore-missing", "--no-merges", "--format=%h %s")

@@ -8,7 +8,7 @@ from kandev.projects.models import Repository
 
 class CheckoutQuerySet(models.QuerySet["Checkout"]):
     def first_of_task(self, field: str) -> models.Subquery:
-        """For a query of tasks: this field of each one's first checkout."""
+        """Return a subquery for this field of each task's first checkout."""
         return models.Subquery(self.filter(task=models.OuterRef("pk")).values(field)[:1])
 
 

@@ -1,4 +1,4 @@
-"""Freeing and deleting a checkout's folder. These run git: call them outside a write."""
+"""Freeing and deleting a checkout's folder. These functions run git, so call them outside a transaction."""
 
 import logging
 from pathlib import Path
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def left_in_place() -> QuerySet[Checkout]:
-    """Those of archived tasks whose worktree has yet to be freed."""
+    """Return the checkouts of archived tasks whose worktree has not been freed yet."""
     return Checkout.objects.filter(task__archived_at__isnull=False, kept_reason="").exclude(path="").exclude(branch="")
 
 
@@ -44,7 +44,7 @@ def free_folder(checkout: Checkout) -> None:
 
 
 def delete_folder(checkout: Checkout) -> None:
-    """Remove its folder, saved work and branch. The caller holds the task's folder lock."""
+    """Remove the checkout's folder, saved work and branch. The caller holds the task's folder lock."""
     checkout.refresh_from_db()
     root = Path(checkout.repository.local_path) if checkout.repository and checkout.branch else None
     remove_worktree(root, folders.own_folder(checkout), lock=folders.repository_lock(checkout))

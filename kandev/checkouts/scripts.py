@@ -1,4 +1,4 @@
-"""The scripts that set a task's folder up. Call them outside a write."""
+"""The scripts that set up a task's folder. Run them outside a transaction."""
 
 from collections.abc import Callable, Mapping
 
@@ -20,7 +20,7 @@ OUTPUT_IN_ERROR = 4000
 
 
 def run_scripts(checkout: Checkout, session: Session, env: Mapping[str, str], check: Callable[[], None]) -> None:
-    """Run them once for each new folder. `check` raises once the session has been stopped."""
+    """Run the set-up and prepare scripts, once for each new folder. `check` raises if the session is stopped."""
     if checkout.prepared or not (scripts := _scripts(checkout)):
         return
     variables = checkout.task.executor_profile.env_vars if checkout.task.executor_profile else []

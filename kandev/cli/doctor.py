@@ -120,7 +120,7 @@ def _probed(agent: Agent) -> Agent:
 
 def _profiles() -> Iterator[Finding]:
     for profile in AgentProfile.objects.select_related("agent"):
-        yield from _stranded(profile) if profile.problem else _profile(profile)
+        yield from _unusable_profile(profile) if profile.problem else _profile(profile)
     if not AgentProfile.objects.usable().exists():
         yield Finding(NOTE, "No profile can be picked yet", "Add one under Settings → Agents and profiles.")
     for executor in ExecutorProfile.objects.all():
@@ -139,7 +139,7 @@ def _profile(profile: AgentProfile) -> Iterator[Finding]:
         yield Finding(OK, f"{profile.name}: {profile.agent.name}, {profile.model or 'default model'}")
 
 
-def _stranded(profile: AgentProfile) -> Iterator[Finding]:
+def _unusable_profile(profile: AgentProfile) -> Iterator[Finding]:
     if found := dependents(profile):
         names = "".join(f"{item.kind} “{item.name}” ({item.url})\n" for item in found)
         way_out = "Give each another profile." if profile.deleted_at else "Enable it, or give each another profile."
@@ -147,7 +147,7 @@ def _stranded(profile: AgentProfile) -> Iterator[Finding]:
 
 
 def _utilities() -> Iterator[Finding]:
-    """With the owner's default profile. Each member has their own."""
+    """Check the utilities against the owner's default profile. Each member has their own default."""
     preferences = UserSettings.objects.filter(user=find_owner()).first()
     default = preferences.default_utility_agent_profile if preferences else None
     names = defaultdict(list)

@@ -33,12 +33,12 @@ def restore(path: Path) -> None:
         backups.put_back_files(Path(scratch))
         copying.copy_rows(alias, DEFAULT_DB_ALIAS)
     recover()
-    # They may have run since the backup was made, so none starts unasked.
+    # Queued tasks may have run since the backup was made, so none starts automatically.
     for task in Task.objects.filter(state=TaskState.QUEUED):
         stop_task(task)
 
 
 def _forget_processes(alias: str) -> None:
-    """They may still be running, for the installation that the backup came from."""
+    """Clear the stored process markers: those processes may still run for the installation that was backed up."""
     Session.objects.using(alias).update(process_marker="", process_group=None, token_digest="")
     UtilityCall.objects.using(alias).update(process_marker="")

@@ -61,10 +61,10 @@ class Server(uvicorn.Server):
 def serve(host: str, port: int, *, open_browser: bool, agents: bool = True) -> None:
     if not agents:
         _require_postgres("--no-agents")
-    with _only_server(), _listen(host, port) as listener:
+    with _server_lock(), _listen(host, port) as listener:
         migrate()
         recover()
-        address.remember(local_url := _answer_at(host, *listener.getsockname()[:2]))
+        address.remember(local_url := _allow_hosts(host, *listener.getsockname()[:2]))
         link = address.public_url() + issue_link(ensure_owner())
 
         def announce() -> None:
@@ -92,8 +92,8 @@ def _require_postgres(what: str) -> None:
         )
 
 
-def _only_server() -> AbstractContextManager[object]:
-    """On SQLite, events stay within one process, so there can be only one."""
+def _server_lock() -> AbstractContextManager[object]:
+    """Take the data folder's server lock. On SQLite, events stay within one process, so only one server may run."""
     if between_processes.shared():
         return nullcontext()
     try:
@@ -119,7 +119,7 @@ def _own_addresses() -> list[str]:
     ]
 
 
-def _answer_at(host: str, bound: str, port: int) -> str:
+def _allow_hosts(host: str, bound: str, port: int) -> str:
     """Allow the names under which this server can be reached. Returns its address for this machine's own agents."""
     everywhere = ipaddress.ip_address(bound).is_unspecified
     numbers = _own_addresses() if everywhere else [bound]

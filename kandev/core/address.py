@@ -41,5 +41,5 @@ def public_url() -> str:
 
 
 def url_for_others() -> str:
-    """For a link that is opened on another device, where loopback is of no use."""
+    """Return the base URL for a link that is opened on another device, where a loopback address would not work."""
     return settings.PUBLIC_URL or settings.NETWORK_URL or public_url()

@@ -15,11 +15,11 @@ from kandev.core import address, copying
 from kandev.errors import Conflict, Invalid
 
 DATABASE = "kandev.sqlite3"
-BESIDE_IT = ("secrets.key", "session.key", "archive")
+EXTRA_FILES = ("secrets.key", "session.key", "archive")
 
 
-def back_up(path: Path, *, parts: tuple[str, ...] = BESIDE_IT) -> None:
-    """Consistent also while Kandev runs. The file appears whole or not at all, and only its owner can read it."""
+def back_up(path: Path, *, parts: tuple[str, ...] = EXTRA_FILES) -> None:
+    """Write a consistent backup, even while Kandev runs. The file is written atomically, readable only by its owner."""
     if os.path.lexists(path):
         raise Conflict(f"{path} exists already. Choose another name, or delete it first.")
     try:
@@ -49,8 +49,8 @@ def unpack(path: Path, folder: Path) -> Path:
         with tarfile.open(path) as tar:
             tar.extractall(
                 folder,
-                [one for one in tar if Path(one.name).parts[:1] in [(name,) for name in (DATABASE, *BESIDE_IT)]],
-                filter=_inside,
+                [one for one in tar if Path(one.name).parts[:1] in [(name,) for name in (DATABASE, *EXTRA_FILES)]],
+                filter=_tar_filter,
             )
         if not all(
             (folder / name).is_file() and not (folder / name).is_symlink() for name in (DATABASE, "secrets.key")
@@ -68,13 +68,13 @@ def unpack(path: Path, folder: Path) -> Path:
 
 
 def put_back_files(folder: Path) -> None:
-    # A folder that has been served may belong to another database, whose secrets need the key that is there.
+    # A data folder that a server has used may belong to another database, whose secrets need the key in it.
     if address.has_served() and (folder / "secrets.key").read_text().strip() != settings.SECRETS_KEY:
         raise Conflict(
             f"The data folder {settings.DATA_DIR} holds the key of another installation, and a restore would "
             "replace it. Set KANDEV_DATA_DIR to an empty folder."
         )
-    for name in BESIDE_IT:
+    for name in EXTRA_FILES:
         source, target = folder / name, settings.DATA_DIR / name
         if source.is_dir():
             target.mkdir(exist_ok=True)
@@ -85,8 +85,8 @@ def put_back_files(folder: Path) -> None:
             source.replace(target)
 
 
-def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
-    """Among a task's ignored files, a symbolic link may point anywhere. Nothing else may leave the folder."""
+def _tar_filter(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+    """Filter tar members so that none leaves the folder. A task's ignored symbolic links may point anywhere."""
     parts = Path(member.name).parts
     is_kept_link = member.issym() and parts[0] == "archive" and len(parts) > 2 and ".." not in parts
     return (tarfile.tar_filter if is_kept_link else tarfile.data_filter)(member, folder)

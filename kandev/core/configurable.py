@@ -34,7 +34,7 @@ class Configurable(Record):
 
     @classmethod
     def members_read(cls, name: str) -> bool:
-        """A reference may be named with or without `_id`."""
+        """Return whether members may read this field. A reference may be named with or without `_id`."""
         return cls._meta.get_field(name).name in cls.MEMBERS_READ
 
     @classmethod

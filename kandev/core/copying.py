@@ -19,7 +19,7 @@ BATCH = 2000
 
 @contextmanager
 def opened(path: Path) -> Iterator[str]:
-    """The alias under which a SQLite file is Django's second database."""
+    """Open a SQLite file as Django's second database, and yield its alias."""
     connections.settings[FILE] = connections.configure_settings({"default": database.sqlite(path)})["default"]
     try:
         yield FILE

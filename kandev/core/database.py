@@ -8,7 +8,7 @@ from kandev.errors import Invalid
 
 BUSY_SECONDS = 20
 POOL_SIZE = 20
-# When a machine is cut off, it notices first and stops its agents. Within half a minute the database frees its locks.
+# A machine that is cut off notices first, and stops its agents. Within half a minute the database frees its locks.
 CONNECTION = {
     "connect_timeout": 10,
     "keepalives_idle": 5,

@@ -35,7 +35,7 @@ class Space:
 
     @property
     def full(self) -> bool:
-        """Too little is left for an agent to work in."""
+        """Whether too little space is left for an agent to work."""
         return self.free < self.needed
 
     @property
@@ -49,7 +49,7 @@ def space() -> Space:
 
 
 def require_space() -> None:
-    """Call before an agent starts: on a full disk, its work and what it says could not be kept."""
+    """Refuse if the disk is full. Call it before an agent starts, since its work and output could not be kept."""
     if problem := space().problem:
         raise DiskFull(f"{problem} No agent starts until there is room. {FREE_SPACE}")
 
@@ -66,7 +66,7 @@ def make_room(*, for_agents: bool = False) -> None:
 
 
 def refill_reserve() -> None:
-    """Make the reserve whole, unless that would fill the disk."""
+    """Restore the reserve file to its full size, unless that would fill the disk."""
     with suppress(OSError), _reserve_file().open("ab") as file:  # it is tried again later
         now, size = space(), file.tell()
         if 0 < (missing := now.reserve - size) <= now.free - now.needed:

@@ -42,7 +42,7 @@ class FieldStatus:
 
 
 def compare(*, baseline: str, saved: str, submitted: str, conflict: str = "") -> FieldStatus:
-    """Where one field stands. `conflict` is what the page already said of it."""
+    """Return the status of one field. `conflict` is the conflict that the page already showed for it."""
     if submitted in (baseline, saved):
         return FieldStatus()
     return FieldStatus(changed=True, conflict=conflict if baseline == saved else SHOWN)
@@ -194,5 +194,5 @@ def _text(data: dict[str, list[str]]) -> str:
 
 
 def _lines(text: str) -> str:
-    """Browsers submit every line break as CRLF."""
+    """Normalise line breaks, which browsers submit as CRLF."""
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -37,7 +37,7 @@ def require_known(alias: str = DEFAULT_DB_ALIAS) -> MigrationExecutor:
 
 
 def migrate() -> None:
-    """Commands that start together take turns."""
+    """Back up and migrate the database if needed. A file lock serialises commands that start together."""
     with FileLock(settings.DATA_DIR / "migrate.lock"):
         executor = require_known()
         if not _has_pending(executor):
@@ -68,7 +68,7 @@ def _back_up_first() -> Path:
 
 
 def _dump(path: Path) -> None:
-    """Our own backup reads through today's models, which do not fit a database that is not yet migrated."""
+    """Back up with `pg_dump`. Kandev's own backup uses the current models, which do not fit an unmigrated database."""
     given = connection.settings_dict
     env = {
         "PGDATABASE": given["NAME"],

@@ -42,7 +42,7 @@ class Record(models.Model):
             raise self.deleted_error() from None
 
     def deleted_error(self) -> NotFound:
-        """For a request that found the record, and then lost a race with its deletion."""
+        """Return the error for a record that was deleted after the request found it."""
         return NotFound(f"That {self._meta.verbose_name} has just been deleted.")
 
     def announce(self, change: str) -> None:
@@ -65,7 +65,7 @@ class Record(models.Model):
 
 
 def text_problem(text: str) -> str:
-    """Why the database cannot hold this text, or nothing."""
+    """Return why the database cannot store this text, or ""."""
     if len(text) > MAX_TEXT:
         return f"This is {len(text):,} characters long. Shorten it to {MAX_TEXT:,}."
     if "\0" in text or text.encode(errors="replace").decode() != text:
@@ -83,7 +83,7 @@ def create(record: M) -> M:
 def update(record: M, **changes: Any) -> M:
     """Validate and store the named fields, and leave the others as they now are in the database.
 
-    Fields that are not named are not judged either: a stale value in one never blocks a change to another.
+    Other fields are not validated either, so a stale value in one never blocks a change to another.
     """
     record.refresh_from_db(from_queryset=type(record)._base_manager.select_for_update())
     if not changes:
@@ -118,7 +118,7 @@ def find(records: models.QuerySet[M], pk: object) -> M:
 
 
 def _store(record: models.Model, exclude: set[str], **how: Any) -> None:
-    """The database judges the constraints. Django's slower check of them runs only to put a breach into words."""
+    """Validate and save. The database checks constraints. Django's slower check runs only to explain a violation."""
     try:
         try:
             with transaction.atomic():

@@ -14,7 +14,7 @@ _pool = ThreadPoolExecutor(8, thread_name_prefix="database")
 
 
 async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """For short work. A stop goes through this pool, so nothing that runs git or waits for a process may."""
+    """Run short work in the shared pool. Stops use this pool, so never run git or wait for a process in it."""
 
     def run() -> T:
         try:
@@ -26,7 +26,7 @@ async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) 
 
 
 async def in_own_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """For work that can take long, such as git or a script. It shares no pool, so it holds nothing else up."""
+    """Run slow work, such as git or a script, in a thread of its own, so that it delays nothing else."""
 
     def run() -> T:
         try:

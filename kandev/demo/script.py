@@ -63,7 +63,7 @@ def _frame(turn: Turn, rest: str) -> None:
 
 
 def _stream(turn: Turn, rest: str) -> None:
-    """N numbered chunks of one message, RATE a second; without a rate, as fast as they go."""
+    """Send N numbered chunks of one message, RATE a second, or as fast as possible without a rate."""
     total, _, rate = rest.partition(" ")
     interval = 1 / float(rate) if float(rate or 0) else 0
     message_id, start = uuid4().hex, time.monotonic()

@@ -53,7 +53,10 @@ class Session:
         return {"configOptions": options}
 
     def choose(self, setting: str, value: str) -> None:
-        """Like some real agents, it takes any model id, also one that it never offered."""
+        """Change a setting.
+
+        Like some real agents, the demo agent accepts any model id, even one that it never offered.
+        """
         allowed = {"model": [value], "mode": list(MODES), "effort": list(EFFORTS)}.get(setting, [])
         if value not in allowed or value in self.flags.refuse:
             raise RpcError(-32602, f"Cannot set {setting} to {value}")

@@ -42,7 +42,7 @@ FIRST_CODE = "WELCOME10"
 
 
 def prompt_for(basket: str) -> str:
-    """It asks for a code that this `basket.py` lacks, so there is work to do after a merge too."""
+    """Return a prompt for a code that this `basket.py` lacks, so that there is work to do after a merge too."""
     taken = codes_in(basket)
     codes = (f"ENCORE{number}" if number else FIRST_CODE for number in count())
     return PROMPT.format(code=next(code for code in codes if code not in taken))

@@ -18,7 +18,7 @@ SOURCES = {
     "workspace": "it is the workspace's default",
 }
 
-# Words by which it knows Kandev's own prompts.
+# Phrases by which the demo agent recognises Kandev's own prompts.
 REPORT = "Your subtasks have come to rest"
 COMMENTS = "Please address these comments"
 UTILITY = f"<task>\n{shop.TITLE}"
@@ -68,7 +68,7 @@ def _start_of(prompt: str) -> str:
 
 
 def _code_of_the_task(turn: Turn) -> str:
-    """Nothing, outside the sample project."""
+    """Return the discount code that the task asks for, or "" outside the sample project."""
     prompts = (one["content"]["text"] for one in turn.session.history if one["sessionUpdate"] == "user_message_chunk")
     return next(filter(None, map(shop.code_asked_for, prompts)), "")
 

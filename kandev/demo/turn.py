@@ -31,7 +31,7 @@ class Turn:
             raise Cancelled
 
     def pause(self, seconds: float) -> None:
-        """A wait that is only there for a person to follow along."""
+        """Wait, only so that a person can follow along."""
         self.sleep(seconds * self._pace)
 
     def say(self, words: str) -> None:
@@ -71,7 +71,7 @@ class Turn:
         return True
 
     def run(self, command: str) -> None:
-        """Only pretend: nothing is run."""
+        """Pretend to run a command. Nothing is run."""
         call_id = self._announce(title=command, kind="execute", rawInput={"command": command})
         if self.session.mode == "ask" and not self._permitted(call_id):
             self._finish(call_id, False, "Permission was refused.")
@@ -79,7 +79,7 @@ class Turn:
             self._finish(call_id, True, "The demo agent runs no commands, so this output is made up.")
 
     def read(self, name: str) -> None:
-        """Only pretend: it never asks, so it must not show a real file."""
+        """Pretend to read a file. This never asks for permission, so it must not show a real file."""
         locations = [{"path": str(self.session.cwd / name)}]
         call_id = self._announce(title=f"Read {name}", kind="read", rawInput={"path": name}, locations=locations)
         self._finish(call_id, True, "The demo agent reads no files, so this content is made up.")

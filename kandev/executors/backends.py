@@ -6,7 +6,7 @@ from kandev.executors.base import Arguments, Backend, Command, R
 
 
 class ThisMachine(Backend):
-    """Runs commands as they are, with the rights of the user who runs Kandev."""
+    """Runs commands directly, with the rights of the user who runs Kandev."""
 
     def command(self, wanted: Command) -> Command:
         return wanted

@@ -1,4 +1,4 @@
-"""What every backend does. A new one implements `command`, and inherits the rest."""
+"""The base class of backends. A new backend implements `command`, and inherits the rest."""
 
 import ast
 import asyncio

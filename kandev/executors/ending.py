@@ -14,10 +14,10 @@ GRACE_SECONDS = 1.5
 
 
 def end_processes(marker: str, pgid: int | None, *, group_is_ours: bool = False) -> None:
-    """End what carries the marker, what is in the process group, and their descendants.
+    """End the processes that carry the marker or are in the process group, and their descendants.
 
-    A stored `pgid` may belong to a stranger by now. Unless the caller vouches for it, the group counts only
-    while one of its members carries the marker.
+    A stored `pgid` may have been reused by now. Unless `group_is_ours`, the group is ended only if one of its members
+    carries the marker.
     """
     found: set[psutil.Process] = set()
     # The last round catches what was forked while the one before it ran.

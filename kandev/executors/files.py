@@ -49,7 +49,7 @@ def digests(folder: str, names: Sequence[str]) -> list[str]:
 
 
 def read(path: str) -> bytes:
-    """Empty where there is no such file."""
+    """Return the file's content, or empty bytes if there is no such file."""
     return Path(path).read_bytes() if _kind(Path(path), True) == "file" else b""
 
 
@@ -72,7 +72,7 @@ def rename(path: str, to: str) -> None:
 
 
 def remove(path: str) -> None:
-    """A file, or as much of a folder as can be removed. It may be missing."""
+    """Remove a file, or as much of a folder as possible. A missing path is ignored."""
     if _kind(Path(path), False) == "folder":
         shutil.rmtree(path, ignore_errors=True)
     else:
@@ -81,7 +81,7 @@ def remove(path: str) -> None:
 
 def copy(folder: str, names: Sequence[str], to: str, follow_links: bool) -> None:
     for name in names:
-        shutil.copy2(Path(folder, name), _make_room(to, name), follow_symlinks=follow_links)
+        shutil.copy2(Path(folder, name), _prepare_path(to, name), follow_symlinks=follow_links)
 
 
 def pack(folder: str, names: Sequence[str], follow_links: bool) -> list[tuple[int, int, bytes]]:
@@ -96,7 +96,7 @@ def pack(folder: str, names: Sequence[str], follow_links: bool) -> list[tuple[in
 
 def unpack(folder: str, packed: dict[str, tuple[int, int, bytes]]) -> None:
     for name, (mode, time, content) in packed.items():
-        path = _make_room(folder, name)
+        path = _prepare_path(folder, name)
         if stat.S_ISLNK(mode):
             path.symlink_to(os.fsdecode(content))
         else:
@@ -106,8 +106,8 @@ def unpack(folder: str, packed: dict[str, tuple[int, int, bytes]]) -> None:
             os.utime(path, ns=(time, time))
 
 
-def _make_room(folder: str, name: str) -> Path:
-    """The path for a new file. A link in the folder must not lead the write out of it."""
+def _prepare_path(folder: str, name: str) -> Path:
+    """Prepare the path for a new file. Refuse it if a link would lead the write out of the folder."""
     path = Path(folder, name)
     if path.name == ".." or not path.parent.resolve().is_relative_to(Path(folder).resolve()):
         raise PermissionError(errno.EPERM, f"It leads out of {folder}", name)

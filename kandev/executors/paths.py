@@ -14,7 +14,9 @@ FILES_AT_ONCE = 100
 
 @dataclass(frozen=True)
 class ExecutorPath:
-    """It is not path-like on purpose: `open` and `shutil` refuse it, since the file need not be on this machine.
+    """A path on a backend.
+
+    It is not path-like, so `open` and `shutil` refuse it: the file may be on another machine.
 
     A method that takes `names` is one call to the backend for all of them. `files` says what each returns.
     """

@@ -37,7 +37,7 @@ def run_process(
     stdin: bytes = b"",
     watch: Callable[[str], None] | None = None,
 ) -> Finished:
-    """`watch` is given the end of the output so far, now and then. If it raises, the command is killed."""
+    """Run a command to its end. `watch` regularly gets the latest output. If it raises, the command is killed."""
     # Files, not pipes: a daemon that the command leaves behind would hold a pipe open.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         given.write(stdin)
@@ -60,7 +60,7 @@ def run_process(
         timer.daemon = True
         timer.start()
         try:
-            while watch and not _ends_soon(process):
+            while watch and not _wait_briefly(process):
                 watch(_end_of(output) + _end_of(errors))
         except BaseException:
             kill(signal.SIGTERM)  # on which git clears its lock files and half-made clones away
@@ -79,14 +79,14 @@ def masked(output: str, secrets: Iterable[str]) -> str:
     return output
 
 
-def _ends_soon(process: subprocess.Popen[bytes]) -> bool:
+def _wait_briefly(process: subprocess.Popen[bytes]) -> bool:
     with suppress(subprocess.TimeoutExpired):
         process.wait(WATCH_SECONDS)
     return process.returncode is not None
 
 
 def _end_of(file: IO[bytes]) -> str:
-    """Without moving the file's position, at which the command is still writing."""
+    """Read the end of the file without moving its position, at which the command is still writing."""
     start = max(os.fstat(file.fileno()).st_size - WATCHED_BYTES, 0)
     return os.pread(file.fileno(), WATCHED_BYTES, start).decode(errors="replace")
 

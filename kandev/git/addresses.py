@@ -9,12 +9,12 @@ TRANSPORTS = ("https", "http", "ssh", "file")
 MAX_LENGTH = 2000
 WITH_SCHEME = re.compile(rf"(?:{'|'.join(TRANSPORTS)})://(?![-@])(?![^/]*@-).+")
 SCP_LIKE = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]+:(?![-:]|//)[^@]+")
-# The second choice is a password with a slash in it, which is told from a port by not being a number.
+# The second alternative matches a password with a slash in it, which differs from a port by not being a number.
 CREDENTIALS = re.compile(r"([a-z][a-z0-9+]{0,20})://([^/:\s\[]*:(?!\d*/)\S*|[^/\s]*)@", re.IGNORECASE)
 
 
 def is_address(typed: str) -> bool:
-    """As for git, a colon before the first slash tells an address from a path."""
+    """Return whether this is an address rather than a path. As in git, an address has a colon before any slash."""
     return ":" in typed.partition("/")[0]
 
 
@@ -31,7 +31,10 @@ def checked_address(typed: str) -> str:
 
 
 def without_credentials(text: str) -> str:
-    """Over HTTP the user name is often a token, so only SSH keeps it."""
+    """Remove credentials from the addresses in the text.
+
+    Only SSH keeps the user name, which over HTTP may be a token.
+    """
 
     def bare(found: re.Match[str]) -> str:
         return f"ssh://{found[2].partition(':')[0]}@" if found[1] == "ssh" else f"{found[1]}://"

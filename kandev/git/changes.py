@@ -29,7 +29,7 @@ class FileChange:
     new_blob: str
 
     def blob(self, side: str) -> str:
-        """The content of the `old` or `new` side, if that is text."""
+        """Return the blob id of the `old` or `new` side, or "" if that is not text."""
         blob, mode = (self.old_blob, self.old_mode) if side == "old" else (self.new_blob, self.new_mode)
         return "" if self.binary or mode == SUBMODULE else blob
 
@@ -43,13 +43,13 @@ class FileChange:
 
     @property
     def version(self) -> str:
-        """Differs whenever what there is to review differs."""
+        """A value that changes whenever the file's diff does."""
         return f"{self.old_blob[:12]}-{self.new_blob[:12]}-{self.new_mode}"
 
 
 @dataclass(frozen=True)
 class Changes:
-    """Between two objects that never change, so whatever is read from them later still fits."""
+    """The changes between two git objects. Those are immutable, so later reads still match this list."""
 
     since: str
     tree: str
@@ -74,7 +74,7 @@ def scratch_index(folder: ExecutorPath, *, whole: bool = False) -> Iterator[Mapp
     """The environment for a copy of the index with everything added. The real one is not touched, or locked."""
     with temporary_folder(folder.backend, "kandev-index-") as scratch:
         env = {"GIT_INDEX_FILE": f"{scratch}/index"}
-        # With its time, by which git tells which of its entries it cannot trust.
+        # Keep the index's modification time, which git uses to tell which entries it cannot trust.
         git_path(folder, "index").parent.copy_files(["index"], scratch, follow_links=True)
         # An inner repository without a commit cannot be added, which must not hide the rest, unless it must be `whole`.
         done = try_git(folder, "-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", env=env)
@@ -91,7 +91,7 @@ def working_tree(folder: ExecutorPath) -> str:
 
 
 def merge_base(folder: ExecutorPath, base: str, head: str = "HEAD", squashed: Sequence[str] = ()) -> str:
-    """`squashed` are commits whose work `base` has, though not the commits themselves."""
+    """Return the merge base with `base`. `squashed` are commits whose work was squashed into `base`."""
     found = try_git(folder, "merge-base", head, resolve_branch(folder, base), *squashed)
     if found.code:
         raise GitError(f"This work has no history in common with “{base}”, so the two cannot be compared.")
@@ -121,7 +121,7 @@ def whole_patch(folder: ExecutorPath, changes: Changes) -> str:
 
 
 def commit_subjects(folder: ExecutorPath, since: str, head: str = "HEAD", limit: int = 200) -> list[str]:
-    """Newest first."""
+    """Return the short id and subject of each commit after `since`, newest first."""
     log = git(
         folder,
         "log",

@@ -19,7 +19,7 @@ SIGN_IN = re.compile("could not read (Username|Password)|Authentication failed|P
 
 
 def clone(address: str, folder: Path, report: Callable[[str], None]) -> None:
-    """Clone into a new folder. Credentials in the address serve this once. The caller clears up after a failure."""
+    """Clone into a new folder. Credentials in the address are used once. The caller cleans up after a failure."""
     shown = without_credentials(address)
 
     def watch(output: str) -> None:
@@ -59,7 +59,7 @@ def catch_up(root: Path, branch: str, *, lock: Path, check: Check = always_wante
 
 
 def _fetch(root: Path, *, outcome: Path, since: float, check: Check) -> None:
-    """Tasks that start together share one fetch, or each would wait out a silent remote in turn."""
+    """Fetch from the remote. Tasks that start together share one fetch, or each would wait for a timeout in turn."""
     if not outcome.exists() or outcome.stat().st_mtime < since:
         arguments = ("fetch", "--quiet", "--no-recurse-submodules", "origin")
         try:

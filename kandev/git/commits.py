@@ -30,12 +30,12 @@ def unresolved_files(folder: ExecutorPath) -> list[str]:
 
 
 def next_parents(folder: ExecutorPath) -> list[str]:
-    """Those that a commit would get now: an unfinished merge adds what it brings in."""
+    """Return the parents that a commit would get now, including those of an unfinished merge."""
     return ["HEAD", *git_path(folder, "MERGE_HEAD").read().decode().split()]
 
 
 def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] | None = None) -> str:
-    """Commit everything, through the repository's hooks. The commit, or nothing where nothing has changed.
+    """Commit everything, running the repository's hooks. Return the commit, or "" if nothing has changed.
 
     `check` is given the tree that is about to be committed. If it raises, the index is put back.
     """
@@ -63,14 +63,14 @@ def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] 
 
 
 def commit_tree(folder: ExecutorPath, tree: str, parents: list[str], message: str, *, signed: bool = True) -> str:
-    """A commit that no branch has yet. It is signed if the user's commits are."""
+    """Create a commit without moving any branch. It is signed if the user's commits are."""
     sign = signed and try_git(folder, "config", "--type=bool", "commit.gpgsign").output.strip() == "true"
     options = [*(f"-p{parent}" for parent in parents), *(["-S"] if sign else [])]
     return git(folder, "commit-tree", *options, tree, stdin=f"{message.strip()}\n".encode(), env=_identity(folder))
 
 
 def _identity(folder: ExecutorPath) -> dict[str, str]:
-    """Kandev's own, only for a user who has not told git who they are."""
+    """Return Kandev's own author variables if the user has not configured a git identity."""
     if "GIT_AUTHOR_EMAIL" in os.environ or try_git(folder, "config", "user.email").code == 0:
         return {}
     return {

@@ -1,4 +1,4 @@
-"""What `git worktree add` leaves out: submodules, and files that need a filter. Each returns warnings."""
+"""Checks and adds what `git worktree add` leaves out: submodules, and filtered files. Each returns warnings."""
 
 import re
 from pathlib import Path

@@ -32,7 +32,7 @@ def copy_ignored(root: ExecutorPath, folder: ExecutorPath, listed: str) -> list[
 
 
 def _patterns(root: ExecutorPath, listed: str) -> list[str]:
-    """The last pattern that matches decides, so the setting has the last word."""
+    """Return the patterns to copy. The last match wins, so the setting comes after `.worktreeinclude`."""
     included = (root / INCLUDE_FILE).read() if _own_files(root, [INCLUDE_FILE]) else b""
     lines = included.decode("utf-8-sig", errors="replace").splitlines()
     for line in listed.splitlines():
@@ -46,7 +46,7 @@ def _matches(root: ExecutorPath, patterns: Sequence[str]) -> list[str]:
 
 
 def _copy(root: ExecutorPath, folder: ExecutorPath, names: list[str]) -> dict[str, list[str]]:
-    """Returns what was skipped, by the reason."""
+    """Copy the files, and return the skipped ones by reason."""
     parents = {name: [str(parent) for parent in PurePosixPath(name).parents[:-1]] for name in names}
     asked = list({*names, *chain.from_iterable(parents.values())})
     kinds = dict(zip(asked, folder.kinds(asked, follow_links=False), strict=True))
@@ -73,7 +73,7 @@ def _ignored(folder: ExecutorPath, names: list[str]) -> set[str]:
 
 
 def _own_files(root: ExecutorPath, names: list[str]) -> list[str]:
-    """Those that are files inside `root`, or links to such files."""
+    """Return the names that are files inside `root`, or links to such files."""
     top, *real = root.real_paths([".", *names])
     found = zip(names, root.kinds(names), real, strict=True)
     return [name for name, kind, path in found if kind == "file" and path.is_relative_to(top)]

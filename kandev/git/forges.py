@@ -24,13 +24,13 @@ def remote_of(folder: ExecutorPath) -> str:
 
 
 def unpushed_commits(folder: ExecutorPath, commit: str) -> list[str]:
-    """Those up to `commit` that the remote lacked when it was last fetched, newest first."""
+    """Return the commits up to `commit` that the remote lacked at the last fetch, newest first."""
     options = ("--no-show-signature", "--format=%h %s")
     return git(folder, "log", *options, commit, "--not", f"--remotes={remote_of(folder)}", "--").splitlines()
 
 
 def push(folder: ExecutorPath, branch: str, to: str, *, is_new: bool) -> None:
-    """Nothing on the remote is ever overwritten, and a name that `is_new` must not be taken there."""
+    """Push the branch without ever overwriting the remote. With `is_new`, the name must not exist there yet."""
     if try_git(folder, "check-ref-format", f"refs/heads/{to}").code:
         raise Invalid(f"“{to}” cannot be a branch's name. Use letters, digits, hyphens and slashes.", field="branch")
     only_if_absent = [f"--force-with-lease=refs/heads/{to}:"] if is_new else []
@@ -53,7 +53,7 @@ def pull_request_form(folder: ExecutorPath, *, branch: str, base: str, title: st
 
 
 def form_address(remote: str, *, branch: str, base: str, title: str, body: str) -> str:
-    """Nothing for a remote that is a folder. A host that is not named like GitHub or GitLab is taken for Gitea."""
+    """Return the URL of the pull request form, or "" for a local remote. An unknown host is assumed to run Gitea."""
     match = WEB.fullmatch(remote) or (
         SSH.fullmatch(remote) if ":" in remote and not remote.startswith("file:") else None
     )

@@ -12,7 +12,7 @@ REBUILDABLE = [*((name, ".") for name in CACHES), ("*", "CACHEDIR.TAG"), ("*", "
 
 
 def copied_list(folder: ExecutorPath) -> ExecutorPath:
-    """Names the files that were copied in. It lies beside the worktree, so that it outlasts an archive."""
+    """Return the file that lists the copied files. It is beside the worktree, so that it survives archiving."""
     return folder.parent / f"{folder.name}.kandev-copied"
 
 
@@ -25,7 +25,7 @@ def remember_copied(folder: ExecutorPath, names: Iterable[str]) -> None:
 
 
 def unstage_copied(folder: ExecutorPath, env: Mapping[str, str] | None = None) -> None:
-    """A copied file stays out of commits even after a `.gitignore` has stopped covering it."""
+    """Unstage the copied files, so that they stay out of commits even if `.gitignore` no longer covers them."""
     if names := copied(folder):
         git(folder, "update-index", "--force-remove", "-z", "--stdin", stdin=b"\0".join(names) + b"\0", env=env)
 
@@ -37,7 +37,7 @@ def worth_keeping(folder: ExecutorPath) -> list[str]:
 
 
 def not_in(other: ExecutorPath, names: Sequence[str], folder: ExecutorPath) -> list[str]:
-    """Those of the folder's files of which `other` has no equal copy."""
+    """Return the names of the folder's files that have no identical copy in `other`."""
     shared = [name for name, kind in zip(names, other.kinds(names, follow_links=False), strict=True) if kind]
     pairs = zip(shared, folder.digests(shared), other.digests(shared), strict=True)
     equal = {name for name, ours, theirs in pairs if ours and ours == theirs}

@@ -1,4 +1,4 @@
-"""Merges. Each is worked out apart from every checkout, so none is ever left half done."""
+"""Merges. Each is computed outside any checkout, so none is ever left half done."""
 
 import re
 
@@ -29,7 +29,7 @@ def named(files: list[str]) -> str:
 
 
 def differing_files(folder: ExecutorPath, claimed: str, tree: str) -> list[str]:
-    """Between two trees. `claimed` comes from a caller, and gives nothing if it is not one."""
+    """Return the files that differ between two trees, or none if the caller's `claimed` is not a tree id."""
     if not OBJECT_ID.fullmatch(claimed):
         return []
     return try_git(folder, "diff-tree", "-r", "-z", "--name-only", claimed, tree, "--").output.split("\0")[:-1]
@@ -60,7 +60,7 @@ def merged_tree(folder: ExecutorPath, ours: str, theirs: str) -> str:
 
 
 def advance(root: ExecutorPath, branch: str, old: str, new: str) -> None:
-    """Move a branch forward, and with it the checkout that has it, whose own edits stay exactly as they are."""
+    """Fast-forward a branch and the checkout that has it. That checkout's uncommitted edits are kept."""
     checkouts = _checkouts_of(root, branch)
     if len(checkouts) > 1:
         raise GitError(
@@ -111,6 +111,6 @@ def _checkouts_of(root: ExecutorPath, branch: str) -> list[ExecutorPath]:
 
 
 def _rebases(folder: ExecutorPath, branch: str) -> bool:
-    """A checkout that is rebasing a branch is detached, and yet has it."""
+    """Return whether the checkout is rebasing the branch. It is then detached, but still uses the branch."""
     names = (git_path(folder, f"{kind}/head-name") for kind in ("rebase-merge", "rebase-apply"))
     return any(name.read().strip() == f"refs/heads/{branch}".encode() for name in names)

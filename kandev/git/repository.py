@@ -52,7 +52,7 @@ def default_branch(root: Path) -> str:
 
 
 def existing_refs(root: Folder, *refs: str) -> list[str]:
-    """Those of these full refs that exist, in the order given."""
+    """Return the full refs that exist among these, in the order given."""
     found = try_git(root, "for-each-ref", "--format=%(refname)", "--", *refs).output.split("\n")
     return [ref for ref in refs if ref in found]
 

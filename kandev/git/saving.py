@@ -17,7 +17,7 @@ REGULAR = (b"100644", b"100755")
 
 
 def why_not_savable(folder: ExecutorPath, branch: str) -> str:
-    """What a commit could not hold, or nothing."""
+    """Return why a commit could not hold all of the worktree's work, or ""."""
     if operation := unfinished_operation(folder):
         return f"it is in the middle of a {operation}"
     if current_branch(folder) != branch:
@@ -47,7 +47,7 @@ def save_work(folder: ExecutorPath, ref: str) -> str:
     head = git(folder, "rev-parse", "HEAD")
     staged = commit_tree(folder, git(folder, "write-tree"), [head], "Staged changes", signed=False)
     with scratch_index(folder, whole=True) as env:
-        # Adding converts line ends and runs filters, so the changed files go in again as they are.
+        # Adding converts line endings and runs filters, so the changed files are added again unconverted.
         changed = iter(_regular_files(folder, head, git(folder, "write-tree", env=env)))
         while batch := list(islice(changed, 500)):
             paths = [os.fsdecode(path) for _, _, path in batch]

@@ -1,4 +1,4 @@
-"""Waits that a stop can end: for a remote, and for the lock of a task that is waiting for one."""
+"""Cancellable waits: for a remote, and for a lock whose holder is waiting for a remote."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +13,7 @@ Check = Callable[[], None]
 
 
 def always_wanted() -> None:
-    """The check for work that nobody can stop."""
+    """Never raise: the `Check` for work that cannot be stopped."""
 
 
 @contextmanager

@@ -56,7 +56,7 @@ def add_worktree(
         raise GitError(f"{folder} holds files but is no longer a git worktree. Move them away, then retry.")
     # Git reads every worktree's half-written files while it adds one, so adds to one repository take turns.
     with holding(lock, check):
-        _adding(folder).write(b"")
+        _adding_marker(folder).write(b"")
         try:
             git(folder / root, "worktree", "add", "--quiet", *source, env=env)
         except GitError:
@@ -66,7 +66,7 @@ def add_worktree(
                 try_git(root, "branch", "-D", "--", branch)
             raise
         finally:
-            _adding(folder).remove()
+            _adding_marker(folder).remove()
 
 
 def repair_worktree(root: Path, folder: ExecutorPath) -> None:
@@ -75,16 +75,16 @@ def repair_worktree(root: Path, folder: ExecutorPath) -> None:
 
 
 def is_half_made(folder: ExecutorPath) -> bool:
-    """Kandev was killed while it added this worktree, so the folder may look like one and lack files."""
-    return _adding(folder).exists()
+    """Return whether Kandev was killed while adding this worktree, so that it may lack files."""
+    return _adding_marker(folder).exists()
 
 
-def _adding(folder: ExecutorPath) -> ExecutorPath:
+def _adding_marker(folder: ExecutorPath) -> ExecutorPath:
     return folder.parent / f"{folder.name}.adding"
 
 
 def remove_worktree(root: Path | None, folder: ExecutorPath, *, lock: Path) -> None:
-    """Whatever it holds, and also where it or its repository is gone."""
+    """Remove a worktree with all its contents, even if the folder or its repository is gone."""
     # Renamed first, so that a crash leaves it whole or absent.
     leaving = folder.parent / f"{folder.name}.leaving"
     leaving.remove()
@@ -94,4 +94,4 @@ def remove_worktree(root: Path | None, folder: ExecutorPath, *, lock: Path) -> N
         with FileLock(lock):
             try_git(folder / root, "worktree", "remove", "--force", "--force", "--", str(folder))
     leaving.remove()
-    _adding(folder).remove()
+    _adding_marker(folder).remove()

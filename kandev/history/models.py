@@ -41,7 +41,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(Q(owner=user) | Q(workspace_id__in=workspaces), admins_only=False)
 
     def listed(self, user: User, *, kind: str = "", source: str = "") -> Self:
-        """Each says whether it was `undone`, and has a `version`: the id of the latest entry about its value."""
+        """Filter the entries, and annotate `undone` and `version`: the id of the latest entry about the same value."""
         filters = {name: value for name, value in {"kind": kind, "source": source}.items() if value}
         undone = Exists(Entry.objects.filter(undoes=OuterRef("pk")))
         same_value = Entry.objects.filter(
@@ -52,7 +52,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
 
 class Entry(Record):
-    """One changed value, creation or deletion. It keeps the names of that moment, and outlives what it is about."""
+    """One changed value, creation or deletion. It keeps the names as they were, and outlives its record."""
 
     user_name = models.CharField("who", max_length=150)
     source = models.CharField(max_length=16, choices=Source)

@@ -20,7 +20,7 @@ class Origin:
     source: Source
     user_name: Callable[[], str]  # asked at the write: the API knows its caller only inside the view
     undoes: Entry | None = None
-    # By the workflow's id. The steps that it gets in the same act are part of this entry.
+    # Creation entries by workflow id. Steps that are added in the same request become part of that entry.
     new_workflows: dict[str, Entry] = field(default_factory=dict)
 
 
@@ -38,7 +38,7 @@ def acting(origin: Origin | None) -> Iterator[None]:
 
 @contextmanager
 def amended(**changes: Any) -> Iterator[None]:
-    """The same person goes on, with another `source` or with what their write `undoes`."""
+    """Temporarily change the current origin's `source` or `undoes`, keeping its user."""
     origin = current.get()
     with acting(origin and replace(origin, **changes)):
         yield

@@ -38,7 +38,7 @@ def _with_origin(receiver: Callable[..., None]) -> Callable[..., None]:
 
 @_with_origin
 def note_created(records: Iterable[Any]) -> None:
-    """Also for those who use `bulk_create`, which sends no signal."""
+    """Record the creation of these records. Call it after `bulk_create`, which sends no signal."""
     for record in records:
         if type(record) in KINDS:
             _write(record, Action.CREATED, after=_summary(record))
@@ -107,12 +107,12 @@ def _changed(record: Any, field: str, before: Any, after: Any) -> None:
 
 
 def _hidden_from_members(record: Any, field: str) -> bool:
-    """Members see the entries of their workspaces, apart from those of fields that they may not read."""
+    """Return whether this field's entries are hidden from the workspace's members, who may not read the field."""
     return hasattr(record, "WORKSPACE") and field != ORDER and not record.members_read(field)
 
 
 def _summary(record: Any) -> str:
-    """The values in which it differs from a blank one."""
+    """Describe the values in which the record differs from a blank one."""
     blank = type(record)()
     lines = [
         f"{label(record, field)}: {words(record, field, value)}"
@@ -139,7 +139,7 @@ def _write(record: Any, action: Action, **values: Any) -> None:
         action=action,
         kind=KINDS[type(record)],
         record_id=record.pk,
-        **{"name": str(record)} | _whereabouts(record) | values,
+        **{"name": str(record)} | _location_fields(record) | values,
     )
     if isinstance(record, Workflow) and action == Action.CREATED:
         by.new_workflows[record.pk] = entry
@@ -152,7 +152,7 @@ def _steps(workflow: Workflow) -> str:
     )
 
 
-def _whereabouts(record: Any) -> dict[str, Any]:
+def _location_fields(record: Any) -> dict[str, Any]:
     match record:
         case UserSettings():
             return {"owner": record.user, "name": str(record.user)}

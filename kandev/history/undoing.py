@@ -16,7 +16,7 @@ from kandev.projects.models import Repository
 
 
 def undo(user: User, entry_id: str, *, seen: str | None) -> Entry:
-    """Returns the entry that was undone. `seen` is its `version` as the person saw it."""
+    """Undo an entry's change, and return the entry. `seen` is its `version` as the person saw it."""
     entry: Entry = find(Entry.objects.visible_to(user), entry_id)
     if not entry.field:
         raise Conflict(

@@ -1,4 +1,4 @@
-"""Values as the pages say them: names instead of ids."""
+"""Formats values for the history page, with names instead of ids."""
 
 import shlex
 from collections.abc import Iterator
@@ -63,7 +63,7 @@ def words(record: Any, field: str, value: Any) -> str:
 
 
 def variable_changes(before: Stored, after: Stored) -> Iterator[tuple[str, str]]:
-    """A label and what happened. A plain variable's value is left out too: it may be marked as a secret later."""
+    """Yield a label and the change for each variable. Values are omitted, since any may become a secret later."""
     old, new = ({item["key"]: item for item in items} for items in (before, after))
     for key, item in (old | new).items():
         if old.get(key) != new.get(key):

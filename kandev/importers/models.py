@@ -2,7 +2,7 @@ from django.db import models
 
 
 class ImportedRow(models.Model):
-    """A row that an import has dealt with. Later ones pass it by, so what was changed or deleted here stays so."""
+    """A source row that has been imported. Later imports skip it, so changes and deletions made here are kept."""
 
     kind = models.CharField(max_length=32)
     source_id = models.CharField(max_length=64)

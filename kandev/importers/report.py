@@ -36,11 +36,11 @@ class Report:
         for topic in Topic:
             if section := self._section(topic):
                 lines += ["", topic.value, *section]
-        # Names come from a file, and must not steer the terminal.
+        # Names come from a file, so strip characters that could control the terminal.
         return "\n".join("".join(char if char.isprintable() else " " for char in line) for line in lines)
 
     def _section(self, topic: Topic) -> list[str]:
-        """Rows with the same note share it."""
+        """Format the notes of one topic, grouping rows that have the same note."""
         groups = defaultdict(list)
         for note in dict.fromkeys(self.notes):
             if note.topic is topic:
@@ -56,7 +56,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Subject:
-    """Takes the notes on one row."""
+    """Adds notes about one row to the report."""
 
     report: Report
     kind: str

@@ -15,7 +15,7 @@ Json = dict[str, Any]
 
 
 class Arguments(BaseModel):
-    """Optional arguments default to "" and never to None: a nullable type needs `anyOf`, which some models reject."""
+    """A tool's arguments. Optional ones default to "", not None: that needs `anyOf`, which some models reject."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -66,7 +66,7 @@ class Tool:
 
 
 def tool(function: Callable[[Caller, Any], Json], *, read_only: bool = False, runs_git: bool = False) -> Tool:
-    """The function's name, docstring and `arguments` type describe the tool."""
+    """Make a tool from a function's name, docstring and `arguments` type."""
     arguments = get_type_hints(function)["arguments"]
     paragraphs = cleandoc(function.__doc__ or "").split("\n\n")
     description = "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)

@@ -1,1 +1,1 @@
-"""Tells users, through their own Apprise URLs, what became of their tasks."""
+"""Notifies users about their tasks, through their own Apprise URLs."""

@@ -1,4 +1,4 @@
-"""All use of Apprise. It is imported inside the functions, so that those who set no target never pay for it."""
+"""All use of Apprise. It is imported inside the functions, so that it is loaded only if a target exists."""
 
 import re
 from typing import Any
@@ -22,7 +22,10 @@ def describe(url: str) -> tuple[str, str]:
 
 
 def send(url: str, title: str, body: str) -> str:
-    """Why the message was not delivered, or nothing. Apprise's own words may hold the URL, so none is passed on."""
+    """Send a message.
+
+    Return why it failed, or "". Apprise's own errors may contain the URL, so they are not returned.
+    """
     from apprise import Apprise, NotifyFormat
 
     service = _service(url)[1]

@@ -6,7 +6,7 @@ from kandev.core.records import Record
 
 
 class Event(models.TextChoices):
-    """Each is also the field of `Target` that asks for it."""
+    """What a target can subscribe to. Each value is also the name of a boolean field of `Target`."""
 
     NEEDS_YOU = "needs_you", "Needs you"
     FAILS = "fails", "Fails"
@@ -41,7 +41,7 @@ class Target(Record):
 
     @property
     def masked_url(self) -> str:
-        """Any other part may be the secret: an ntfy topic, a webhook's host or path."""
+        """The URL's scheme only, since any other part may be the secret: an ntfy topic, a webhook's host or path."""
         return f"{self.scheme}://••••••"
 
     @property
@@ -50,7 +50,7 @@ class Target(Record):
 
 
 class Notification(Record):
-    """A row of the outbox. It stays a while after it is sent, for the limits on storms to count."""
+    """A message in the outbox. It is kept for a while after it is sent, so that the rate limits can count it."""
 
     target = models.ForeignKey(Target, models.CASCADE, related_name="notifications")
     kind = models.CharField(max_length=16)

@@ -1,4 +1,4 @@
-"""Queues messages, in the transaction of the change that they tell of. Nothing here touches the network."""
+"""Queues messages in the transaction of the change that they report. Nothing here uses the network."""
 
 from datetime import timedelta
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Empties the outbox. Each target has at most one message under way, on a thread that nothing waits for."""
+"""Sends the outbox. Each target has at most one message in flight, on a daemon thread."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ SWEEP_SECONDS = 10
 RETRY_AFTER = (timedelta(seconds=30), timedelta(minutes=5))
 # A message whose runner died while sending it is due again after this long.
 LEASE = timedelta(minutes=2)
-# After this a message is old news. It also bounds what piles up for a dead receiver.
+# Older messages are dropped as out of date. This also bounds the backlog for a dead receiver.
 KEEP = timedelta(hours=1)
 
 
@@ -72,7 +72,7 @@ def claim_due(busy: set[str]) -> list[Notification]:
 
 
 def claim(notification: Notification) -> bool:
-    """Of the runners that have read this row, one changes it."""
+    """Claim the message with a conditional update, which succeeds for only one runner."""
     as_read = Notification.objects.filter(pk=notification.pk, attempts=notification.attempts, due_at__isnull=False)
     notification.attempts += 1
     return bool(as_read.update(attempts=notification.attempts, due_at=timezone.now() + LEASE))

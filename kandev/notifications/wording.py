@@ -12,7 +12,7 @@ FAILED = "Its agent failed. Open the task to see why."
 INTERRUPTED = "Its turn was interrupted when Kandev stopped."
 FINISHED = "Its agent has finished, and nothing more is queued."
 CREATE_REFUSED = "Its agent tried to create a task beyond your limits. None was created."
-HELD_FOR = {
+APPROVAL_REASONS = {
     "rights": "An agent asked to run it with more rights than its own.",
     "count": "Agents have started as many tasks as you allow.",
     "budget": "A budget is spent.",
@@ -21,11 +21,11 @@ HELD_FOR = {
 
 
 def held(kind: str) -> str:
-    return f"{HELD_FOR.get(kind, 'It could not start by itself.')} The task waits for your approval."
+    return f"{APPROVAL_REASONS.get(kind, 'It could not start by itself.')} The task waits for your approval."
 
 
 def inert(title: str) -> str:
-    """One line that mentions nobody and holds no markup."""
+    """Return the title as one line, without mentions or markup."""
     line = " ".join(title.split())
     visible = "".join(character for character in line if unicodedata.category(character) not in ("Cc", "Cf"))
     return visible.translate(LOOK_ALIKES).replace("://", ":∕∕")

@@ -19,7 +19,7 @@ def profile_default_of(user: User) -> ProfileDefault:
 
 
 def limits_of(user: User) -> UserSettings:
-    """The settings without the profile choice, which a call that names its profile must not depend on."""
+    """Return the settings without loading the profile policy, which a call that names a profile must not depend on."""
     return UserSettings.objects.defer("mcp_task_agent_profile_default").filter(user=user).first() or UserSettings()
 
 

@@ -1,4 +1,4 @@
-"""What a person does to a repository. These run git: call them outside a write."""
+"""Adds and changes repositories. These functions run git, so call them outside a transaction."""
 
 import os
 import shutil
@@ -30,7 +30,7 @@ def add(
     report: Report = lambda _: None,
     **fields: Any,
 ) -> Repository:
-    """Add a checkout, or a clone of `url`. `report` hears how far the clone is."""
+    """Add a checkout, or a clone of `url`. `report` is called with the clone's progress."""
     if bool(local_path) == bool(url):
         raise Invalid("Give either local_path, a folder on this machine, or url, an address to clone.")
     blank = Repository()
@@ -45,7 +45,7 @@ def add(
 
 @contextmanager
 def cloned(user: User, url: str, report: Report) -> Iterator[dict[str, str]]:
-    """The `local_path` and `url` of a new clone, which is deleted if the block fails."""
+    """Clone the URL, and yield the clone's `local_path` and `url`. The clone is deleted if the block fails."""
     require_admin(user)  # a clone is made with this machine's keys
     url = addresses.checked_address(url)
     folder = clones_folder() / records.new_id() / addresses.project_name(url)
@@ -67,7 +67,7 @@ def change(user: User, repository: Repository, **changes: Any) -> Repository:
 
 
 def checked(user: User, repository: Repository, changes: dict[str, Any]) -> dict[str, Any]:
-    """The changes as they are to be stored."""
+    """Check the user's rights and the folder and branch, and return the changes to store."""
     require_may_change(user, Repository, changes)
     if not changes.keys() & {"local_path", "default_branch"}:
         return changes

@@ -53,7 +53,7 @@ def add_repository(workspace: Workspace, local_path: str, default_branch: str = 
 
 
 def examined(local_path: str, default_branch: str = "") -> dict[str, str]:
-    """A repository's real folder, and a base branch that it has."""
+    """Validate a repository's folder and base branch, and return the values to store."""
     for field, text in {"local_path": local_path, "default_branch": default_branch}.items():
         if problem := records.text_problem(text):
             raise Invalid(problem, field=field)

@@ -19,12 +19,12 @@ steps_reordered = Signal()
 
 @transaction.atomic
 def delete_workflow(workflow: Workflow) -> None:
-    if obstacle := why_workflow_stays(workflow):
+    if obstacle := why_workflow_cannot_be_deleted(workflow):
         raise Conflict(obstacle, code="in_use")
     workflow.delete()
 
 
-def why_workflow_stays(workflow: Workflow) -> str:
+def why_workflow_cannot_be_deleted(workflow: Workflow) -> str:
     if count := workflow.steps.aggregate(count=Count("tasks"))["count"]:
         return _holds_tasks(workflow.name, count)
     if workflow.workspace.workflows.count() == 1:
@@ -34,21 +34,21 @@ def why_workflow_stays(workflow: Workflow) -> str:
 
 @transaction.atomic
 def add_step(workflow: Workflow, **fields: Any) -> WorkflowStep:
-    """Without a position it goes in before the last step, so that the tasks that are done stay done."""
+    """Add a step. Without a position it goes before the last step, so that the tasks that are done stay done."""
     if workflow.steps.count() >= MAX_STEPS:
         raise Conflict(f"A workflow has at most {MAX_STEPS} steps. Delete one first.")
     if "position" not in fields and (last := workflow.steps.last()):
         fields["position"] = last.position
         records.update(last, position=last.position + 1)
-    return _sole_start(records.create(WorkflowStep(workflow=workflow, **{"position": 0} | fields)), fields)
+    return _clear_other_start_steps(records.create(WorkflowStep(workflow=workflow, **{"position": 0} | fields)), fields)
 
 
 @transaction.atomic
 def update_step(step: WorkflowStep, **changes: Any) -> WorkflowStep:
-    return _sole_start(records.update(step, **changes), changes)
+    return _clear_other_start_steps(records.update(step, **changes), changes)
 
 
-def _sole_start(step: WorkflowStep, changes: dict[str, Any]) -> WorkflowStep:
+def _clear_other_start_steps(step: WorkflowStep, changes: dict[str, Any]) -> WorkflowStep:
     if changes.get("is_start_step"):
         for other in step.workflow.steps.filter(is_start_step=True).exclude(pk=step.pk):
             records.update(other, is_start_step=False)
@@ -79,12 +79,12 @@ def shift_step(step: WorkflowStep, by: int) -> None:
 
 @transaction.atomic
 def delete_step(step: WorkflowStep) -> None:
-    if obstacle := why_step_stays(step):
+    if obstacle := why_step_cannot_be_deleted(step):
         raise Conflict(obstacle, code="in_use")
     step.delete()
 
 
-def why_step_stays(step: WorkflowStep) -> str:
+def why_step_cannot_be_deleted(step: WorkflowStep) -> str:
     if count := step.tasks.count():
         return _holds_tasks(step.name, count)
     others = [other for other in step.workflow.steps.all() if other != step]

@@ -26,7 +26,10 @@ FINDING = re.compile(
 
 
 def review_with_agent(user: User, task: Task) -> tuple[UtilityCall, list[Comment]]:
-    """A failure is in the call's `error`. It starts an agent: call it outside a write."""
+    """Run the code review utility, and store its findings as comments.
+
+    A failure is in the call's `error`. This starts an agent, so call it outside a transaction.
+    """
     changes = changes_of(task.checkout)
     if not (changes and changes.files):
         raise Conflict("This task has no changes to review yet.", code="no_changes")
@@ -43,7 +46,7 @@ def review_with_agent(user: User, task: Task) -> tuple[UtilityCall, list[Comment
 
 
 def comments_in(answer: str, task: Task, changes: Changes) -> list[Comment]:
-    """One for each finding on a line that exists, and a general one with everything else."""
+    """Make a comment for each finding on an existing line, and a general comment from the rest of the answer."""
     blobs = {file.path: file.blob("new") for file in changes.files}
     lines_of = cache(partial(read_lines, git_folder(task.checkout)))
     comments, rest = [], []

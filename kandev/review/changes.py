@@ -1,4 +1,4 @@
-"""A task's changes, wherever they now are. These run git: call them outside a write."""
+"""Reads a task's changes, also once it is archived. These functions run git, so call them outside a transaction."""
 
 from kandev.checkouts import folders
 from kandev.checkouts.models import Checkout
@@ -8,7 +8,7 @@ from kandev.git import changes as git_changes
 from kandev.git.changes import Changes, FileChange
 from kandev.git.command import git
 from kandev.git.repository import find_branch
-from kandev.review.merge_preview import unlanded_since
+from kandev.review.merge_preview import unmerged_since
 
 
 def git_folder(checkout: Checkout) -> ExecutorPath:
@@ -20,13 +20,13 @@ def git_folder(checkout: Checkout) -> ExecutorPath:
 
 
 def changes_of(checkout: Checkout) -> Changes | None:
-    """All that a merge would land, committed or not, also for an archived task. None before its first start."""
+    """Return all changes that a merge would include, committed or not, or None before the task's first start."""
     folder = git_folder(checkout)
     if str(folder) == checkout.path:
-        return git_changes.between(folder, unlanded_since(checkout, folder), git_changes.working_tree(folder))
+        return git_changes.between(folder, unmerged_since(checkout, folder), git_changes.working_tree(folder))
     if tip := checkout.saved_work or find_branch(folder, checkout.branch):
         tree = git(folder, "rev-parse", f"{tip}^{{tree}}")
-        return git_changes.between(folder, unlanded_since(checkout, folder, tip), tree)
+        return git_changes.between(folder, unmerged_since(checkout, folder, tip), tree)
     return None
 
 
@@ -39,7 +39,7 @@ def changed_file(checkout: Checkout, path: str) -> FileChange:
 
 
 def diff_variables(checkout: Checkout, changes: Changes) -> dict[str, str]:
-    """What a utility's prompt can say about these changes."""
+    """Return the prompt variables that describe these changes."""
     folder = git_folder(checkout)
     head = find_branch(folder, checkout.branch) or "HEAD"
     return {

@@ -1,4 +1,4 @@
-"""Comments on a task's changes, and sending them to its agent. Those that read files run git, outside a write."""
+"""Comments on a task's changes, and sending them to its agent. Reading files runs git, so use no transaction."""
 
 from collections.abc import Iterable
 from functools import cache, partial
@@ -35,7 +35,7 @@ def add_comment(
     line: int | None = None,
     quote: str | None = None,
 ) -> Comment:
-    """`quote` is the line as its reader saw it. Without one it is read from the file as it is now."""
+    """Add a comment. `quote` is the line as the reviewer saw it, by default the line as it is now."""
     if bool(path) != bool(line):
         raise Invalid("Give both a path and a line, or neither for a general comment.", field="line")
     if line and quote is None:
@@ -55,7 +55,7 @@ def edit_comment(comment: Comment, text: str) -> Comment:
 
 
 def locate(checkout: Checkout, changes: Changes | None, comments: Iterable[Comment]) -> dict[str, Place]:
-    """Where each comment's line is now, by the comment's id: the nearest with its text. An outdated one is left out."""
+    """Return each comment's current position by id: the nearest line with its text. Outdated ones are omitted."""
     on_lines = [comment for comment in comments if comment.line]
     if not (on_lines and changes):
         return {}
@@ -73,7 +73,7 @@ def locate(checkout: Checkout, changes: Changes | None, comments: Iterable[Comme
 
 
 def send_comments(user: User, task: Task) -> Message:
-    """Send all that are unsent as one message. If it is refused, they all stay unsent."""
+    """Send all unsent comments as one message. If that is refused, they all stay unsent."""
     unsent = task.comments.filter(sent_at=None)
     places = locate(task.checkout, changes_of(task.checkout), unsent.all()) if task.checkout.repository_id else {}
     with transaction.atomic():

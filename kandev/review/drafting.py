@@ -36,14 +36,14 @@ def can_draft(user: User, utility_ids: tuple[str, ...]) -> bool:
 
 
 def draft_commit(user: User, task: Task, *, whole_branch: bool) -> Draft:
-    """A `message` for all of the task's work, or for what is uncommitted."""
+    """Draft a commit `message` for all of the task's work, or only for what is uncommitted."""
     calls = _call(user, task, COMMIT, whole_branch=whole_branch)
     subject, body = (_answer(calls, one) for one in COMMIT)
     return _draft(calls, message=f"{_line(subject) or task.title}\n\n{body}".strip())
 
 
 def draft_pull_request(user: User, task: Task) -> Draft:
-    """Its `title` and `body`, and a name for its `branch` if that was never pushed."""
+    """Draft a pull request's `title` and `body`, and a `branch` name if the branch was never pushed."""
     calls = _call(user, task, PULL_REQUEST[:2] if task.checkout.pushed_branch else PULL_REQUEST, whole_branch=True)
     title, body, branch = (_answer(calls, one) for one in PULL_REQUEST)
     return _draft(calls, title=_line(title), body=body, branch=slug(_line(branch)))
@@ -63,7 +63,7 @@ def _call(user: User, task: Task, utility_ids: tuple[str, ...], *, whole_branch:
         finally:
             connection.close()
 
-    # One that is turned on but cannot run is called too, so that the draft says why a part of it is missing.
+    # An enabled utility that cannot run is called too, so that the draft says why a part is missing.
     turned_on = Utility.objects.filter(pk__in=utility_ids, enabled=True).values_list("pk", flat=True)
     wanted = list(turned_on) if can_draft(user, utility_ids) else []
     with ThreadPoolExecutor(len(utility_ids)) as threads:
@@ -75,7 +75,7 @@ def _answer(calls: dict[str, UtilityCall], utility_id: str) -> str:
 
 
 def _line(answer: str) -> str:
-    """Models wrap a one-line answer in a fence or in quotes, whatever they are told."""
+    """Return the answer's first line, without the fence or quotes that models add whatever they are told."""
     line = next((line.strip() for line in answer.splitlines() if line.strip() and not line.startswith("```")), "")
     return (line[1:-1] if len(line) > 2 and line[0] == line[-1] and line[0] in "\"'`" else line)[:200]
 

@@ -1,4 +1,4 @@
-"""What a merge of a task's work would meet. This runs git, and changes no branch, index or file."""
+"""Previews the merge of a task's work. This runs git, and changes no branch, index or file."""
 
 from dataclasses import dataclass, field
 
@@ -30,21 +30,24 @@ def preview_merge(checkout: Checkout) -> MergePreview:
     if unfinished or unresolved:
         return MergePreview(lands_on, unfinished=unfinished, unresolved=unresolved)
     behind = int(git(folder, "rev-list", "--count", f"HEAD..{resolve_branch(folder, lands_on)}", "--"))
-    return MergePreview(lands_on, behind, foreseen_conflicts(checkout, folder, lands_on))
+    return MergePreview(lands_on, behind, predicted_conflicts(checkout, folder, lands_on))
 
 
 def merge_target(checkout: Checkout) -> str:
     return [checkout, *_finished_parents(checkout)][-1].base_branch
 
 
-def unlanded_since(checkout: Checkout, folder: ExecutorPath, head: str = "HEAD") -> str:
-    """The commit after which the work is new to the branch that it lands on."""
+def unmerged_since(checkout: Checkout, folder: ExecutorPath, head: str = "HEAD") -> str:
+    """Return the commit after which the task's work is new to the merge target."""
     parents = _finished_parents(checkout)
     return merge_base(folder, [checkout, *parents][-1].base_branch, head, [parent.merged_head for parent in parents])
 
 
 def _finished_parents(checkout: Checkout) -> list[Checkout]:
-    """Work that landed on the branch of a task that is merged and done would go no further, so it goes to its base."""
+    """Return the chain of merged, finished tasks that this one is based on.
+
+    Work merged into their branches would go no further, so it is merged into their base instead.
+    """
     merged = Checkout.objects.filter(repository=checkout.repository).exclude(merged_commit="").exclude(pk=checkout.pk)
     done = merged.exclude(task__in=Task.objects.on_board().unfinished())
     line = [checkout]
@@ -54,23 +57,23 @@ def _finished_parents(checkout: Checkout) -> list[Checkout]:
     return line[1:]
 
 
-def foreseen_conflicts(checkout: Checkout, folder: ExecutorPath, branch: str) -> list[str]:
-    """Those of merging all the work, committed or not, into `branch`."""
+def predicted_conflicts(checkout: Checkout, folder: ExecutorPath, branch: str) -> list[str]:
+    """Return the files that would conflict if all the work, committed or not, were merged into `branch`."""
     base = resolve_branch(folder, branch)
     if merging.contains(folder, "HEAD", base):
         return []
     trial = commit_tree(folder, working_tree(folder), next_parents(folder), "Trial", signed=False)
-    return merging.try_merge(folder, base, with_what_landed(checkout, folder, trial, signed=False))[1]
+    return merging.try_merge(folder, base, joined_with_last_merge(checkout, folder, trial, signed=False))[1]
 
 
-def with_what_landed(checkout: Checkout, folder: ExecutorPath, head: str, *, signed: bool = True) -> str:
-    """`head`, or a commit that no branch has yet, which joins it with the task's last merge."""
-    landed = checkout.merged_commit
-    if not landed or merging.contains(folder, head, landed) or not merging.contains(folder, head, checkout.merged_head):
+def joined_with_last_merge(checkout: Checkout, folder: ExecutorPath, head: str, *, signed: bool = True) -> str:
+    """Return `head`, or a new commit outside any branch that joins `head` with the task's last merge."""
+    merged = checkout.merged_commit
+    if not merged or merging.contains(folder, head, merged) or not merging.contains(folder, head, checkout.merged_head):
         return head
     message = f"Merge {checkout.base_branch} into {checkout.branch}"
-    if not merging.contains(folder, landed, checkout.merged_head):  # squashed
-        landed = commit_tree(folder, f"{landed}^{{tree}}", [checkout.merged_head, landed], message, signed=signed)
-    if not merging.contains(folder, landed, head):
-        landed = commit_tree(folder, merging.merged_tree(folder, head, landed), [head, landed], message, signed=signed)
-    return landed
+    if not merging.contains(folder, merged, checkout.merged_head):  # squashed
+        merged = commit_tree(folder, f"{merged}^{{tree}}", [checkout.merged_head, merged], message, signed=signed)
+    if not merging.contains(folder, merged, head):
+        merged = commit_tree(folder, merging.merged_tree(folder, head, merged), [head, merged], message, signed=signed)
+    return merged

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 class MergeNotRecorded(Refusal):
-    """The work has landed, and then the database refused a write."""
+    """The merge succeeded in git, but the database then refused to record it."""
 
     status = 503
     code = "merge_not_recorded"
@@ -33,11 +33,11 @@ class MergeNotRecorded(Refusal):
 
 
 def record_intent(checkout: Checkout, *, target: str, commit: str, head: str) -> None:
-    """Call this before the target moves. If it fails, nothing may land."""
+    """Store the intended merge before the target branch moves. If this fails, do not merge."""
     store(checkout, base_branch=target, merging_commit=commit, merging_head=head)
 
 
-def has_landed(checkout: Checkout) -> bool:
+def is_on_base_branch(checkout: Checkout) -> bool:
     """Whether the base branch has the commit of the stored intent."""
     return contains(folders.repository_root(checkout), f"refs/heads/{checkout.base_branch}", checkout.merging_commit)
 
@@ -45,8 +45,8 @@ def has_landed(checkout: Checkout) -> bool:
 @transaction.atomic
 def record_merge(checkout: Checkout) -> None:
     """Turn the intent into the record, and move the card to the last step."""
-    landed = {"merged_commit": checkout.merging_commit, "merged_head": checkout.merging_head}
-    store(checkout, **landed, merging_commit="", merging_head="")
+    merged = {"merged_commit": checkout.merging_commit, "merged_head": checkout.merging_head}
+    store(checkout, **merged, merging_commit="", merging_head="")
     task = locked(checkout.task)
     if not (task.archived or task.busy):  # by the time of a late record, it may have been given more to do
         flow.finish_task(task)
@@ -57,7 +57,10 @@ def forget_intent(checkout: Checkout) -> None:
 
 
 def recover_merges() -> None:
-    """Settle the merges that a crash or a failed write left unrecorded. This runs git: call it outside a write."""
+    """Resolve merges that a crash or a failed write left unrecorded.
+
+    This runs git, so call it outside a transaction.
+    """
     for checkout in Checkout.objects.exclude(merging_commit=""):
         try:
             recover_merge(checkout)
@@ -66,8 +69,8 @@ def recover_merges() -> None:
 
 
 def recover_merge(checkout: Checkout) -> None:
-    """Record an intended merge if it landed, or else forget it. One that is under way holds the lock, and is left."""
+    """Record an intended merge if it happened, or else forget it. A running merge holds the lock, and is skipped."""
     with suppress(Timeout, NotFound), folders.lock(checkout.task).acquire(blocking=False):
         checkout.refresh_from_db()
         if checkout.merging_commit:
-            (record_merge if has_landed(checkout) else forget_intent)(checkout)
+            (record_merge if is_on_base_branch(checkout) else forget_intent)(checkout)

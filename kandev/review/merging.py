@@ -1,6 +1,6 @@
-"""Commit, update from the base, merge and push. These run git: call them outside a write.
+"""Commit, update from the base, merge and push. These functions run git, so call them outside a transaction.
 
-Each takes `seen`, the version of the work that the person was shown, and then acts on no other.
+Each takes `seen`, the version of the work that the person was shown, and refuses any other version.
 """
 
 from collections.abc import Iterator
@@ -23,10 +23,10 @@ from kandev.git.repository import current_branch, resolve_branch
 from kandev.git.saving import inner_work
 from kandev.review import merge_records
 from kandev.review.merge_preview import (
-    foreseen_conflicts,
+    joined_with_last_merge,
     merge_target,
+    predicted_conflicts,
     preview_merge,
-    with_what_landed,
 )
 from kandev.review.shown import Seen
 from kandev.sessions.models import Message
@@ -36,7 +36,7 @@ from kandev.tasks.models import Task
 
 def commit(checkout: Checkout, message: str = "", *, seen: str | None = None) -> str:
     """Commit all that is uncommitted, and return the commit."""
-    with _at_rest(checkout, own_branch=False) as folder:
+    with _reserved_folder(checkout, own_branch=False) as folder:
         made = commit_all(folder, _message(checkout, message), Seen(checkout, folder, seen, "committed").require)
     if not made:
         raise Conflict("There is nothing to commit.", code="no_changes")
@@ -45,11 +45,11 @@ def commit(checkout: Checkout, message: str = "", *, seen: str | None = None) ->
 
 
 def update_from_base(checkout: Checkout, *, seen: str | None = None) -> bool:
-    """Merge the branch that the work would land on into the task's. False if it had all of it already."""
-    with _at_rest(checkout) as folder:
+    """Merge the target branch into the task's branch. Return False if that was already up to date."""
+    with _reserved_folder(checkout) as folder:
         Seen(checkout, folder, seen, "updated").require()
         _skip_finished_parents(checkout)
-        _take_in_what_landed(checkout, folder)
+        _join_last_merge(checkout, folder)
         folders.refresh_base(checkout)
         head, base = git(folder, "rev-parse", "HEAD", resolve_branch(folder, checkout.base_branch)).split()
         if merging.contains(folder, head, base):
@@ -63,29 +63,29 @@ def update_from_base(checkout: Checkout, *, seen: str | None = None) -> bool:
 
 
 def merge(checkout: Checkout, message: str = "", *, squash: bool = True, seen: str | None = None) -> Task:
-    """Commit what is uncommitted, land it all on the base branch, and move the card to the last step."""
-    message, landed = _message(checkout, message), ""
+    """Commit any uncommitted work, merge it all into the base branch, and move the card to the last step."""
+    message, merge_commit = _message(checkout, message), ""
     try:
-        with _at_rest(checkout, is_merge=True) as folder:
+        with _reserved_folder(checkout, is_merge=True) as folder:
             target, shown = merge_target(checkout), Seen(checkout, folder, seen, "merged")
             shown.require()
-            if conflicts := foreseen_conflicts(checkout, folder, target):  # so that a conflict commits nothing
+            if conflicts := predicted_conflicts(checkout, folder, target):  # so that a conflict commits nothing
                 raise merging.MergeConflict(conflicts)
-            _commit_to_share(checkout, folder, message, shown)
-            _take_in_what_landed(checkout, folder)
-            landed = _land(checkout, folder, target, message, squash=squash)
+            _commit_without_secrets(checkout, folder, message, shown)
+            _join_last_merge(checkout, folder)
+            merge_commit = _merge_into_target(checkout, folder, target, message, squash=squash)
             merge_records.record_merge(checkout)
-            with suppress(Refusal, OSError):  # it has landed all the same, and the next merge or update tries again
-                _take_in_what_landed(checkout, folder)
+            with suppress(Refusal, OSError):  # the merge is done anyway, and the next merge or update tries again
+                _join_last_merge(checkout, folder)
     except OperationalError as cause:
-        if landed:
-            raise merge_records.MergeNotRecorded(target, landed, cause) from cause
+        if merge_commit:
+            raise merge_records.MergeNotRecorded(target, merge_commit, cause) from cause
         raise
     checkout.refresh_from_db()
     return checkout.task
 
 
-def _land(checkout: Checkout, folder: ExecutorPath, target: str, message: str, *, squash: bool) -> str:
+def _merge_into_target(checkout: Checkout, folder: ExecutorPath, target: str, message: str, *, squash: bool) -> str:
     """Move the target to a new commit that has the task's work, and return that commit."""
     head = git(folder, "rev-parse", "HEAD")  # before the wait for the lock, in which the branch could move
     with FileLock(folders.repository_lock(checkout)):
@@ -98,7 +98,7 @@ def _land(checkout: Checkout, folder: ExecutorPath, target: str, message: str, *
         try:
             merging.advance(folder, target, base, commit)
         except Refusal:
-            if not merge_records.has_landed(checkout):  # a hook can hang after the branch has moved
+            if not merge_records.is_on_base_branch(checkout):  # a hook can hang after the branch has moved
                 merge_records.forget_intent(checkout)
                 raise
     return commit
@@ -126,9 +126,9 @@ def ask_to_resolve(user: User, checkout: Checkout) -> Message:
 
 def push(checkout: Checkout, title: str = "", body: str = "", branch: str = "", *, seen: str | None = None) -> str:
     """Commit what is uncommitted and push the branch. Returns the address of the pull request form, if there is one."""
-    with _at_rest(checkout) as folder:
+    with _reserved_folder(checkout) as folder:
         forges.remote_of(folder)
-        _commit_to_share(
+        _commit_without_secrets(
             checkout, folder, _message(checkout, title), Seen(checkout, folder, seen, "pushed", pushes=True)
         )
         to = _checked(branch, "branch").strip() or checkout.pushed_branch or checkout.branch
@@ -144,10 +144,10 @@ def push(checkout: Checkout, title: str = "", body: str = "", branch: str = "", 
 
 
 @contextmanager
-def _at_rest(checkout: Checkout, *, own_branch: bool = True, is_merge: bool = False) -> Iterator[ExecutorPath]:
-    """The task's checkout, while its agent is not working in it."""
+def _reserved_folder(checkout: Checkout, *, own_branch: bool = True, is_merge: bool = False) -> Iterator[ExecutorPath]:
+    """Reserve the task's folder for a git operation, and yield it. Refuse if the agent is working."""
     merge_records.recover_merge(checkout)
-    _require_at_rest(checkout)
+    _require_no_agent(checkout)
     if checkout.repository is None or not (checkout.path or checkout.branch):
         raise Conflict("This task has no changes yet. Start it in a repository first.", code="no_changes")
     if own_branch and not checkout.branch:
@@ -171,13 +171,13 @@ def _at_rest(checkout: Checkout, *, own_branch: bool = True, is_merge: bool = Fa
         yield folder
 
 
-def _require_at_rest(checkout: Checkout) -> None:
+def _require_no_agent(checkout: Checkout) -> None:
     checkout.refresh_from_db()
     git_work.require_no_agent(checkout.task)
 
 
-def _commit_to_share(checkout: Checkout, folder: ExecutorPath, message: str, shown: Seen) -> None:
-    """Commit, and see that none of the files that were copied in has been committed on the way."""
+def _commit_without_secrets(checkout: Checkout, folder: ExecutorPath, message: str, shown: Seen) -> None:
+    """Commit, then refuse if any commit on the branch contains a copied file, which may be secret."""
     commit_all(folder, message, shown.require)
     shown.require(git(folder, "rev-parse", "HEAD^{tree}"))  # again, since a hook can add to the commit
     if secrets := set(copied(folder)):
@@ -192,10 +192,10 @@ def _commit_to_share(checkout: Checkout, folder: ExecutorPath, message: str, sho
             )
 
 
-def _take_in_what_landed(checkout: Checkout, folder: ExecutorPath) -> None:
-    """So that further work is compared with the last merge, and can also undo a part of it."""
+def _join_last_merge(checkout: Checkout, folder: ExecutorPath) -> None:
+    """Join the branch with the task's last merge, so that later work is compared with it and can undo it."""
     head = git(folder, "rev-parse", "HEAD")
-    if (joined := with_what_landed(checkout, folder, head)) != head:
+    if (joined := joined_with_last_merge(checkout, folder, head)) != head:
         merging.advance(folder, checkout.branch, head, joined)
 
 

@@ -19,7 +19,7 @@ class CommentQuerySet(models.QuerySet["Comment"]):
 
 
 class Comment(Record):
-    """On one line of a task's changes or, without a path, on all of them."""
+    """A comment on one line of a task's changes or, without a path, on all of them."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="comments")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -44,7 +44,7 @@ class Comment(Record):
 
 
 class ViewedFile(Record):
-    """Counts only while the file is still at this version."""
+    """A user's "viewed" mark on a file. It applies only while the file is still at this version."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="viewed_files")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

@@ -13,12 +13,12 @@ from kandev.git.changes import Changes, working_tree
 from kandev.git.command import try_git
 from kandev.git.merging import differing_files, named
 from kandev.review.changes import changes_of, git_folder
-from kandev.review.merge_preview import merge_target, unlanded_since
+from kandev.review.merge_preview import merge_target, unmerged_since
 
 
 @dataclass(frozen=True)
 class Work:
-    """A task's changes, and the branch that they would land on."""
+    """A task's changes, and the branch that they would be merged into."""
 
     changes: Changes
     target: str
@@ -36,7 +36,7 @@ class PushPreview:
 
 
 def work_of(checkout: Checkout) -> Work | None:
-    """None before its first start."""
+    """Return the checkout's work, or None before the task's first start."""
     changes = changes_of(checkout)
     if changes is None:
         return None
@@ -44,19 +44,19 @@ def work_of(checkout: Checkout) -> Work | None:
 
 
 def preview_push(checkout: Checkout, work: Work) -> PushPreview:
-    """The commits of the base that a push would publish too, since the remote lacks them. The diff shows none."""
+    """List the base's commits that a push would also publish, since the remote lacks them. The diff omits them."""
     commits = forges.unpushed_commits(git_folder(checkout), work.changes.since)
     return PushPreview(commits, with_base_commits(work.version, commits))
 
 
 def with_base_commits(version: str, commits: list[str]) -> str:
-    """The version of a push of that work."""
+    """Return the version for a push: the work's version combined with the base commits that it publishes."""
     of_work = version.rpartition("-")[2]
     return f"{version_of(commits)}-{of_work}" if commits else of_work
 
 
 class Seen:
-    """Holds an action to the version that the person saw. `None`, from the API, accepts any."""
+    """Restricts an action to the version that the person saw. `None`, from the API, accepts any version."""
 
     def __init__(
         self, checkout: Checkout, folder: ExecutorPath, version: str | None, action: str, *, pushes: bool = False
@@ -64,7 +64,7 @@ class Seen:
         """`action` completes “Nothing was …”."""
         self._checkout, self._folder, self._version, self._action = checkout, folder, version, action
         if version is not None:
-            self._target, self._since = merge_target(checkout), unlanded_since(checkout, folder)
+            self._target, self._since = merge_target(checkout), unmerged_since(checkout, folder)
             self._history = _history(checkout, folder, self._since)
             self._base_commits = forges.unpushed_commits(folder, self._since) if pushes else []
 
@@ -88,11 +88,11 @@ class Seen:
 
 
 def _history(checkout: Checkout, folder: ExecutorPath, since: str) -> set[str]:
-    """The trees of the task's commits. A push publishes a file that one of them added and a later one removed."""
+    """Return the trees of the task's commits. They matter since a push also publishes files that were later removed."""
     tip = f"refs/heads/{checkout.branch}" if checkout.branch else "HEAD"
     return set(try_git(folder, "log", "--no-show-signature", "--format=%T", f"{since}..{tip}", "--").output.split())
 
 
 def _version(target: str, since: str, history: set[str], tree: str) -> str:
-    """Committing the files that were shown leaves it as it is."""
+    """Return the work's version, which does not change when the files that were shown are committed."""
     return f"{version_of(target, since, sorted(history - {tree}))}_{tree}"

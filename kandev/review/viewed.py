@@ -17,7 +17,7 @@ def viewed_paths(user: User, task: Task, changes: Changes) -> set[str]:
 
 @transaction.atomic
 def mark_viewed(user: User, task: Task, path: str, version: str) -> None:
-    """Mark the version that the person saw, which may not be the newest. No version takes the mark away."""
+    """Mark the version that the person saw, which may not be the newest. An empty version removes the mark."""
     if problem := records.text_problem(path):
         raise Invalid(problem, field="path")
     task.viewed_files.filter(user=user, path=path).delete()

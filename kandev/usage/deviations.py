@@ -48,7 +48,7 @@ class Deviations:
 
 
 def today(scope: Scope) -> Today:
-    """A budget is one person's, so in a report on everyone it is the viewer's."""
+    """Return today's spend and budget. A budget is per user, so a report on everyone uses the viewer's."""
     user = scope.user or scope.viewer
     used = Turn.objects.filter(user=user, day=scope.until).aggregate(rows=Count("pk"), cost=Round(Sum("cost_usd"), 8))
     spent = used["cost"] if used["rows"] else 0

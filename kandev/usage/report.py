@@ -128,7 +128,7 @@ def _groups(rows: list[Any], name_of: Callable[[Row], str]) -> list[Group]:
 
 
 def _top_tasks(scope: Scope) -> list[Group]:
-    """A utility call counts towards its task. A deleted task, or a call without one, is known by its title."""
+    """Return the costliest tasks, with their utility calls. Turns without a task are grouped by title."""
     grouped = scope.turns().values("task_id", loose=Case(When(task=None, then="title"), default=Value("")))
     order = [F(name).desc(nulls_last=True) for name in ("sum_cost_usd", "sum_output_tokens", "sum_turns")]
     ranked = grouped.annotate(name=Max("title"), **SUMS).order_by(*order, "name")

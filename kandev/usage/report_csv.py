@@ -36,7 +36,7 @@ def download(scope: Scope) -> StreamingHttpResponse:
 
 
 def cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    """Escape a value with an apostrophe if a spreadsheet would run it as a formula."""
     if isinstance(value, str) and (
         value.lstrip().startswith(tuple("=+-@")) or value.lstrip(" ").startswith(("\t", "\r"))
     ):

@@ -1,4 +1,4 @@
-"""The sums that budgets are held against. Only what agents report can be counted."""
+"""The sums that are compared with budgets. Only what agents report can be counted."""
 
 from datetime import date
 from typing import Any

@@ -61,7 +61,7 @@ def chosen(*, builtin: bool, profile_id: str | None) -> Binding | None:
 
 
 def normalise(row: Binding, *, builtin: bool, profile_is_live: bool, matches: Sequence[str]) -> Binding:
-    """A row from the Go Kandev, whose legacy agent and model match the profiles in `matches`. Idempotent."""
+    """Convert a Go Kandev binding, whose legacy agent and model match the profiles in `matches`. Idempotent."""
     if row.state == INHERIT and builtin:
         return Binding(INHERIT, None)
     if row.state != EXPLICIT:

@@ -33,7 +33,10 @@ _slots = BoundedSemaphore(AT_ONCE)
 
 
 def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: "Task | None" = None) -> UtilityCall:
-    """Run it and wait. A failure is in the record's `error`. It starts an agent: call it outside a write."""
+    """Run a utility and wait for it.
+
+    A failure is in the record's `error`. This starts an agent, so call it outside a transaction.
+    """
     utility = find(Utility.objects.select_related("agent_profile"), utility_id)
     call = UtilityCall(utility=utility, utility_name=utility.name, user=user, task=task)
     started = time.monotonic()
@@ -48,13 +51,13 @@ def call_utility(user: User, utility_id: str, values: Mapping[str, str], task: "
     call.utility = Utility.objects.filter(pk=utility.pk).first()
     call.task = task and type(task).objects.filter(pk=task.pk).first()
     call.save()
-    if call.model_outcome not in ("", "refused") or call.effective_model:  # one may be refused in mid-turn
+    if call.model_outcome not in ("", "refused") or call.effective_model:  # refused in mid-turn
         _record_turn(call, task)
     return call
 
 
 def answer_of(call: UtilityCall) -> str:
-    """What the call answered, or its failure as a refusal."""
+    """Return the call's answer, or raise its error as a refusal."""
     if call.error:
         raise Conflict(call.error, code="utility_failed")
     return call.response
@@ -70,7 +73,7 @@ def profile_for(user: User, utility: Utility) -> AgentProfile:
 
 
 def recover_calls(*, leaving: bool = False) -> None:
-    """End the calls that a stopped server left, and, if this one is `leaving`, its own."""
+    """End the calls of servers that have stopped, and this server's own calls if it is `leaving`."""
     unfinished = list(UtilityCall.objects.filter(duration_ms=None))
     alive = between_processes.living() - ({between_processes.NUMBER} if leaving else set())
     for call in unfinished:
@@ -82,7 +85,7 @@ def recover_calls(*, leaving: bool = False) -> None:
 
 
 def _record_turn(call: UtilityCall, task: "Task | None") -> None:
-    """Usage is the sum of turns, and a call counts as one."""
+    """Record the call as a turn, since usage is the sum of turns."""
     shared = ("user", "task", "profile_name", "requested_model", "effective_model", "model_outcome", "models_used")
     Turn.objects.create(
         **{name: getattr(call, name) for name in (*shared, "mode", "cost_usd", "input_tokens", "output_tokens")},

@@ -1,4 +1,4 @@
-"""One prompt to a new agent that has no tools of Kandev's and is allowed nothing."""
+"""Sends one prompt to a new agent that has no Kandev tools, and refuses its permission requests."""
 
 import asyncio
 from dataclasses import asdict
@@ -15,7 +15,7 @@ from kandev.utilities.models import UtilityCall
 
 
 async def ask_once(spec: LaunchSpec, prompt: str, call: UtilityCall, *, seconds: float) -> None:
-    """Fill `call` in, without saving it. What is known by the time of a failure stays on it."""
+    """Run the prompt and fill in `call`, without saving it. After a failure, it keeps what was known by then."""
     try:
         async with asyncio.timeout(seconds):
             await _OneShot(spec, call).ask(prompt)
@@ -37,7 +37,7 @@ class _OneShot:
         self._failure: asyncio.Future[Conflict] = asyncio.Future()
 
     async def ask(self, prompt: str) -> None:
-        launched = await launch(self._spec, on_event=self._hear, on_permission=_refuse, on_spawn=lambda _: None)
+        launched = await launch(self._spec, on_event=self._handle_event, on_permission=_refuse, on_spawn=lambda _: None)
         self._note(launched.decision, launched.agent.capabilities)
         turn = asyncio.ensure_future(launched.agent.prompt(prompt))
         try:
@@ -70,7 +70,7 @@ class _OneShot:
         call.warning = account if decision.fell_back else call.warning
         return None
 
-    def _hear(self, event: events.Event) -> None:
+    def _handle_event(self, event: events.Event) -> None:
         match event:
             case events.Text(kind="agent", thread=""):
                 self._said.append(event.text)

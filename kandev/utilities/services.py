@@ -32,7 +32,7 @@ def create_utility(user: User, *, agent_profile_id: str | None = None, **fields:
 
 @transaction.atomic
 def update_utility(user: User, utility: Utility, **changes: Any) -> Utility:
-    """Naming `agent_profile_id` is a person's choice, and the only thing that repairs a binding."""
+    """Update a utility. Only passing `agent_profile_id` repairs an unconfigured binding."""
     require_admin(user)
     if "agent_profile_id" in changes:
         changes |= _binding(changes["agent_profile_id"], builtin=utility.builtin)
@@ -53,7 +53,7 @@ def delete_utility(user: User, utility: Utility) -> None:
 
 
 def unbind(deleted: AgentProfile) -> None:
-    """The stale id is kept, so that the page can say what the utility ran with."""
+    """Mark a deleted profile's utilities as unconfigured. The id is kept, so that the page can name the profile."""
     for utility in Utility.objects.filter(agent_profile=deleted, profile_binding_state=BindingState.EXPLICIT):
         records.update(utility, profile_binding_state=BindingState.UNCONFIGURED.value)
 

@@ -12,7 +12,7 @@ Profiles = Mapping[str, AgentProfile]
 
 
 def all_profiles() -> Profiles:
-    """By id, deleted ones too, so that a page reads them once for all its pickers."""
+    """Return all profiles by id, including deleted ones, so that a page reads them once for all its pickers."""
     return AgentProfile.objects.select_related("agent").in_bulk()
 
 
@@ -22,7 +22,7 @@ def profile_label(profile: AgentProfile) -> str:
 
 
 def _mark(profile: AgentProfile) -> str:
-    """The one thing that most needs saying."""
+    """Return the most important note about the profile, or ""."""
     if profile.problem:
         return profile.problem
     if status := agent_obstacle(profile):

@@ -35,7 +35,7 @@ def page(request: Request, template: str, context: dict[str, Any], fragment: str
 
 
 def refused(response: HttpResponse, code: str = "invalid") -> HttpResponse:
-    """Mark an answer that made no write, whatever its status, so that the form can be sent again with its key."""
+    """Mark a response as having made no write, whatever its status, so that the form's key can be used again."""
     response[REFUSED_HEADER] = code
     return response
 
@@ -59,7 +59,7 @@ def outside_url(request: HttpRequest) -> str:
 
 
 def done(request: Request, url: str) -> HttpResponse:
-    """After a write that the page shows live: its live parts look again. Without htmx, go to `url`."""
+    """Respond to a write: tell htmx to refresh the page's live parts, or without htmx redirect to `url`."""
     return trigger_client_event(HttpResponse(status=204), "done") if request.htmx else redirect(url)
 
 
@@ -74,7 +74,7 @@ def refusals_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
 
 
 def seen(request: Request, form: BaseForm, now: str) -> str:
-    """The fingerprint that a dialog sends: that of the page behind it, until the dialog has told of a change."""
+    """Return the version that a dialog sends: the page's, or the current one once the dialog has reported a change."""
     if form.has_error(NON_FIELD_ERRORS, "changed"):
         return now
     return request.POST.get("seen") or request.GET.get("seen") or now

@@ -27,7 +27,10 @@ ALREADY_DONE = "You had sent this already, so it was not done a second time."
 
 
 class IdempotencyMiddleware:
-    """Comes after the checks of CSRF and sign-in, and before `MessageMiddleware`, whose cookie it stores."""
+    """Replays repeated form posts.
+
+    It comes after the CSRF and sign-in checks, and before `MessageMiddleware`, whose cookie it stores.
+    """
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response

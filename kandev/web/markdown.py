@@ -1,4 +1,4 @@
-"""An agent's Markdown as safe HTML. Raw HTML stays text, and images stay off, since loading one tells its host."""
+"""Renders an agent's Markdown as safe HTML. Raw HTML stays text. Images are off, since loading one alerts its host."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,7 +19,7 @@ _formatter = HtmlFormatter(nowrap=True, classprefix="t-")
 
 @lru_cache(maxsize=256)
 def _highlighted(code: str, language: str, _attributes: str) -> str:
-    """Nothing, where the code is better left plain."""
+    """Return highlighted HTML, or "" to leave the code plain."""
     try:
         lexer = get_lexer_by_name(language, stripnl=False) if language and len(code) <= MAX_HIGHLIGHTED else None
     except ClassNotFound:
@@ -51,7 +51,7 @@ def _paragraph(text: str) -> str:
 
 
 def _reuse_paragraphs(state: StateCore) -> None:
-    """A message that streams is drawn many times a second, and only its last paragraph changes."""
+    """Use cached HTML for all but the last paragraph, since a streaming message is rendered many times a second."""
     if state.env.get("references"):  # a link's target may be defined in any paragraph
         return
     for token in [token for token in state.tokens if token.type == "inline"][:-1]:

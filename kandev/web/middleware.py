@@ -51,7 +51,7 @@ class PageMiddleware:
 
 
 def refusal_response(request: HttpRequest, error: Refusal | OperationalError) -> HttpResponse:
-    """A refusal that no form shows becomes a toast, a message on the page that it came from, or a page."""
+    """Show a refusal that no form handled: as a toast, a message on the referring page, or an error page."""
     if isinstance(error, OperationalError):
         return _plain(Unavailable(error).message, 503)  # drawing a page would need the database
     if "HX-Request" in request.headers:

@@ -15,7 +15,7 @@ def sheets() -> dict[str, str]:
 
 
 def hashes() -> list[str]:
-    """What lets exactly these sheets through the content security policy."""
+    """Return the hashes that allow exactly these sheets in the content security policy."""
     return [f"'sha256-{base64.b64encode(hashlib.sha256(css.encode()).digest()).decode()}'" for css in sheets().values()]
 
 

@@ -1,4 +1,4 @@
-"""What each agent adds to the protocol. Any agent can be added under any name, so its frames tell its dialect."""
+"""What each agent adds to the protocol. An agent can have any name, so its dialect is detected from its frames."""
 
 from typing import Protocol
 
@@ -8,7 +8,7 @@ from kandev.acp.values import Json
 
 
 class Dialect(Protocol):
-    """`call` is the state of the call with `update` already applied."""
+    """Detects and reads one agent's subagent calls. `call` already has `update` applied."""
 
     def is_subagent(self, call: ToolCall, update: Json) -> bool: ...
 
@@ -19,5 +19,5 @@ DIALECTS: tuple[Dialect, ...] = (cursor, claude, opencode, codex, gemini)
 
 
 def amended(call: ToolCall, update: Json) -> ToolCall:
-    """The call with what agents report outside the protocol's own fields."""
+    """Return the call with the data that agents report outside the protocol's own fields."""
     return gemini.with_command(codex.with_output(claude.with_plan(call, update), update))

@@ -43,10 +43,10 @@ def with_output(call: ToolCall, update: Json) -> ToolCall:
 
 
 class Failure:
-    """Codex ends a turn that met an API error as if it had gone well, with the error as its last words.
+    """Detects a failed Codex turn. After an API error, Codex ends the turn normally with the error as its reply.
 
-    Only the status of its thread tells. It has typed failures too, but for clients that claim to be JetBrains Air,
-    to which it and Claude Code also report every tool call in another form.
+    Only its thread's status shows the failure. Codex also has typed failures, but only for clients that claim to be
+    JetBrains Air, to which it and Claude Code report every tool call in another form.
     """
 
     def __init__(self) -> None:

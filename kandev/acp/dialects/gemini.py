@@ -31,7 +31,7 @@ def with_command(call: ToolCall) -> ToolCall:
 
 
 def with_plan(call: ToolCall, latest_first: Iterable[ToolCall]) -> ToolCall:
-    """It names only the plan's file. The call that last wrote the file has all of its text."""
+    """Add the plan's text to a plan request. Gemini names only the file, so read the call that last wrote it."""
     if not (call.id.startswith("exit_plan_mode_") and (named := PROPOSING.fullmatch(call.title))):
         return call
     diffs = (diff for earlier in latest_first if earlier.status == "completed" for diff in earlier.diffs)

@@ -28,7 +28,7 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Status:
-    """`advice` is a sentence, and leads up to `command` if there is one."""
+    """An agent's status. `advice` is a sentence that introduces `command`, if there is one."""
 
     state: State
     label: str
@@ -65,7 +65,7 @@ def agent_status(agent: Agent) -> Status:
 
 
 def agent_obstacle(profile: AgentProfile) -> Status | None:
-    """Its agent's failing status, unless the profile has its own way to find the program or to sign in."""
+    """Return the agent's failing status, unless the profile has its own way to find the program or to sign in."""
     status = agent_status(profile.agent)
     has_secrets = any("sealed" in item for item in profile.env_vars)
     own_way = profile.command_prefix or (_own_path(profile) if status.state == State.MISSING else has_secrets)

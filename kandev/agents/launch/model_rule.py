@@ -1,4 +1,4 @@
-"""No silent model fallback: which model a profile lets an agent run, and the words for it."""
+"""No silent model fallback: which model a profile lets an agent run, and the messages that explain it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class ModelDecision:
     requested: str
     effective: str
     reason: str = ""
-    way_out: str = ""  # where the reason calls for one of its own
+    way_out: str = ""  # a specific fix, if the usual advice does not fit the reason
 
     @property
     def refused(self) -> bool:
@@ -53,7 +53,7 @@ class ModelRefused(Conflict):
 
 
 def why_not_offered(model: str, capabilities: Capabilities) -> str:
-    """Why this model must not even be tried, or nothing. Agents match ids loosely, so we match them exactly."""
+    """Return why this model must not be tried, or "". Agents match ids loosely, so Kandev matches them exactly."""
     if not capabilities.models:
         return "The agent offers no choice of model."
     return "" if model in capabilities.model_ids else f"The agent does not offer “{model}”."
@@ -75,7 +75,7 @@ def decide(policy: ModelPolicy, unavailable: Mapping[str, str], reported_model: 
 def judge_change(
     policy: ModelPolicy, decision: ModelDecision, reported_model: str, *, to_plan: bool = False
 ) -> ModelDecision:
-    """The decision after the agent reports a model in mid-session. It is the same one if nothing changed.
+    """Return the decision after the agent reports a model in mid-session, unchanged if the model is the same.
 
     `to_plan` says that the agent is in plan mode, and does not plan with the model that it had.
     """

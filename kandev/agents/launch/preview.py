@@ -20,7 +20,7 @@ class Preview:
 
 
 def preview(profile: AgentProfile) -> Preview:
-    """Secrets are left out, so none can show in an argument and a missing one hides nothing."""
+    """Preview the profile's command. Secrets are left out, so none is shown and a missing one is no error."""
     plain = [item for item in profile.env_vars if "sealed" not in item]
     named = {name: getattr(profile, name) for name in ("agent", "model", "mode", "cli_flags", "command_prefix")}
     draft = AgentProfile(env_vars=plain, **named)

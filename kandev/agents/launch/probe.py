@@ -19,13 +19,13 @@ def probe_agent(agent: Agent) -> Agent:
     try:
         with temporary_folder(THIS_MACHINE, "kandev-probe-") as folder:
             spec = launch_spec(AgentProfile(agent=agent), cwd=folder, marker=uuid4().hex)
-            found = asyncio.run(_look(replace(spec, mode="")))
+            found = asyncio.run(_read_capabilities(replace(spec, mode="")))
     except Refusal as refusal:
         return record_failing(agent, refusal)
     return record_working(agent, found)
 
 
-async def _look(spec: LaunchSpec) -> dict[str, Any]:
+async def _read_capabilities(spec: LaunchSpec) -> dict[str, Any]:
     from kandev.agents.launch.start import launch  # The ACP library is slow to import, and pages import this module.
 
     launched = await launch(spec, on_event=lambda event: None, on_permission=_decline, on_spawn=lambda pgid: None)

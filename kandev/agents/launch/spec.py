@@ -57,15 +57,16 @@ def launch_spec(
     chosen_mode: str = "",
     planning: bool = False,
 ) -> LaunchSpec:
-    """`marker` must be new for each launch: whatever carries it is ended with the agent.
+    """Build the launch spec for a profile.
 
-    What a person chose for the session comes before the profile, and has no fallback.
+    `marker` must be new for each launch: every process that carries it is ended with the agent. A model or mode that a
+    person chose for the session overrides the profile's, and has no fallback.
     """
     agent, entry = profile.agent, profile.agent.entry
     policy = ModelPolicy(profile.model, profile.fallback_model, profile.auto_fallback)
     policy = ModelPolicy(chosen_model) if chosen_model else policy
     mode = chosen_mode or profile.mode or (entry.ask_mode if entry else "")
-    if planning and entry:  # one that has no plan mode at least asks
+    if planning and entry:  # an agent without a plan mode gets its asking mode
         mode = PLAN_MODE if PLAN_MODE in entry.modes else entry.ask_mode
     variables = [*executor_variables, *profile.env_vars]
     env = base_environment() | reveal(variables)

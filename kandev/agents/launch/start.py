@@ -29,7 +29,7 @@ async def launch(
     on_spawn: Callable[[int], object],
     on_question: OnQuestion | None = None,
 ) -> Launched:
-    """A ready agent, or a `Refusal` with no process left behind."""
+    """Start and configure an agent. On failure, raise a `Refusal` and leave no process behind."""
     child = await Child.spawn(spec)
     agent = AgentProcess(child, on_event=on_event, on_permission=on_permission, on_question=on_question)
     try:
@@ -114,7 +114,7 @@ async def _choose_option(agent: AgentProcess, spec: LaunchSpec, option_id: str, 
         fix = "Change or remove it in the profile, then retry."
         return Conflict(f"{asked}, but {spec.agent_name} {why}. {fix}", code="option_unavailable")
 
-    # The model and the mode are not among these, so an option is no way round their rules.
+    # The model and the mode are not among these options, so an option cannot bypass their rules.
     option = next((option for option in agent.capabilities.options if option.id == option_id), None)
     if option is None or all(choice.id != value for choice in option.choices):
         raise unavailable("does not offer that")

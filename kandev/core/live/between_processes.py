@@ -45,7 +45,7 @@ def living() -> set[int]:
 
 @asynccontextmanager
 async def joined() -> AsyncIterator[Any]:
-    """Count as alive, and yield the connection to `relay` from."""
+    """Register this process as alive, and yield the connection for `relay`."""
     from psycopg import AsyncConnection
 
     options = connection.get_connection_params()
@@ -60,7 +60,7 @@ async def joined() -> AsyncIterator[Any]:
 
 
 async def relay(line: Any) -> None:
-    """Ends only by an error, once the connection is lost. The others then take this process for dead."""
+    """Deliver other processes' events until the connection is lost. The others then treat this process as dead."""
     async for notice in line.notifies():
         sender, *event = json.loads(notice.payload)
         if sender != NUMBER:

@@ -1,4 +1,4 @@
-"""Publishing. Nobody hears of a write until it is committed."""
+"""Publishes events, once their transaction has committed."""
 
 from typing import Any
 

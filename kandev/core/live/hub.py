@@ -11,7 +11,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Event:
-    """Says "look again". It is for one user, for a workspace's members, or with neither for everyone signed in."""
+    """A notice to reload something. It is for one user, a workspace's members, or by default everyone signed in."""
 
     name: str
     data: dict[str, Any]
@@ -28,7 +28,7 @@ _position = next(_positions)
 
 
 def position() -> int:
-    """Changes with every event, and with every start of the process."""
+    """Return a number that changes with every event, and with every start of the process."""
     return _position
 
 
@@ -44,7 +44,7 @@ def listening(listener: Listener) -> Iterator[None]:
 
 @contextmanager
 def watching(task_ids: Container[str] | None) -> Iterator[None]:
-    """Someone follows what the agents of these tasks say, or with none, of all."""
+    """Register that someone watches the output of these tasks' agents, or of all agents if None."""
     _watched.append(task_ids)
     try:
         yield

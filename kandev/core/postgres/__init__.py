@@ -1,1 +1,1 @@
-"""Django's PostgreSQL backend, with writes that take turns."""
+"""Django's PostgreSQL backend, with write transactions serialised."""

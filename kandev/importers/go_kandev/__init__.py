@@ -21,7 +21,7 @@ __all__ = ["import_tables", "read_database"]
 
 @transaction.atomic
 def import_tables(owner: User, tables: Tables, *, dry_run: bool = False) -> Report:
-    """A dry run does the same work and rolls it back, so its report cannot differ."""
+    """Import the tables. A dry run does the same work and rolls it back, so its report is the same."""
     require_admin(owner)
     run = Run(owner, tables)
     with acting(Origin(Source.IMPORT, owner.get_username)):

@@ -13,23 +13,26 @@ from kandev.importers.go_kandev.rows import Row, as_text
 
 
 def launch_options(row: Row) -> tuple[dict[str, Any], list[str]]:
-    """The fields that could be read, and why the others could not. One of those may have held the agent back."""
+    """Return the readable fields, and why the others were unreadable.
+
+    An unreadable one may have restricted the agent.
+    """
     readers: dict[str, Callable[[Row], Any]] = {
         "cli_flags": _flags,
         "config_options": _options,
         "command_prefix": lambda row: row.text("command_prefix"),
         "env_vars": _variables,
     }
-    fields, doubts = {}, []
+    fields, problems = {}, []
     for name, read in readers.items():
         try:
             value = read(row)
             AgentProfile._meta.get_field(name).run_validators(value)  # type: ignore[union-attr]
         except (ValueError, ValidationError, Invalid):
-            doubts.append(f"its {name} could not be read")
+            problems.append(f"its {name} could not be read")
         else:
             fields[name] = value
-    return fields, doubts
+    return fields, problems
 
 
 def _items(row: Row, column: str, key: str) -> list[dict[str, Any]]:

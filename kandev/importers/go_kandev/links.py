@@ -2,7 +2,7 @@
 
 
 def closing_links(links: dict[str, str]) -> list[str]:
-    """For each cycle, the one row whose link must go."""
+    """Return one row from each cycle. Removing its link breaks the cycle."""
     walk_of: dict[str, str] = {}
     closing = []
     for start in links:

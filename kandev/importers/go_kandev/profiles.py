@@ -10,7 +10,7 @@ from kandev.importers.go_kandev.rows import Row, as_id
 from kandev.importers.go_kandev.run import Run, ids_of
 from kandev.importers.report import Subject
 
-# Not a program. A guess at the real command would be launched when Kandev looks for agents.
+# A placeholder, not a program. A guessed command would be launched when Kandev looks for agents.
 NO_COMMAND = ["enter-the-acp-command"]
 
 
@@ -24,7 +24,7 @@ def import_profiles(run: Run) -> None:
 
 
 def named_profile(profile_id: str) -> AgentProfile | None:
-    """An id without a row gets a deleted profile, so that what names it fails closed and nothing else steps in."""
+    """Return the profile with this id. An unknown id gets a deleted placeholder, so that references fail closed."""
     if not profile_id:
         return None
     return AgentProfile.objects.filter(pk=profile_id).first() or AgentProfile.objects.create(
@@ -40,7 +40,7 @@ def checked_profile(profile_id: str, holder: Subject) -> AgentProfile | None:
 
 
 def legacy_matches(run: Run, agent: str, model: str) -> list[str]:
-    """The profiles of that database that an agent, by name or id, and a model stand for."""
+    """Return the ids of the source's profiles that match an agent, by name or id, and a model."""
     if not agent or not model:
         return []
     names = (agent, "claude-acp") if agent == "claude-code" else (agent,)
@@ -76,7 +76,7 @@ def _profile(run: Run, row: Row) -> AgentProfile:
         mode=row.text("mode", 200),
         auto_approve=row.flag("auto_approve"),
         enabled=row.flag("enabled", default=True),
-        deleted_at=row.moment("deleted_at"),
+        deleted_at=row.timestamp("deleted_at"),
     )
     if row.deleted:
         row.note.left_out("it was deleted there. Only its name is kept, for whatever still refers to it.")
@@ -84,21 +84,21 @@ def _profile(run: Run, row: Row) -> AgentProfile:
         profile.deleted_at = timezone.now()
         row.note.changed(f"it comes in deleted, since its agent “{profile.agent}” is gone.")
     else:
-        _equip(profile, row)
+        _set_launch_options(profile, row)
     return profile
 
 
-def _equip(profile: AgentProfile, row: Row) -> None:
-    fields, doubts = launch_options(row)
+def _set_launch_options(profile: AgentProfile, row: Row) -> None:
+    fields, problems = launch_options(row)
     for name, value in fields.items():
         setattr(profile, name, value)
     if row.flag("cli_passthrough"):
-        doubts.append("it ran in a terminal (passthrough), which Kandev does not have")
+        problems.append("it ran in a terminal (passthrough), which Kandev does not have")
     if profile.agent.command == NO_COMMAND:
-        doubts.append(f"its agent “{profile.agent}” has no command yet")
-    if doubts:
+        problems.append(f"its agent “{profile.agent}” has no command yet")
+    if problems:
         profile.enabled = False
-        row.note.to_do(f"it is disabled, since {', and '.join(doubts)}. Check it, then enable it.")
+        row.note.to_do(f"it is disabled, since {', and '.join(problems)}. Check it, then enable it.")
     if row.raw("workspace_id"):
         row.note.changed("it belonged to one workspace. Here every workspace can use it.")
 
@@ -112,7 +112,7 @@ def _agent(run: Run, profile: Row) -> Agent:
         return ours.live().first() or ours.last() or catalogue_agent(key)
     if agent := Agent.objects.filter(pk=row.id).first():
         return agent
-    agent = Agent(id=row.id, name=row.name(), command=NO_COMMAND, deleted_at=row.moment("deleted_at"))
+    agent = Agent(id=row.id, name=row.name(), command=NO_COMMAND, deleted_at=row.timestamp("deleted_at"))
     run.store("agent", [agent])
     if not row.deleted:
         row.note.to_do("Kandev does not know it. Enter its ACP command under Settings → Agents and profiles.")

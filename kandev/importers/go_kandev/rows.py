@@ -1,4 +1,4 @@
-"""One row of the database. SQLite lets a column hold anything, so each value is read as what it should be."""
+"""One row of the source database. SQLite lets a column hold anything, so each value is coerced to its type."""
 
 import hashlib
 import json
@@ -26,13 +26,13 @@ def as_text(value: object) -> str:
 
 
 def as_id(value: object) -> str:
-    """Ids are kept. One that does not fit in an address gets a stand-in, the same every time."""
+    """Return the id unchanged, or a stable hash of it if it cannot be used in a URL."""
     text = as_text(value)
     return text if not text or PLAIN_ID.fullmatch(text) else hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 class Row:
-    """A column that is missing or null reads as its default."""
+    """A source row. A column that is missing or null reads as its default."""
 
     def __init__(self, report: Report, kind: str, values: Mapping[str, Any]) -> None:
         self.values = values
@@ -80,23 +80,23 @@ class Row:
             self.note.changed(f"its {column} was out of range, and is now {fitted:,}.")
         return fitted
 
-    def moment(self, column: str) -> datetime | None:
-        """A time that cannot be read still says that the thing happened."""
+    def timestamp(self, column: str) -> datetime | None:
+        """Read a time. An unreadable one becomes now, since it still shows that the event happened."""
         if not self.values.get(column):
             return None
         try:
-            moment = datetime.fromisoformat(self.raw(column))
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+            timestamp = datetime.fromisoformat(self.raw(column))
+            return timestamp.replace(tzinfo=timestamp.tzinfo or UTC).astimezone(UTC)
         except (ValueError, OverflowError):
             self.note.changed(f"its {column} is not a time, and is set to now.")
             return timezone.now()
 
-    def json(self, column: str, shape: type[J]) -> J | None:
-        """None if it is broken."""
+    def json(self, column: str, expected_type: type[J]) -> J | None:
+        """Read a JSON column. Return None if it is invalid or of the wrong type."""
         try:
             value = json.loads(self.raw(column).strip() or "null")
         except (ValueError, RecursionError):
             return None
         if value is None:
-            return shape()
-        return value if isinstance(value, shape) else None
+            return expected_type()
+        return value if isinstance(value, expected_type) else None

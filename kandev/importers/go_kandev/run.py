@@ -60,7 +60,7 @@ class Run:
         ImportedRow.objects.bulk_create(ImportedRow(kind=kind, source_id=source_id) for source_id in source_ids)
 
     def store(self, kind: str, records: Sequence[R]) -> None:
-        """Not through the services, which rightly refuse what must come in here: a stale profile, a lost folder."""
+        """Bulk-create the records. The services would refuse some that must be imported, such as a stale profile."""
         if records:
             type(records[0])._default_manager.bulk_create(records)
             note_created(records)

@@ -1,4 +1,4 @@
-"""The owner's settings. One that no longer has its default here is the user's choice, and stays."""
+"""Imports the owner's settings. A setting that the user has already changed here is kept."""
 
 from typing import Any
 

@@ -28,7 +28,7 @@ def read_database(path: Path) -> Tables:
 
 
 def _address(path: Path) -> str:
-    # SQLite makes helper files beside a database in WAL mode. Where it may not, one without a log is read as it is.
+    # SQLite writes helper files beside a WAL database. In a read-only folder with no log, open it as immutable.
     frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     return f"{path.as_uri()}?mode=ro{'&immutable=1' if frozen else ''}"
 

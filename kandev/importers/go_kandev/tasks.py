@@ -33,7 +33,7 @@ def import_tasks(run: Run, repositories: dict[str, Repository]) -> None:
                 position=last + offset,
                 title=row.name("title"),
                 description=_description(row),
-                archived_at=row.moment("archived_at"),
+                archived_at=row.timestamp("archived_at"),
                 **shared,
             )
             checkouts.append(_checkout(task, row, links[row.id], repositories))
@@ -63,7 +63,7 @@ def _by_step(run: Run) -> dict[WorkflowStep, list[Row]]:
 
 
 def _fields_for(step: WorkflowStep) -> dict[str, Any]:
-    """What a person's new task in this step gets."""
+    """Return the fields that a person's new task in this step gets."""
     workspace = step.workflow.workspace
     return {
         "workspace_id": workspace.pk,

@@ -29,7 +29,7 @@ def import_workspaces(run: Run) -> list[Workspace]:
 
 
 def import_repositories(run: Run) -> dict[str, Repository]:
-    """Our repository for each of their ids. Two rows for one folder share one."""
+    """Import the repositories, and return them by source id. Two rows for one folder share a repository."""
     workspaces = ids_of(Workspace)
     by_id = Repository.objects.in_bulk()
     for row in run.new_rows("repository", set(by_id)):

@@ -17,7 +17,7 @@ MAX_BYTES = 2**20
 MAX_VALUES = 50_000
 MAX_DEPTH = 30
 NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
-SLIPS = {
+COMMON_MISTAKES = {
     "```": "Remove the ``` lines around the text.",
     "\xa0": "Replace the no-break spaces on this line or the one before with plain ones.",
     "\t": "Indent with spaces, not tabs.",
@@ -35,7 +35,7 @@ def wrong(line: int, cause: str) -> Invalid:
 
 
 class _Loader(yaml.SafeLoader):
-    """Counts what the document would be with its aliases written out, and stops as soon as that is too much."""
+    """A loader that tracks the document's size with aliases expanded, and stops as soon as it is too large."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
@@ -66,7 +66,7 @@ class _Loader(yaml.SafeLoader):
             raise wrong(line, f"with its aliases written out, the file is over 1 MiB or {MAX_VALUES:,} values.")
 
     def scan_to_next_token(self) -> None:
-        """JSON may be indented with tabs, which PyYAML does not skip."""
+        """Also skip tabs, since JSON may be indented with them and PyYAML does not skip them."""
         super().scan_to_next_token()
         while self.flow_level and self.peek() == "\t":
             self.forward()
@@ -99,15 +99,15 @@ def _not_yaml(error: yaml.MarkedYAMLError, data: bytes) -> Invalid:
     if error.context and error.context_mark:
         cause += f" ({error.context}, from line {error.context_mark.line + 1})"
     line = error.problem_mark.line + 1
-    # A slip often shows only on the line after it.
+    # A mistake is often reported only on the following line.
     nearby = b"\n".join(data.splitlines()[max(line - 2, 0) : line])
-    advice = next((advice for slip, advice in SLIPS.items() if slip.encode() in nearby), USUAL_ADVICE)
+    advice = next((advice for mistake, advice in COMMON_MISTAKES.items() if mistake.encode() in nearby), USUAL_ADVICE)
     return wrong(line, f"{cause}. {advice}")
 
 
 @dataclass(frozen=True)
 class Value:
-    """A value that was left out is null, on the line of what holds it."""
+    """A YAML value with its line. A missing value is null, on its parent's line."""
 
     node: yaml.Node
     name: str
@@ -130,7 +130,7 @@ class Value:
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
             raise self.wrong(f"{self.name} must be a single value. Put text that starts with {{ or [ in quotes.")
-        # JSON writes an emoji as two escapes, which PyYAML leaves apart.
+        # JSON writes an emoji as two escapes, which PyYAML does not join.
         text: str = self.node.value if self else ""
         try:
             return text.encode("utf-16", "surrogatepass").decode("utf-16")
@@ -179,8 +179,8 @@ class Keys(dict[str, Value]):
         return Value(yaml.ScalarNode(NULL, "", mark, mark), name)
 
     @contextmanager
-    def blamed(self, **keys_by_field: str) -> Iterator[None]:
-        """Give a service's refusal the line of the key that it is about."""
+    def errors_with_lines(self, **keys_by_field: str) -> Iterator[None]:
+        """Add the line number of the relevant key to a service's refusal."""
         try:
             yield
         except Refusal as refusal:

@@ -26,13 +26,15 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 def export_workflow(workflow: Workflow) -> str:
     steps = list(workflow.steps.select_related("agent_profile__agent"))
     positions = {step.pk: step.position for step in steps}
-    entry = _those_set(workflow, *TEXTS) | {"steps": [_step(step, positions) for step in steps]}
+    entry = _non_empty_fields(workflow, *TEXTS) | {"steps": [_step(step, positions) for step in steps]}
     file = {"version": VERSION, "type": TYPE, "workflows": [entry]}
     return yaml.dump(file, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
 def _step(step: WorkflowStep, positions: Mapping[str, int]) -> dict[str, Any]:
-    entry = {"name": step.name, "position": step.position} | _those_set(step, "color", *FLAGS, *NUMBERS, "prompt")
+    entry = {"name": step.name, "position": step.position} | _non_empty_fields(
+        step, "color", *FLAGS, *NUMBERS, "prompt"
+    )
     if step.pull_from_step_id:
         entry[PULL] = positions[step.pull_from_step_id]
     events = {event: [_action(action, positions) for action in actions] for event, actions in step.events.items()}
@@ -45,6 +47,6 @@ def _action(action: dict[str, Any], positions: Mapping[str, int]) -> dict[str, A
     return action
 
 
-def _those_set(record: Workflow | WorkflowStep, *names: str) -> dict[str, Any]:
+def _non_empty_fields(record: Workflow | WorkflowStep, *names: str) -> dict[str, Any]:
     values = {name: value for name in names if (value := getattr(record, name))}
     return values | ({"agent_profile": describe(record.agent_profile)} if record.agent_profile else {})

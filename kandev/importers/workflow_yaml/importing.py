@@ -37,7 +37,7 @@ def import_workflows(workspace: Workspace, data: bytes, answers: Mapping[str, st
                 new[entry.name] = entry
         profile_ids = resolve((wanted for entry in new.values() for wanted in entry.profiles), answers)
         for entry in new.values():
-            with entry.source.blamed():
+            with entry.source.errors_with_lines():
                 profile_id = profile_ids[entry.profile]
                 workflow = records.create(Workflow(workspace=workspace, agent_profile_id=profile_id, **entry.fields))
             add_steps(workflow, entry, profile_ids)
@@ -46,16 +46,16 @@ def import_workflows(workspace: Workspace, data: bytes, answers: Mapping[str, st
 
 
 def add_steps(workflow: Workflow, entry: WorkflowEntry, profile_ids: Mapping[Wanted | None, str | None]) -> None:
-    """Moves and pulls come second, once the steps that they name exist."""
+    """Create the steps, then set their moves and pulls, which need the steps that they name to exist."""
     made = [
         (step, WorkflowStep(workflow=workflow, agent_profile_id=profile_ids[step.profile], **step.fields))
         for step in entry.steps
     ]
     for step, record in made:
-        with step.source.blamed():
+        with step.source.errors_with_lines():
             records.create(record)
     for step, record in made:
-        with step.source.blamed(pull_from_step=PULL):
+        with step.source.errors_with_lines(pull_from_step=PULL):
             records.update(record, **step.links)
 
 

@@ -1,4 +1,4 @@
-"""Which profile here a file means. It gives the agent, model and mode, and may add the name and auto-approve."""
+"""Matches a file's profile descriptions (agent, model, mode, optional name and auto-approve) to local profiles."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -49,7 +49,7 @@ class Wanted:
 
 @dataclass
 class Question:
-    """`key` ties an answer to it. `found` has the profiles that match."""
+    """Asks which profile to use. `key` identifies it in the answers, and `found` has the matching profiles."""
 
     key: str
     description: Description
@@ -69,7 +69,7 @@ class Question:
 
 
 class Unmatched(Invalid):
-    """Someone must say which profiles to use."""
+    """Raised when a person must choose the profiles to use."""
 
     code = "profile_unmatched"
 
@@ -83,7 +83,7 @@ class Unmatched(Invalid):
 
 
 def resolve(wanted: Iterable[Wanted], answers: Mapping[str, str]) -> dict[Wanted | None, str | None]:
-    """The id of the profile for each. `answers` has those that a person chose, by key, with "" for none."""
+    """Return a profile id for each wanted profile. `answers` has a person's choices by key, with "" for none."""
     usable = list(AgentProfile.objects.usable().select_related("agent"))
     ids: dict[Wanted | None, str | None] = {None: None}
     questions: dict[str, Question] = {}

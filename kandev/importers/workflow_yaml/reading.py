@@ -54,7 +54,10 @@ class WorkflowEntry:
 
 
 def read(data: bytes, report: Report) -> list[WorkflowEntry]:
-    """Notes on the file go to `report`. Each workflow has its own, which counts only if it is made."""
+    """Parse a file's workflows.
+
+    Notes on the file go to `report`. Each workflow has its own, used only if it is created.
+    """
     file = parse(data).keys()
     envelope = f"“version: {VERSION}” and “type: {TYPE}”"
     if "steps" in file and "workflows" not in file:

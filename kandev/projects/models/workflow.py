@@ -156,7 +156,7 @@ class WorkflowStep(Configurable):
         if "pull_from_step" not in skipped and self.pull_from_step_id:
             if self.pull_from_step_id not in pulls:
                 raise ValidationError({"pull_from_step": "Choose a step of this workflow to pull from."})
-            # Each step is taken out as it is passed, so the walk ends even in a circle further on.
+            # Each visited step is removed, so that the loop ends even if there is a cycle further on.
             source = pulls.pop(self.pk)
             while source in pulls:
                 source = pulls.pop(source)

@@ -117,7 +117,7 @@ class Repository(Configurable):
 
     @property
     def is_clone(self) -> bool:
-        """Whether Kandev cloned it. An imported checkout of a person's own has a `url` too."""
+        """Whether Kandev cloned the repository. `url` does not tell, since an imported checkout has one too."""
         return Path(self.local_path).is_relative_to(clones_folder())
 
     def announce(self, change: str) -> None:

@@ -32,7 +32,7 @@ sign_out = login_not_required(LogoutView.as_view(next_page="sign-in", http_metho
 @login_not_required
 @never_cache
 def by_link(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only a POST uses the link up, since chat previews and mail scanners fetch the links that they see."""
+    """Sign in with a one-time link. Only a POST uses it up, since chat previews and mail scanners fetch links."""
     if request.method == "POST" and (user := credentials.redeem_link(secret)):
         auth.login(request, user, BACKEND)
         if not secret.startswith(credentials.PAIRING):
@@ -50,7 +50,7 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def just_used_link(request: HttpRequest) -> bool:
-    """A fresh link proves as much as a password does, so it is the way to replace a forgotten one."""
+    """Return whether the user just signed in by link, which lets them replace a forgotten password."""
     used_at: float = request.session.get(LINK_USED_AT, 0)
     return time.time() - used_at < credentials.LINK_LIFETIME.total_seconds()
 

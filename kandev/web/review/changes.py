@@ -52,7 +52,7 @@ def changes_page(request: Request, task_id: str) -> HttpResponse:
 
 
 def summary(request: Request, task_id: str) -> HttpResponse:
-    """For the side of the task page."""
+    """Render the summary of changes for the side of the task page."""
     task = visible_task(request, task_id)
     try:
         changes = changes_of(task.checkout)
@@ -63,7 +63,7 @@ def summary(request: Request, task_id: str) -> HttpResponse:
 
 
 def outlook(request: Request, task_id: str) -> HttpResponse:
-    """Fetched after the page, which must not wait for a trial merge."""
+    """Render the merge preview. It is fetched after the page, which must not wait for a trial merge."""
     task, found = visible_task(request, task_id), None
     with suppress(Refusal):  # the page shows it, or else merging does
         found = preview_merge(task.checkout)
@@ -71,7 +71,7 @@ def outlook(request: Request, task_id: str) -> HttpResponse:
 
 
 def lines(request: Request, task_id: str) -> HttpResponse:
-    """Of each `file`, in the comparison that the page shows. That is signed, so git only gets ids of our own."""
+    """Render the diff lines of each `file`. The comparison is signed, so git gets only ids that Kandev made."""
     task = visible_task(request, task_id)
     try:
         since, tree = _signer(task).unsign(request.GET.get("at", "")).split()

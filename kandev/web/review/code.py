@@ -60,7 +60,7 @@ def _lex(lexer: Lexer, texts: list[str]) -> list[Tokens]:
 
 
 def _changed_parts(lines: Sequence[Line]) -> Iterator[tuple[int, tuple[int, int]]]:
-    """Where lines were replaced one for one by similar ones, the span of each that differs."""
+    """Yield the changed span of each line, where lines were replaced one for one by similar ones."""
     for _, group in groupby(range(len(lines)), lambda index: lines[index].kind in ("added", "removed")):
         run = list(group)
         removed, added = ([index for index in run if lines[index].kind == kind] for kind in ("removed", "added"))

@@ -55,7 +55,7 @@ class File:
 
     @property
     def stamp(self) -> str:
-        """Differs when its lines must be drawn again."""
+        """A value that changes when the file's lines must be rendered again."""
         return _digest(repr([self.change.version, [(one.pk, one.text, one.sent_at) for one in self.comments]]))
 
     @property
@@ -103,7 +103,7 @@ def draw_lines(task: Task, changes: Changes, files: Sequence[File]) -> None:
         waiting = defaultdict(list)
         for comment in file.comments:
             waiting[comment.side, places[comment.pk].line if comment.pk in places else 0].append(comment)
-        lines = patch[: _room(patch, file)]
+        lines = patch[: _line_limit(patch, file)]
         mixed = {"lf", "crlf"} <= {line.ending for line in patch if line.kind != "hunk"}
         rows = [
             _row(line, code, mixed, waiting.pop(("old", line.old or -1), []) + waiting.pop(("new", line.new or -1), []))
@@ -120,8 +120,8 @@ def _with_patches(folder: ExecutorPath, files: Sequence[File]) -> Iterator[tuple
         yield from zip(alike, read_patches(folder, [file.change for file in alike], context), strict=True)
 
 
-def _room(patch: list[Line], file: File) -> int:
-    """Context that was asked for comes on top of the lines that are wanted, so that it pushes no change out."""
+def _line_limit(patch: list[Line], file: File) -> int:
+    """Return how many lines to show. Requested context is added on top, so that it pushes no change out."""
     if not file.widened:
         return file.wanted
     changed = [index for index, line in enumerate(patch) if line.kind in ("added", "removed")]
@@ -129,7 +129,7 @@ def _room(patch: list[Line], file: File) -> int:
 
 
 def _edges(patch: list[Line], context: int) -> tuple[bool, bool]:
-    """Git gives less context than it was asked for only where the file ends."""
+    """Return whether the patch reaches the file's start and its end, where git gives less context than requested."""
     top = not patch or max(patch[1].old or 0, patch[1].new or 0) == 1
     return top, not patch or any(line.kind != "context" for line in patch[-context:])
 

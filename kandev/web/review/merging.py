@@ -49,7 +49,7 @@ class MergeForm(CommitForm):
     def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
         super().__init__(data, task, suggested)
         self.verb = f"Merge into {merge_target(task.checkout)}"
-        self.lead = "Commits what is uncommitted, lands all of the work, and moves the card to the last step."
+        self.lead = "Commits what is uncommitted, merges all of the work, and moves the card to the last step."
 
 
 class PushForm(forms.Form):
@@ -120,7 +120,7 @@ def _dialog(
     draft: Callable[..., drafting.Draft],
     act: Callable[..., HttpResponse],
 ) -> HttpResponse:
-    """A suggestion costs money, so the dialog asks for it with a POST once it is open."""
+    """Show or submit a commit, merge or push dialog. A suggestion costs money, so it is requested by a later POST."""
     task, posted = visible_task(request, task_id), request.method == "POST"
     if posted and "draft" in request.GET:
         drafted = draft(request.user, task)

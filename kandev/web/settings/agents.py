@@ -88,11 +88,11 @@ def agents(request: Request) -> HttpResponse:
 def refresh_models(request: Request, agent_id: str) -> HttpResponse:
     require_admin(request.user)
     agent = probe_agent(records.find(Agent.objects.live(), agent_id))
-    return announce_models(agents(request), agent) if request.htmx else redirect(place_of(agent))
+    return announce_models(agents(request), agent) if request.htmx else redirect(agent_url(agent))
 
 
 def announce_models(response: HttpResponse, agent: Agent) -> HttpResponse:
-    """A toast for a probe that worked. One that failed has a notice on the page."""
+    """Add a toast for a successful probe. A failed probe has a notice on the page instead."""
     offered = f"{agent.name} offers {len(agent.models)} model{pluralize(agent.models)}."
     return response if agent.probe_error else trigger_client_event(response, "toast", {"value": offered})
 
@@ -133,10 +133,10 @@ def delete_agent(request: Request, agent_id: str) -> HttpResponse:
     )
 
 
-def place_of(agent: Agent) -> str:
+def agent_url(agent: Agent) -> str:
     return reverse("agents", fragment=f"agent-{agent.pk}")
 
 
 def _added(request: Request, agent: Agent) -> HttpResponse:
     messages.success(request, f"Added “{agent.name}”. Give it a profile to use it.")
-    return redirect(place_of(agent))
+    return redirect(agent_url(agent))

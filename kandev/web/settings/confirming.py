@@ -23,7 +23,7 @@ def confirm(
     after: str = "",
     dependents: Sequence[Dependent] = (),
 ) -> HttpResponse:
-    """Ask on a GET and act on a POST. It asks again if the dependents are no longer those that it listed."""
+    """Ask on a GET and act on a POST. Ask again if the dependents have changed since they were listed."""
     version = version_of(*sorted((item.kind, item.id) for item in dependents))
     # A request that names no version has been shown no dependents.
     if request.method == "POST" and request.POST.get("seen", version_of()) == version:

@@ -26,7 +26,7 @@ def connect(request: Request) -> HttpResponse:
 
 
 def _clients(url: str, token: str) -> list[tuple[str, str, str]]:
-    """Each with its name, a hint, and what to copy."""
+    """Return each MCP client's name, a hint, and the text to copy."""
     address, bearer = shlex.quote(url), f"Bearer {token}"
     server = {"type": "http", "url": url, "headers": {"Authorization": bearer}}
     return [

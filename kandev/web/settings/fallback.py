@@ -1,4 +1,4 @@
-"""What a profile does when its model is unavailable, as Task Actions and the profile editor both ask it.
+"""The fields for what a profile does when its model is unavailable, on Task Actions and in the profile editor.
 
 The template has `{% include "settings/fallback.html#head" %}` in its head, and
 `{% include "settings/fallback.html#fields" with form=form %}` in its form. `form.fallback_summary` is the one line.

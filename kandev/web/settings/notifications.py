@@ -63,7 +63,7 @@ def choose_events(request: Request, target_id: str) -> HttpResponse:
 
 
 def test_target(request: Request, target_id: str) -> HttpResponse:
-    """A POST queues a test. The page then asks until the test has an outcome."""
+    """Queue a test on a POST, and render its outcome. The page polls until the test has one."""
     target = targets.find_target(request.user, target_id)
     if request.method == "POST":
         outbox.queue_test(target)

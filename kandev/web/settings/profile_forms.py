@@ -61,7 +61,7 @@ class ProfileFields(FallbackFields, VariableFields):
 
     @property
     def uses_advanced(self) -> bool:
-        """What is in effect, or at fault, is never folded away."""
+        """Whether to open the advanced section: a field in it has a value or an error."""
         fields = [*self.options, *(field for field in self if field.name in ("cli_flags", "command_prefix"))]
         return bool(self.rows or self["env_vars"].errors) or any(field.value() for field in fields)
 
@@ -139,7 +139,7 @@ class ProfileForm(ProfileFields):
 
     @cached_property
     def stranded(self) -> list[services.Dependent]:
-        """What the draft would leave without a profile that can run."""
+        """The records that would have no usable profile if this draft were saved."""
         return services.dependents(self.profile) if self.profile.enabled and not self["enabled"].value() else []
 
     def clean(self) -> None:

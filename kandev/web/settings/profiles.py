@@ -18,7 +18,7 @@ from kandev.agents.models import Agent, AgentProfile
 from kandev.core import records
 from kandev.errors import NotFound
 from kandev.web.http import Request, refusals_on
-from kandev.web.settings.agents import announce_models, place_of
+from kandev.web.settings.agents import agent_url, announce_models
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
 from kandev.web.settings.profile_forms import NewProfileForm, ProfileForm
@@ -33,7 +33,7 @@ def new_profile(request: Request, agent_id: str) -> HttpResponse:
         return answer
     wanted = request.GET.get("next", "")
     safe = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
-    after = wanted if safe else place_of(agent)
+    after = wanted if safe else agent_url(agent)
     form = NewProfileForm(request.POST if request.method == "POST" else None, AgentProfile(agent=agent), request.user)
     if REDRAW in request.POST:
         form.errors.clear()
@@ -94,7 +94,7 @@ def _find(profile_id: str) -> AgentProfile:
 
 
 def _list_models(request: Request, agent: Agent) -> HttpResponse | None:
-    """Probe if asked to. That takes a while, so htmx then redraws the form with what has been typed meanwhile."""
+    """Probe the agent on request. That is slow, so htmx then redraws the form with what was typed meanwhile."""
     if request.POST.get(REDRAW) != "list-models":
         return None
     probe_agent(agent)

@@ -34,7 +34,7 @@ BRANCH_BOX = EXACT_TEXT | {"list": "branches"}
 
 class SourceField(forms.CharField):
     def bound_data(self, data: Any, initial: Any) -> Any:
-        """A form that is drawn again does not repeat a password."""
+        """Strip credentials, so that a form that is rendered again does not repeat a password."""
         return without_credentials(data or "")
 
 
@@ -63,20 +63,20 @@ class RepositoryForm(RecordForm):
     }
 
     def __init__(
-        self, data: QueryDict | None, user: User, repository: Repository, verdict: dict[str, Any] | Refusal
+        self, data: QueryDict | None, user: User, repository: Repository, check_result: dict[str, Any] | Refusal
     ) -> None:
         super().__init__(data, repository, user)
-        self.verdict = verdict
+        self.check_result = check_result
 
     def apply(self, user: User) -> None:
-        if isinstance(self.verdict, Refusal):
-            raise self.verdict
-        records.update(self.record, **self.verdict)
+        if isinstance(self.check_result, Refusal):
+            raise self.check_result
+        records.update(self.record, **self.check_result)
 
 
 @contextmanager
 def reporting(user: User) -> Iterator[Callable[[str], None]]:
-    """Where a clone says how far it is, for `progress` to pass on."""
+    """Yield a callback that stores a clone's progress, for the `progress` view to read."""
     try:
         yield partial(cache.set, f"clone-{user.pk}")
     finally:
@@ -120,11 +120,11 @@ def edit_repository(request: Request, repository_id: str) -> HttpResponse:
     # Git is asked first, since the page is saved in one transaction.
     stored = _find(request, repository_id)
     branches = branch_names(Path(stored.local_path))
-    verdict = _verdict(request, stored)
+    check_result = _check_changes(request, stored)
 
     def build(data: QueryDict | None) -> Context:
         repository = _find(request, repository_id)
-        form = RepositoryForm(data, request.user, repository, verdict)
+        form = RepositoryForm(data, request.user, repository, check_result)
         return {"repository": repository, "form": form, "branches": branches}
 
     return saving_page(request, "settings/repository.html", build)
@@ -142,7 +142,7 @@ def remove_repository(request: Request, repository_id: str) -> HttpResponse:
     )
 
 
-def _verdict(request: Request, repository: Repository) -> dict[str, Any] | Refusal:
+def _check_changes(request: Request, repository: Repository) -> dict[str, Any] | Refusal:
     """What saving the submitted form would store, or why it would be refused."""
     form = RepositoryForm(request.POST or None, request.user, repository, {})
     try:

@@ -65,13 +65,13 @@ class DraftForm(DraftMixin, forms.Form):
     starts_unfolded = False
 
     def apply(self, user: User) -> None:
-        """Write `self.changes`, of which there are some, through a service. A `Refusal` undoes the whole save."""
+        """Write `self.changes`, which is not empty, through a service. A `Refusal` undoes the whole save."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Bar:
-    """`state` is `clean`, `unsaved`, `conflict`, `saved` or `failed`."""
+    """The save bar. `state` is `clean`, `unsaved`, `conflict`, `saved` or `failed`."""
 
     state: str = "clean"
     reasons: list[str] = field(default_factory=list)
@@ -136,7 +136,7 @@ def _obstacles(data: QueryDict, parts: list[DraftForm]) -> list[str]:
 
 
 def _refused(data: QueryDict, build: Build, failed: DraftForm, refusal: Refusal) -> tuple[Context, Bar]:
-    # The first forms hold records with writes that were rolled back.
+    # Build the forms again: the first ones have records whose writes were rolled back.
     context, _ = _redraw(data, build)
     for form in _forms_in(context):
         if (type(form), form.prefix) == (type(failed), failed.prefix) and refusal.field in form.fields:

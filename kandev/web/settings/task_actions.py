@@ -46,7 +46,7 @@ class Outcome:
 
     @property
     def choice(self) -> Choice:
-        """What decides when no current task does."""
+        """The choice that applies when there is no current task."""
         return self.row.without_current_task
 
     @property

@@ -21,10 +21,10 @@ from kandev.web.board.new_task import PromptField
 from kandev.web.choices import Profiles, offer, profile_choices, profile_label
 from kandev.web.settings.saving import DraftForm
 
-# Asked when a row is drawn, since only then is the default's own form merged with what is saved.
+# A callable, since the default's own form is merged with the saved value only by the time a row is rendered.
 Default = Callable[[], AgentProfile | None]
 
-# What the picker of an unconfigured row holds. Left selected it is no change, so no save repairs the row unasked.
+# The picker's value for an unconfigured row. Left selected it is no change, so a save does not repair the row.
 UNAVAILABLE = "unavailable"
 
 SAMPLES = {
@@ -110,7 +110,7 @@ class BindingForm(DraftForm):
 
     @property
     def obstacle(self) -> str:
-        """Without the directions to the page that shows it."""
+        """Why the utility cannot run, without directions to the settings page, which is the one that shows this."""
         profile = self.profiles.get(self.resolution.profile_id or "")
         if profile and (status := agent_obstacle(profile)):
             return f"{profile.agent.name}: {status.label.lower()}. See Agents and profiles."

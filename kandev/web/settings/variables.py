@@ -90,7 +90,10 @@ def _held_value(row: Row) -> str:
 
 
 def _saved_rows(stored: env_vars.Stored) -> list[Row]:
-    """A row's id changes with what is stored, so the browser replaces its boxes after a save."""
+    """Return a row for each stored variable.
+
+    Its id follows the value, so the browser replaces its boxes after a save.
+    """
     return [
         Row(
             f"{'secret' if shown['secret'] else 'plain'}-{_hash(item)}",

@@ -10,7 +10,7 @@ from django.http import QueryDict
 from kandev.accounts.models import User
 from kandev.projects.models import Workflow, WorkflowStep
 from kandev.projects.step_events import ACTIONS, MOVES
-from kandev.projects.workflows import why_step_stays
+from kandev.projects.workflows import why_step_cannot_be_deleted
 from kandev.tasks import flow
 from kandev.web.choices import Profiles, offer
 from kandev.web.settings.workflow_summary import summarise
@@ -76,7 +76,7 @@ class StepDetailsForm(PicksProfile):
         offer(self, "mode", [("", "The profile's own"), *((mode, mode) for mode in self._modes())])
 
     def _modes(self) -> list[str]:
-        """Those of every agent that has a profile, since any of them may come to this step."""
+        """Return the modes of every agent that has a profile, since any of them may run in this step."""
         modes = {self.initial["mode"], self.submitted.get(self.add_prefix("mode"), "")}
         for agent in {profile.agent for profile in self.profiles.values() if not profile.problem}:
             modes |= {mode["id"] for mode in agent.modes} | set(agent.entry.modes if agent.entry else ())
@@ -84,7 +84,7 @@ class StepDetailsForm(PicksProfile):
 
     @cached_property
     def obstacle(self) -> str:
-        return why_step_stays(self.step)
+        return why_step_cannot_be_deleted(self.step)
 
     @property
     def inputs(self) -> str:

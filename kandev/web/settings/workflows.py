@@ -38,12 +38,12 @@ def edit_workflow(request: Request, workflow_id: str) -> HttpResponse:
             "workflow": workflow,
             "workspace": workflow.workspace,
             "form": WorkflowDetailsForm(data, workflow, request.user, profiles),
-            # Pulls are cleared before others are set, or turning one round would look like a circle.
+            # Clear pulls before setting others, or reversing a pull would look like a cycle.
             "saving_order": sorted(forms, key=lambda form: bool(form["pull_from_step"].value())),
             "steps": forms,
             "start": workflow.start_step() if steps else None,
             "can_add": len(steps) < workflows.MAX_STEPS,
-            "obstacle": workflows.why_workflow_stays(workflow),
+            "obstacle": workflows.why_workflow_cannot_be_deleted(workflow),
         }
 
     return saving_page(request, "settings/workflow.html", build)

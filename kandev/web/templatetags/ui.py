@@ -74,7 +74,7 @@ def logo() -> SafeString:
 
 @register.filter
 def show_controls(text: object) -> SafeString:
-    """For whatever a person allows or approves. It goes last, also after `markdown`, which decodes `&#x202E;`."""
+    """Show control characters in text that a person approves. Apply it after `markdown`, which decodes `&#x202E;`."""
     html = conditional_escape(text)  # type: ignore[arg-type]
     return mark_safe(
         control_characters.PATTERN.sub(lambda found: escape(control_characters.show_controls(found[0])), html)

@@ -27,7 +27,7 @@ class Template:
 
 
 def templates() -> dict[str, Template]:
-    """Read afresh each time, since reading gives the steps their ids."""
+    """Return the templates. They are read on each call, since reading gives the steps new ids."""
     steps = [step["name"] for step in DEFAULT_STEPS]
     found = {DEFAULT: Template("Development", "An agent does the task, then you review it.", steps)}
     for key in FILES:
