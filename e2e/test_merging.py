@@ -29,7 +29,7 @@ def test_a_suggested_commit_a_conflict_and_a_pull_request(open_page, api, tmp_pa
     expect(page.get_by_text("Committed as")).to_be_visible()
     assert git(home, "log", "-1", "--format=%B", task["branch"]).strip() == message
 
-    page.locator("#landing-menu summary").tap()
+    page.locator("#merge-menu summary").tap()
     assert_no_overflow(page)
     page.get_by_role("link", name="Push, and open").tap()
     expect(page.get_by_label("Branch on the remote")).to_have_value("branch-name-of-readme-md")
@@ -62,7 +62,7 @@ def test_the_notice_updates_the_branch_and_a_push_names_the_bases_commits(open_p
 
     page.locator("#behind").get_by_role("button", name="Update from main").tap()
     expect(page.get_by_text("Updated from main.")).to_be_visible()
-    page.locator("#landing-menu summary").tap()
+    page.locator("#merge-menu summary").tap()
     page.get_by_role("link", name="Push, and open").tap()
     expect(page.locator("#base-commits")).to_contain_text("Try out the new prices")
     assert_accessible(page)

@@ -49,7 +49,7 @@ def _last_minute(target: Target) -> QuerySet[Notification]:
 def _queue_about(task: Subject, target: Target, event: Event, text: str) -> None:
     recent = list(_last_minute(target).values_list("kind", "task_id"))
     if len(recent) < MAX_PER_TARGET and recent.count((event, task.id)) < MAX_PER_TASK_AND_EVENT:
-        title = f"{wording.HEADINGS[event]}: {wording.inert(task.title)}"
+        title = f"{wording.HEADINGS[event]}: {wording.without_markup(task.title)}"
         _queue(target, event, title, text, task.path, task.id)
     elif (OVERFLOW, "") not in recent:
         _queue(target, OVERFLOW, "A lot is happening in Kandev", "Some notifications are left out.", page_url("inbox"))

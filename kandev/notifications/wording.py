@@ -24,7 +24,7 @@ def held(kind: str) -> str:
     return f"{APPROVAL_REASONS.get(kind, 'It could not start by itself.')} The task waits for your approval."
 
 
-def inert(title: str) -> str:
+def without_markup(title: str) -> str:
     """Return the title as one line, without mentions or markup."""
     line = " ".join(title.split())
     visible = "".join(character for character in line if unicodedata.category(character) not in ("Cc", "Cf"))

@@ -14,7 +14,7 @@ from kandev.errors import Invalid, Refusal
 from kandev.git import addresses, cloning
 from kandev.projects.models import Repository, Workspace
 from kandev.projects.models.workspace import clones_folder
-from kandev.projects.services import add_repository, examined
+from kandev.projects.services import add_repository, checked_location
 
 MAX_SUGGESTIONS = 50
 
@@ -71,7 +71,7 @@ def checked(user: User, repository: Repository, changes: dict[str, Any]) -> dict
     require_may_change(user, Repository, changes)
     if not changes.keys() & {"local_path", "default_branch"}:
         return changes
-    found = examined(
+    found = checked_location(
         changes.get("local_path", repository.local_path), changes.get("default_branch", repository.default_branch)
     )
     return changes | {name: value for name, value in found.items() if name in changes}

@@ -49,10 +49,10 @@ def delete_workspace(user: User, workspace: Workspace) -> None:
 
 def add_repository(workspace: Workspace, local_path: str, default_branch: str = "", **fields: Any) -> Repository:
     """Add a checkout. This runs git before it writes."""
-    return records.create(Repository(workspace=workspace, **examined(local_path, default_branch), **fields))
+    return records.create(Repository(workspace=workspace, **checked_location(local_path, default_branch), **fields))
 
 
-def examined(local_path: str, default_branch: str = "") -> dict[str, str]:
+def checked_location(local_path: str, default_branch: str = "") -> dict[str, str]:
     """Validate a repository's folder and base branch, and return the values to store."""
     for field, text in {"local_path": local_path, "default_branch": default_branch}.items():
         if problem := records.text_problem(text):

@@ -79,7 +79,7 @@ TABLE = {
         /tasks/{task_id}/
         /tasks/{task_id}/changes/
         /tasks/{task_id}/changes/summary/
-        /tasks/{task_id}/changes/outlook/
+        /tasks/{task_id}/changes/merge-preview/
         /tasks/{task_id}/changes/lines/
         /tasks/{task_id}/changes/viewed/
         /tasks/{task_id}/changes/review/

@@ -31,10 +31,10 @@ def target(owner):
 
 @given(st.text(st.sampled_from("@<>[]*_`&:/\n\u202ea") | st.characters()))
 def test_a_title_is_one_line_without_markup(title):
-    inert = wording.inert(title)
-    assert not set(inert) & set("@<>[]*_`&\n")
-    assert "://" not in inert
-    assert all(unicodedata.category(character) != "Cf" for character in inert)
+    plain = wording.without_markup(title)
+    assert not set(plain) & set("@<>[]*_`&\n")
+    assert "://" not in plain
+    assert all(unicodedata.category(character) != "Cf" for character in plain)
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ from tests.api.conftest import InProcess
 @pytest.fixture
 def notice(client, owner):
     client.force_login(owner)
-    return lambda task: client.get(f"/tasks/{task.pk}/changes/outlook/").text
+    return lambda task: client.get(f"/tasks/{task.pk}/changes/merge-preview/").text
 
 
 @pytest.fixture
-def outlook(owner):
+def preview(owner):
     return lambda task: InProcess(owner).get(f"/tasks/{task.pk}/outlook")
 
 
@@ -31,12 +31,12 @@ def test_a_base_that_moved_on_offers_an_update(begin, home, notice):
     assert "notice" not in notice(task)
 
 
-def test_a_conflict_is_foreseen_and_neither_that_nor_a_merge_changes_anything(begin, home, notice, outlook):
+def test_a_conflict_is_foreseen_and_neither_that_nor_a_merge_changes_anything(begin, home, notice, preview):
     task, work = begin()
     work.put({"a.txt": "ours\n", "<b>.txt": "ours\n", "c.txt": "ours\n"})
     home.commit({"a.txt": "theirs\n", "<b>.txt": "theirs\n"})
     before = work.state(), work.git("rev-parse", "HEAD")
-    assert outlook(task)["conflicts"] == ["<b>.txt", "a.txt"]
+    assert preview(task)["conflicts"] == ["<b>.txt", "a.txt"]
     for words in ("would conflict with main", "&lt;b&gt;.txt", f"/tasks/{task.pk}/resolve/"):
         assert words in notice(task)
     with pytest.raises(Conflict, match="Both sides changed"):
@@ -44,35 +44,35 @@ def test_a_conflict_is_foreseen_and_neither_that_nor_a_merge_changes_anything(be
     assert (work.state(), work.git("rev-parse", "HEAD")) == before
 
 
-def test_an_unfinished_merge_shows_until_it_is_committed(owner, begin, home, notice, outlook, make_profile):
+def test_an_unfinished_merge_shows_until_it_is_committed(owner, begin, home, notice, preview, make_profile):
     task, work = begin(agent_profile_id=make_profile().pk)
     work.commit({"a.txt": "ours\n"})
     home.commit({"a.txt": "theirs\n"})
     try_git(work, "-c", "user.name=A", "-c", "user.email=a@example.com", "merge", "main")
-    assert (outlook(task)["unfinished"], outlook(task)["unresolved"]) == ("merge", ["a.txt"])
+    assert (preview(task)["unfinished"], preview(task)["unresolved"]) == ("merge", ["a.txt"])
     assert "A merge is unfinished" in notice(task)
     assert "Finish the merge" in merging.ask_to_resolve(owner, task.checkout).text
     assert "/resolve/" not in notice(task)
 
 
-def test_a_merge_that_is_resolved_but_not_committed_lands(begin, home, outlook):
+def test_a_merge_that_is_resolved_but_not_committed_lands(begin, home, preview):
     task, work = begin()
     work.commit({"a.txt": "ours\n"})
     home.commit({"a.txt": "theirs\n"})
     try_git(work, "-c", "user.name=A", "-c", "user.email=a@example.com", "merge", "main")
     work.put({"a.txt": "both\n"}).git("add", "a.txt")
-    assert (outlook(task)["unfinished"], outlook(task)["conflicts"]) == ("merge", [])
+    assert (preview(task)["unfinished"], preview(task)["conflicts"]) == ("merge", [])
     merging.merge(task.checkout)
     assert (home / "a.txt").read_text() == "both\n"
-    assert outlook(task)["behind"] == 0
+    assert preview(task)["behind"] == 0
 
 
-def test_a_subtask_of_a_finished_parent_is_judged_where_it_would_land(owner, begin, home, outlook, make_profile):
+def test_a_subtask_of_a_finished_parent_is_judged_where_it_would_land(owner, begin, home, preview, make_profile):
     parent, work = begin()
     work.commit({"b.txt": "the parent's\n"})
     child, child_work = begin(base_branch=parent.checkout.branch, agent_profile_id=make_profile().pk)
     merging.merge(parent.checkout)
     child_work.put({"a.txt": "ours\n"})
     home.commit({"a.txt": "theirs\n"})
-    assert (outlook(child)["lands_on"], outlook(child)["conflicts"]) == ("main", ["a.txt"])
+    assert (preview(child)["lands_on"], preview(child)["conflicts"]) == ("main", ["a.txt"])
     assert "merge main into your branch" in merging.ask_to_resolve(owner, child.checkout).text

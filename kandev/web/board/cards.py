@@ -28,7 +28,7 @@ class Card(NamedTuple):
     state: str
     repository: str | None
     runs: str
-    ties: list[str]
+    relations: list[str]
     marks: list[tuple[str, str]]  # each a class in the style sheet, and a label
 
 
@@ -54,7 +54,7 @@ def cards(tasks: QuerySet[Task], user: User, steps: Mapping[str, WorkflowStep]) 
             fell_back=F("latest_session__fell_back"),
         )
     )
-    _add_what_waits(rows)
+    _add_waiting_flags(rows)
     ids, visible = [row["id"] for row in rows], Task.objects.visible_to(user)
     subtasks = dict(visible.filter(parent__in=ids).values_list("parent").annotate(n=Count("*")).order_by())
     blockers = defaultdict(list)
@@ -63,16 +63,16 @@ def cards(tasks: QuerySet[Task], user: User, steps: Mapping[str, WorkflowStep]) 
     return [
         Card(
             *(row["id"], row["workflow_step"], row["title"], row["state"], row["repository"]),
-            runs=_runs(row, by_defaults),
-            ties=_ties(row, blockers[row["id"]]),
+            runs=_profile_label(row, by_defaults),
+            relations=_relations(row, blockers[row["id"]]),
             marks=_marks(row, subtasks.get(row["id"], 0)),
         )
         for row in rows
     ]
 
 
-def _add_what_waits(rows: list[dict[str, Any]]) -> None:
-    """Few cards have a plan, a rejection or a question, so small queries cost less than subqueries of the wide one."""
+def _add_waiting_flags(rows: list[dict[str, Any]]) -> None:
+    """Mark the rows that have a plan, a rejection or a question. Few do, so small queries cost less than subqueries."""
     approvals = Approval.objects.filter(task__in=[row["id"] for row in rows])
     notable = approvals.filter(status__in=(ApprovalStatus.PENDING, ApprovalStatus.REJECTED))
     found = set(notable.values_list("task", "kind", "status"))
@@ -87,8 +87,8 @@ def _add_what_waits(rows: list[dict[str, Any]]) -> None:
         row["asks"] = row["id"] in asking
 
 
-def _runs(row: dict[str, Any], by_defaults: Callable[[str, bool], AgentProfile | None]) -> str:
-    """The session that last ran, or else the profile that will."""
+def _profile_label(row: dict[str, Any], by_defaults: Callable[[str, bool], AgentProfile | None]) -> str:
+    """Label the profile and model of the latest session, or else those that the task will run on."""
     if row["ran"]:
         profile, model, kind = row["ran"], row["used"] or row["requested"], row["ran_kind"]
     elif not row["profile_policy"] and row["profile_source"] != ProfileSource.EXPLICIT:  # it follows the defaults
@@ -99,13 +99,13 @@ def _runs(row: dict[str, Any], by_defaults: Callable[[str, bool], AgentProfile |
     return f"{profile} · {model or 'default model'}{' · scripted' if kind == 'demo' else ''}" if profile else ""
 
 
-def _ties(row: dict[str, Any], blockers: list[str]) -> list[str]:
-    ties = []
+def _relations(row: dict[str, Any], blockers: list[str]) -> list[str]:
+    relations = []
     if row["parent__workspace"] == row["workspace"]:  # another workspace may be closed to this user
-        ties.append(f"Subtask of {row['parent__title']}")
+        relations.append(f"Subtask of {row['parent__title']}")
     if blockers:
-        ties.append(f"Waits for {blockers[0]}" if len(blockers) == 1 else f"Waits for {len(blockers)} tasks")
-    return ties
+        relations.append(f"Waits for {blockers[0]}" if len(blockers) == 1 else f"Waits for {len(blockers)} tasks")
+    return relations
 
 
 def _marks(row: dict[str, Any], subtasks: int) -> list[tuple[str, str]]:

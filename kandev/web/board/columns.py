@@ -1,4 +1,4 @@
-"""The board's columns. Their cost follows the cards that are shown, and only the counts read past those."""
+"""The board's columns. Only the cards that are shown are loaded, and the others are just counted."""
 
 from dataclasses import dataclass
 
@@ -33,7 +33,7 @@ class Column:
 
 
 def columns_of(request: Request, workflow: Workflow, found: QuerySet[Task] | None, *, archived: bool) -> list[Column]:
-    """`found` holds the tasks that pass the filters, if any is set."""
+    """Build the workflow's columns. `found` is the tasks that match the filters, or None without filters."""
     prefetch_related_objects([workflow], Prefetch("steps", steps_to_show()))
     steps = {step.pk: step for step in workflow.steps.all()}
     everything = Task.objects.filter(archived_at__isnull=not archived)

@@ -16,7 +16,7 @@ from kandev.core import records
 from kandev.git.addresses import is_address, without_credentials
 from kandev.projects import repositories
 from kandev.projects.models import Repository, Workspace
-from kandev.projects.services import create_workspace, examined
+from kandev.projects.services import checked_location, create_workspace
 from kandev.tasks.sample import play_sample
 from kandev.web.http import Request, go, page, refusals_on
 from kandev.web.settings.repositories import FOLDER_BOX, SourceField, reporting
@@ -59,12 +59,12 @@ def add_first_repository(request: Request) -> HttpResponse:
 
 def _add(request: Request, workspace: Workspace | None, typed: str) -> Repository:
     user, remote = request.user, is_address(typed)
-    place = {"url": without_credentials(typed)} if remote else {"local_path": examined(typed)["local_path"]}
+    place = {"url": without_credentials(typed)} if remote else {"local_path": checked_location(typed)["local_path"]}
     if workspace is None and (known := Repository.objects.visible_to(user).filter(**place).first()):
         messages.info(request, f"The workspace “{known.workspace}” has that repository already.")
         return known
     with reporting(user) as report, repositories.cloned(user, typed, report) if remote else nullcontext(place) as place:
-        fields = place | examined(place["local_path"])
+        fields = place | checked_location(place["local_path"])
         with transaction.atomic():
             home = workspace or create_workspace(user, name="My workspace")
             repository = records.create(Repository(workspace=home, **fields))

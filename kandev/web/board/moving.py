@@ -21,23 +21,23 @@ from kandev.web.task.upcoming import load_steps, upcoming
 @dataclass(frozen=True)
 class Destination:
     step: WorkflowStep
-    barred: str = ""  # in one word
+    refusal: str = ""  # in one word
     note: str = ""
 
 
 def destinations(task: Task) -> list[Destination]:
-    """Each step of the task's workflow, with what a move there would meet. Call `load_steps` first."""
+    """Return each step of the task's workflow, with the effect of a move there. Call `load_steps` first."""
     steps = task.workflow_step.workflow.steps.all()
     counts = count_by_step(Task.objects.on_board(), [step.pk for step in steps if step.wip_limit])
     return [_destination(task, step, counts.get(step.pk, 0)) for step in steps]
 
 
 def onward(task: Task, places: list[Destination]) -> Destination | None:
-    """The next step, if only a move by hand stands between a finished turn and the turn that it starts."""
+    """Return the next step, if the task's turn has finished and a manual move there would start another."""
     ahead = next((one for one in places if one.step.position > task.workflow_step.position), None)
     waits = task.latest_session and task.state == TaskState.IDLE
-    # A step that starts the agent itself has its own way on.
-    if waits and ahead and not ahead.barred and ahead.step.starts_agent and not task.workflow_step.starts_agent:
+    # A step that starts the agent itself also has its own rule for moving on.
+    if waits and ahead and not ahead.refusal and ahead.step.starts_agent and not task.workflow_step.starts_agent:
         return ahead
     return None
 

@@ -1,4 +1,4 @@
-"""Writing a card."""
+"""The forms and views that create a task."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from kandev.web.task.links import board_url
 
 class PromptField(forms.CharField):
     def to_python(self, value: Any) -> str:
-        """Browsers send a text area's line ends as CRLF."""
+        """Normalise line breaks, which browsers send as CRLF."""
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
@@ -67,7 +67,7 @@ class NewTaskForm(CardForm):
 
 @require_POST
 def quick_add(request: Request) -> HttpResponse:
-    """A card from a title alone. No agent starts."""
+    """Create a task from a title alone. No agent starts."""
     form = CardForm(request.POST)
     if not form.is_valid():
         raise Invalid(str(next(iter(form.errors.values()))[0]))

@@ -85,7 +85,7 @@ def _matches_in(workflows: list[Workflow], found: QuerySet[Task]) -> list[tuple[
 
 
 def _chosen_workspace(request: Request, workspaces: list[Workspace]) -> Workspace | None:
-    """The one in the address, else the one that this browser saw last, else the first."""
+    """Return the workspace in the URL, else the one that this browser saw last, else the first."""
     if asked := request.GET.get("workspace"):
         workspace = find(Workspace.objects.visible_to(request.user), asked)
         if request.session.get("workspace") != asked and not request.htmx:
@@ -96,7 +96,7 @@ def _chosen_workspace(request: Request, workspaces: list[Workspace]) -> Workspac
 
 
 def _shown_step(request: Request, columns: list[Column]) -> WorkflowStep | None:
-    """The column that a phone shows: the one asked for, else the one that most needs a look."""
+    """Return the step that a phone shows: the requested one, else the one that most needs attention."""
 
     def interest(column: Column) -> tuple[bool, ...]:
         states = {card.state for card in column.cards}

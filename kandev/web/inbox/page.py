@@ -28,8 +28,8 @@ def inbox(request: Request) -> HttpResponse:
         ids["failed" if state == TaskState.FAILED else "asking"].append(pk)
     found = _load({name: group[:SHOWN] for name, group in ids.items()})
     requests = list(requests_of(found["asking"]))
-    held = [task.pk for task in found["asking"] if task.state == TaskState.AWAITING_APPROVAL]
-    proposals = proposals_of(held) if held else {}
+    awaiting = [task.pk for task in found["asking"] if task.state == TaskState.AWAITING_APPROVAL]
+    proposals = proposals_of(awaiting) if awaiting else {}
     groups = [
         {
             "name": name,

@@ -62,12 +62,12 @@ def summary(request: Request, task_id: str) -> HttpResponse:
     return render(request, "changes/summary.html", {"task": task, "changes": changes, "files": files, "read": True})
 
 
-def outlook(request: Request, task_id: str) -> HttpResponse:
+def merge_preview(request: Request, task_id: str) -> HttpResponse:
     """Render the merge preview. It is fetched after the page, which must not wait for a trial merge."""
     task, found = visible_task(request, task_id), None
     with suppress(Refusal):  # the page shows it, or else merging does
         found = preview_merge(task.checkout)
-    return render(request, "changes/merge_preview.html", {"task": task, "outlook": found})
+    return render(request, "changes/merge_preview.html", {"task": task, "preview": found})
 
 
 def lines(request: Request, task_id: str) -> HttpResponse:

@@ -138,12 +138,12 @@ class ProfileForm(ProfileFields):
         self.forced = "force" in self.submitted
 
     @cached_property
-    def stranded(self) -> list[services.Dependent]:
+    def affected_dependents(self) -> list[services.Dependent]:
         """The records that would have no usable profile if this draft were saved."""
         return services.dependents(self.profile) if self.profile.enabled and not self["enabled"].value() else []
 
     def clean(self) -> None:
-        if self.saving and self.stranded and not self.forced:
+        if self.saving and self.affected_dependents and not self.forced:
             self.add_error("enabled", "This profile is in use. Save again to disable it anyway.")
 
     def apply(self, user: User) -> None:

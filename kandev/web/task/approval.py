@@ -1,4 +1,4 @@
-"""A held task: what approving it would run, and approving it on another profile."""
+"""A task that awaits approval: what it would run, and approving or rejecting it."""
 
 from typing import Any
 
@@ -17,13 +17,13 @@ from kandev.web.task.links import visible_task
 SHOWN_DECISIONS = 10
 
 
-def held(task: Task) -> approvals.Proposal | None:
-    """What `task/approval.html` needs besides the task."""
+def pending_proposal(task: Task) -> approvals.Proposal | None:
+    """Return the task's proposal for `task/approval.html`, or None if it does not await approval."""
     return approvals.proposal_of(task) if task.state == TaskState.AWAITING_APPROVAL else None
 
 
 def approval_facts(task: Task) -> dict[str, Any]:
-    """What the task's page says of its approvals. They are read once, and `holding_approvals` then uses them."""
+    """Return the task page's context about approvals. They are read once, and `holding_approvals` reuses them."""
     found = list(
         task.approvals.exclude(status=ApprovalStatus.WITHDRAWN)
         .annotate(decider=F("decided_by__username"))
@@ -34,7 +34,7 @@ def approval_facts(task: Task) -> dict[str, Any]:
     decided: list[Approval] = [one for one in reversed(found) if one.decided_at]
     may_be_rejected = task.state in AT_REST and any(one.status == ApprovalStatus.REJECTED for one in decided)
     return {
-        "held": held(task),
+        "proposal": pending_proposal(task),
         "plan_ready": any(one.kind == ApprovalKind.PLAN for one in pending),
         "decisions": decided[:SHOWN_DECISIONS],
         "rejection": task.approvals.rejections().select_related("decided_by").last() if may_be_rejected else None,
@@ -67,6 +67,8 @@ def approve_with(request: Request, task_id: str) -> HttpResponse:
                 request.user, task, form.cleaned_data["agent_profile_id"], seen=request.POST.get("seen", "")
             )
             return done(request, task.get_absolute_url())
-    proposal = held(task)
+    proposal = pending_proposal(task)
     version = seen(request, form, proposal.version if proposal else "")
-    return page(request, "task/approve.html", {"task": task, "form": form, "held": proposal, "seen": version}, "dialog")
+    return page(
+        request, "task/approve.html", {"task": task, "form": form, "proposal": proposal, "seen": version}, "dialog"
+    )

@@ -12,7 +12,7 @@ from kandev.web.task.links import visible_task
 
 @require_POST
 def improve(request: Request, task_id: str = "") -> HttpResponse:
-    """Saves nothing: the dialog puts the answer in its field."""
+    """Improve the prompt without saving it. The dialog puts the result in its field."""
     task = visible_task(request, task_id) if task_id else None
     prompt = PromptField().to_python(request.POST.get("description"))
     call = assist.improve_prompt(request.user, title=request.POST.get("title", ""), prompt=prompt, task=task)
@@ -20,7 +20,7 @@ def improve(request: Request, task_id: str = "") -> HttpResponse:
 
 
 def summarise(request: Request, task_id: str) -> HttpResponse:
-    """A call costs money, so a GET only draws the dialog, which then posts."""
+    """Summarise the conversation. That costs money, so a GET only renders the dialog, which then posts."""
     task = visible_task(request, task_id)
     if request.method != "POST":
         return page(request, "task/summary.html", {"task": task}, "dialog")

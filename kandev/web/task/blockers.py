@@ -15,13 +15,13 @@ OFFERED = 8
 SHOWN = 50
 
 
-def ties(task: Task, user: User) -> dict[str, QuerySet[Task]]:
-    """The tasks that it waits for and those that it blocks. Most have neither, which one small query finds out."""
+def blocker_context(task: Task, user: User) -> dict[str, QuerySet[Task]]:
+    """Return the task's blockers and the tasks that it blocks. Most have neither, which one small query finds out."""
     if not Task.blockers.through.objects.filter(Q(from_task=task) | Q(to_task=task)).exists():
         return {}
     return {
         "waits_for": task.blockers.visible_to(user).select_related("workflow_step"),
-        "holds_up": task.blocked.visible_to(user).on_board().select_related("workflow_step")[:SHOWN],
+        "blocks": task.blocked.visible_to(user).on_board().select_related("workflow_step")[:SHOWN],
         "blockers": task.blockers.visible_to(user).on_board().unfinished()[:SHOWN],
     }
 

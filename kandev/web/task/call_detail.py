@@ -38,7 +38,10 @@ class CallDetail:
 
 
 def call_detail(message: Message, *, whole: bool = False) -> CallDetail:
-    """Each thing once. An argument is left out only if it is shown in another way, or changes nothing."""
+    """Build a call's detail without repetition.
+
+    An argument is omitted only if it is shown elsewhere or has no effect.
+    """
     detail, given = message.detail, dict(message.detail.get("input") or {})
     purpose = folder = ""
     if message.data.get("kind") == "execute":
@@ -78,7 +81,7 @@ def _shortened(full: CallDetail) -> CallDetail:
 
 
 def _end_of(output: str) -> str:
-    """The end is where a command says how it went."""
+    """Return the end of the output, where a command reports its result."""
     end = "".join(output[-SHOWN_OUTPUT:].splitlines(keepends=True)[-SHOWN_OUTPUT_LINES:])
     return end if end == output else f"⋯\n{end}"
 
@@ -99,12 +102,12 @@ def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
 
 
 def _lines(text: str) -> list[str]:
-    """Not `splitlines`, which would hide a lone carriage return or a U+2028 as a line break."""
+    """Split text into lines. `splitlines` would hide a lone carriage return or a U+2028 as a line break."""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
 def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
-    """How many lines, or characters, the two begin with in common."""
+    """Return the length of the common prefix of the two sequences."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))
 

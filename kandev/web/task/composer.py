@@ -19,7 +19,7 @@ from kandev.web.task.outcome import acted_on
 
 
 def successor(task: Task) -> Session | None:
-    """The session that would get the next message, where that does not run the way the latest did."""
+    """Return the session that would get the next message, if its settings differ from the latest session's."""
     latest = task.latest_session
     upcoming = latest and session_for_message(task)
     if upcoming and latest and not (is_like(upcoming, latest) and upcoming.chosen_model == latest.chosen_model):

@@ -22,20 +22,20 @@ MAX_CHANGES = 300
 
 
 def other_users(user: User) -> Exists:
-    """Templates read it as `task.several_users`. For one person alone, naming an author or an owner adds nothing."""
+    """Return whether other users exist, for `task.several_users`. With one user, pages name no author or owner."""
     return Exists(User.objects.exclude(pk=user.pk))
 
 
 def latest_messages(task: Task, before: int = 0) -> dict[str, Any]:
     """A page of messages that ends at `before`, or at the end."""
     revision = current_revision()  # read first: what changes from here on is fetched again, never missed
-    earlier = _light(task).filter(sequence__lt=before) if before else _light(task)
+    earlier = _message_summaries(task).filter(sequence__lt=before) if before else _message_summaries(task)
     found = list(earlier.order_by("-sequence")[: PAGE + 1])
-    shown = fitting(found[:PAGE])
+    shown = newest_that_fit(found[:PAGE])
     return {"transcript": shown, "revision": revision, "older": shown[0].sequence if len(found) > len(shown) else 0}
 
 
-def fitting(newest_first: list[Message]) -> list[Message]:
+def newest_that_fit(newest_first: list[Message]) -> list[Message]:
     """The newest messages that a page has room for, oldest first."""
     shown: list[Message] = []
     room = PAGE_CHARACTERS
@@ -54,7 +54,7 @@ def transcript(request: Request, task_id: str) -> HttpResponse:
         context = latest_messages(task, number(request, "before"))
         return page(request, "task/earlier.html", context | {"task": task}, "messages")
     revision = current_revision()
-    changed = list(_light(task).filter(revision__gt=number(request, "after")).order_by()[: MAX_CHANGES + 1])
+    changed = list(_message_summaries(task).filter(revision__gt=number(request, "after")).order_by()[: MAX_CHANGES + 1])
     # After a long gap it is quicker to start again from the end.
     context = {"transcript": changed, "revision": revision}
     if len(changed) > MAX_CHANGES:
@@ -99,7 +99,7 @@ def _message(request: Request, message_id: int) -> Message:
     return find(Message.objects.visible_to(request.user), message_id)
 
 
-def _light(task: Task) -> QuerySet[Message]:
+def _message_summaries(task: Task) -> QuerySet[Message]:
     fields = ("type", "text", "status", "data", "sequence", "revision", "created_at", "task_id")
     related = (
         *("session__profile_name", "session__agent_profile_id", "prompt__author__username"),

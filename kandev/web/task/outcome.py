@@ -12,7 +12,10 @@ from kandev.web.http import Request, done
 
 
 def acted_on(request: Request, task: Task, url: str, said: str = "") -> HttpResponse:
-    """As `done`, saying `said`. If the task now awaits approval, it says that instead, and leads there."""
+    """Respond like `done`, with the message `said`.
+
+    If the task now awaits approval, say that and link to it instead.
+    """
     if task.state == TaskState.AWAITING_APPROVAL and not task.archived:
         return _to_approval(request, task)
     if said and request.htmx:

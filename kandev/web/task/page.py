@@ -26,7 +26,7 @@ from kandev.web.board.new_task import CardForm
 from kandev.web.choices import offer, profile_choices
 from kandev.web.http import Request, back, done, page, refusals_on
 from kandev.web.task.approval import approval_facts
-from kandev.web.task.blockers import ties
+from kandev.web.task.blockers import blocker_context
 from kandev.web.task.composer import successor
 from kandev.web.task.conversation import latest_messages, other_users
 from kandev.web.task.links import visible_task
@@ -51,7 +51,7 @@ def task_page(request: Request, task_id: str) -> HttpResponse:
     places, coming = destinations(task), upcoming(task)
     context = {
         **approvals,
-        **ties(task, request.user),
+        **blocker_context(task, request.user),
         "task": task,
         "session": task.latest_session,
         "profile": coming.turn.profile,
@@ -133,13 +133,13 @@ class EditForm(DraftMixin, CardForm):
         offer(self, "repository_id", [*repositories, ("", "None: an empty folder")])
         whose = "the parent's branch, or another" if task.parent else "the"
         self.fields["base_branch"].help_text = f"Left empty, it is {whose} repository's default branch."
-        # A form that was opened before the folder was made keeps them, so that a change is refused and not dropped.
+        # A form opened before the folder was made keeps these fields, so that a change is refused and not dropped.
         if has_folder(task.checkout) and "repository_id" not in self.data:
             del self.fields["repository_id"], self.fields["base_branch"]
 
     @property
     def changes(self) -> dict[str, Any]:
-        """The branch that the form shows goes with the new repository."""
+        """The changed values. A new repository also takes the branch that the form shows."""
         changes = super().changes
         return changes | {"base_branch": self.cleaned_data["base_branch"]} if "repository_id" in changes else changes
 

@@ -1,4 +1,4 @@
-"""The tree of all that descends from a task, in one query for each generation and five more."""
+"""The tree of a task's descendants, in one query for each generation and five more."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ def task_tree(task: Task, user: User) -> dict[str, Any] | None:
 
 
 def _branches(root: Task, oldest_first: list[Task]) -> list[Branch]:
-    """In reading order. Each hangs under its parent, else its creator, else the root if neither is shown."""
+    """Return the tree's rows in display order. Each task is under its parent, else its creator, else the root."""
     under, placed = defaultdict(list), {root.pk}
     for task in oldest_first:
         under[next(pk for pk in (task.parent_id, task.creator_id, root.pk) if pk in placed)].append(task)

@@ -37,7 +37,7 @@ def load_steps(task: Task) -> None:
 
 
 def upcoming(task: Task) -> Upcoming:
-    """The turn that the task waits for, or else the one that a person would ask for next."""
+    """Return the turn that the task waits for, or else the turn that a person would start next."""
     if task.state not in AT_REST:
         return Upcoming(next_turn(task))
     session = task.latest_session
@@ -49,7 +49,7 @@ def upcoming(task: Task) -> Upcoming:
 
 
 def why_this_profile(task: Task, turn: NextTurn) -> dict[str, Any]:
-    """The stored trace. For a task that follows the defaults and has no session yet, the one that they give now."""
+    """Return the stored trace, or the current one for a task that follows the defaults and has no session yet."""
     now = turn.choice
     trace = now.trace if now and task.latest_session_id is None else task.profile_trace
     changed = now and task.latest_session_id and turn.profile != task.agent_profile

@@ -45,7 +45,7 @@ def readable(message: Message, whole: bool = False) -> CallDetail:
 
 
 @register.filter
-def gist(error: str, code: str = "") -> SafeString:
+def error_summary(error: str, code: str = "") -> SafeString:
     """An error's sentences, with its commands as code and without the agent's last output."""
     # A model refusal ends in a line with its profile's address. That is for the API: a page has a button.
     sentences = error.rsplit("\n", 1)[0] if code == "model_refused" else error.partition(LAST_OUTPUT)[0]
