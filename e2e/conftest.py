@@ -1,7 +1,6 @@
 """Each spec gets a real server of its own, and opens signed-in pages on it."""
 
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -41,14 +40,12 @@ def _first_run(tmp_path_factory):
     kandev = Kandev(tmp_path_factory.mktemp("first-run"))
     issued = kandev.run("token")
     assert issued.returncode == 0, issued.stderr
-    return {"data": kandev.data, "token": issued.stdout.strip(), "cookie": kandev.python(SIGN_IN).strip()}
+    return {"kandev": kandev, "token": issued.stdout.strip(), "cookie": kandev.python(SIGN_IN).strip()}
 
 
 @pytest.fixture
 def server(_first_run, tmp_path_factory):
-    kandev = Kandev(tmp_path_factory.mktemp("server"))
-    shutil.copytree(_first_run["data"], kandev.data)
-    with kandev:
+    with _first_run["kandev"].copy(tmp_path_factory.mktemp("server")) as kandev:
         yield kandev
     assert "Traceback" not in kandev.log, kandev.log
 

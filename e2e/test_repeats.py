@@ -135,3 +135,33 @@ def test_duplicate_makes_one_copy_for_a_double_tap_and_another_after_back(api, o
     before = key.input_value()
     page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
     expect(key).not_to_have_value(before)
+
+
+def double_click(page, button):
+    """As a person does: the second click goes to whatever is then at that spot."""
+    button.click(trial=True)
+    box = button.bounding_box()
+    spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.clock.set_fixed_time(0)  # so that the two count as a double click however slow the machine is
+    page.mouse.click(*spot)
+    return lambda: page.mouse.click(*spot)
+
+
+def test_the_second_click_of_a_double_click_hits_nothing_that_the_first_put_there(api, open_page):
+    profile, workspace = api.profile("Bee"), api.workspace()
+    page = open_page(f"/settings/agents/profiles/{profile['id']}/")
+    again = double_click(page, page.get_by_role("button", name="Duplicate"))
+    expect(page.get_by_role("heading", level=1)).to_have_text("Bee (copy)")
+    page.wait_for_load_state()
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    again()
+
+    task = api.wait(api.start(workspace, profile, "@sleep 60"), "running")
+    page.goto(f"{api.server.url}/tasks/{task['id']}/")
+    again = double_click(page, page.get_by_role("button", name="Stop"))
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    again()
+    page.reload()
+    assert [url.split("/")[-2] for url in sent] == ["stop"]
+    assert api.get(f"/tasks/{task['id']}")["workflow_step_id"] == workspace["steps"]["In Progress"]

@@ -51,13 +51,13 @@ def tool(name, **arguments):
     return f"@tool {name}_kandev {json.dumps(arguments)}"
 
 
-def new_database():
-    """The URL of an empty database on the test run's PostgreSQL server."""
+def new_database(copy_of=""):
+    """The URL of a database on the test run's PostgreSQL server: an empty one, or a copy of the one at that URL."""
     import psycopg
 
     name = f"kandev_{secrets.token_hex(6)}"
     with psycopg.connect(POSTGRES, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {urlsplit(copy_of).path[1:] or 'template1'}")
     return urlsplit(POSTGRES)._replace(path=f"/{name}").geturl()
 
 
@@ -100,6 +100,13 @@ class Kandev:
             )
         assert "is running" in self.process.stdout.readline(), self.log
         return self
+
+    def copy(self, folder):
+        """Another installation with the same data, which is quicker than migrating an empty one."""
+        database = {"KANDEV_DATABASE_URL": new_database(self.env["KANDEV_DATABASE_URL"])} if POSTGRES else {}
+        other = Kandev(folder, self.command, **database)
+        shutil.copytree(self.data, other.data)
+        return other
 
     def sibling(self):
         """Another process on the same database and data folder."""

@@ -80,7 +80,7 @@ def test_a_worker_that_loses_the_database_ends_its_agents_and_exits_with_a_failu
         agents = agents_of(worker)
         web.python(
             "from django.db import connection; connection.cursor().execute('SELECT pg_terminate_backend(pid) "
-            "FROM pg_locks JOIN tasks_task ON objid = runner WHERE objsubid = 2')"
+            "FROM pg_locks JOIN runner_lease ON objid = runner WHERE objsubid = 2')"
         )
         assert worker.process.wait(30) == 1
         assert ([session["state"] for session in api.sessions(task)], living(agents)) == (["interrupted"], [])

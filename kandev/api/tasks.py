@@ -25,7 +25,7 @@ class TaskFields(Body):
 
 
 class TaskChanges(TaskFields):
-    owner_id: str | int = Field(OMITTED, description="A user who can see the task.")
+    owner_id: str = Field(OMITTED, strict=False, coerce_numbers_to_str=True, description="A user who can see the task.")
 
 
 class NewTask(TaskFields):

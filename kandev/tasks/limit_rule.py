@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from kandev.usage.money import dollars
+
 UNKNOWN = 1000
 MAX_AUTOMATIC_TURNS = 10
 
@@ -75,9 +77,9 @@ def budget_reason(
     if tree < allowance:
         return ""
     if tree_budget is not None and tree >= tree_budget:
-        return f"This task and its tree have spent ${tree:,.2f}, and your budget for one is ${tree_budget:,.2f}."
+        return f"This task and its tree have spent {dollars(tree)}, and your budget per task is {dollars(tree_budget)}."
     if daily_budget is not None and today >= daily_budget:
-        return f"Your agents have spent ${today:,.2f} today, and your daily budget is ${daily_budget:,.2f}."
+        return f"Your agents have spent {dollars(today)} today, and your daily budget is {dollars(daily_budget)}."
     return ""
 
 
@@ -86,12 +88,12 @@ def rights_reason(allowed: Sequence[Access], wanted: Access) -> str:
     caller, reasons = allowed[0], []
     found = [_profile_gains(one, wanted) for one in allowed]
     if all(found):
-        reasons.append(f"The profile “{wanted.profile_name}” {' and '.join(found[0])}")
+        reasons.append(f"the profile “{wanted.profile_name}” {' and '.join(found[0])}")
     if wanted.local and not caller.local:
-        reasons.append("It would work in your own checkout")
+        reasons.append("it would work in your own checkout")
     if other := _differences(caller.executor, wanted.executor):
-        reasons.append(f"Its executor profile {other}")
-    return " ".join(f"{reason}, unlike the agent that asked for it." for reason in reasons)
+        reasons.append(f"its executor profile {other}")
+    return f"Compared with the agent that asked for it, {', and '.join(reasons)}." if reasons else ""
 
 
 def gains(caller: Rights, wanted: Rights) -> list[str]:
@@ -120,7 +122,7 @@ def _differences(caller: Mapping[str, str], wanted: Mapping[str, str]) -> str:
     A missing one counts too: a flag or a prefix may be what confines the caller.
     """
     names = [name for name in dict.fromkeys([*wanted, *caller]) if caller.get(name) != wanted.get(name)]
-    return f"differs in its {' and '.join(names)}" if names else ""
+    return f"has other {' and '.join(names)}" if names else ""
 
 
 def _must_ask(rights: Rights) -> bool:

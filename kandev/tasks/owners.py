@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from kandev.accounts.models import User
 from kandev.core.records import find, store
-from kandev.errors import Invalid
+from kandev.errors import Forbidden, Invalid
 from kandev.projects.models import Workspace
 from kandev.tasks import stopping
 from kandev.tasks.models import Task, TaskState
@@ -12,6 +12,8 @@ from kandev.tasks.models import Task, TaskState
 
 def possible_owners(user: User, task: Task) -> QuerySet[User]:
     """Return the users who may own the task. Only an admin can choose an admin, whose agents reach every workspace."""
+    if not _may_reassign(user, task):
+        return User.objects.filter(pk=task.owner_id)
     members = Workspace.members.through.objects.filter(workspace=task.workspace_id).values("user")
     allowed = Q(is_staff=True) | Q(pk__in=members) if user.is_staff else Q(is_staff=False, pk__in=members)
     return User.objects.filter(allowed | Q(pk=task.owner_id), is_active=True).order_by("username")
@@ -20,12 +22,21 @@ def possible_owners(user: User, task: Task) -> QuerySet[User]:
 def reassign(user: User, task: Task, owner_id: object) -> None:
     """Give a locked task to another user. The caller then settles it."""
     owner = find(User.objects.all(), owner_id)
+    if owner.pk != task.owner_id and not _may_reassign(user, task):
+        raise Forbidden(
+            "Only its owner or an admin can give a task to someone else. Ask one of them.", field="owner_id"
+        )
     if not possible_owners(user, task).filter(pk=owner.pk).exists():
         raise Invalid(
             "Choose a member of the task's workspace who can sign in. Only an admin can choose an admin.",
             field="owner_id",
         )
     store(task, owner=owner)
+
+
+def _may_reassign(user: User, task: Task) -> bool:
+    """Anyone else could lift the owner's limits by taking the task."""
+    return user.is_staff or user.pk == task.owner_id
 
 
 def orphans() -> QuerySet[Task]:

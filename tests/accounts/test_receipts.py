@@ -146,11 +146,13 @@ def test_a_repeat_does_not_wait_for_ever(owner, monkeypatch):
         receipts.claim(owner, "key", "request")
 
 
-def test_repeats_at_once_make_one(server, api):
-    """On PostgreSQL they go to two web processes."""
-    callers = [api]
+def test_repeats_at_once_make_one(request, tmp_path):
+    """On PostgreSQL they go to two web processes, of their own: a second one changes the address in links."""
     with ExitStack() as stack:
-        if connection.vendor == "postgresql":
+        shared = connection.vendor == "postgresql"
+        server = stack.enter_context(harness.Kandev(tmp_path)) if shared else request.getfixturevalue("server")
+        callers = [api := server.client()]
+        if shared:
             callers.append(harness.Client(stack.enter_context(server.sibling()), api.token))
 
         def send(number):

@@ -28,6 +28,7 @@ def test_a_member_gives_a_task_only_to_a_member_who_can_sign_in(as_member, membe
     assert [as_member.get(theirs)[name] for name in ("owner_id", "title")] == [str(member.pk), "Theirs"]
 
     assert as_member.patch(theirs, owner_id=str(colleague.pk))["owner_id"] == str(colleague.pk)
+    as_member.refused(403, "PATCH", theirs, {"owner_id": member.pk})  # taking it would lift its owner's limits
 
 
 def test_a_task_comes_under_its_new_owners_limits(as_owner, as_member, owner, theirs):

@@ -83,7 +83,7 @@ def test_pausing_takes_agents_off_their_work_and_unpausing_puts_them_back(api, w
 def test_a_budget_cancels_the_tree_s_turns_and_approval_allows_as_much_again(api, workspace, profile):
     api.patch("/user/settings", task_budget_usd=0.2)  # a turn of this model costs 0.25
     parent = api.start(workspace, profile, tool("create_task", title="Child", prompt="@say spent"), "@sleep 60")
-    assert "budget for one is $0.20" in api.wait(parent)["approval_reason"]
+    assert "budget per task is $0.20" in api.wait(parent)["approval_reason"]
     api.post(f"/tasks/{parent['id']}/messages", text="@say more")
     assert api.said(api.wait(parent)) == ""
     api.post(f"/tasks/{parent['id']}/approve")

@@ -112,7 +112,7 @@ def test_the_prompts_of_a_held_task_wait_in_order(owner, held):
 )
 def test_other_flags_variables_or_prefix_wait_and_so_does_leaving_them_out(owner, caller, make_profile, fields, named):
     child = create_task_for_agent(caller, title="Child", agent_profile_id=make_profile("Other", **fields).pk)
-    assert (child.state, f"differs in its {named}," in child.approval_reason) == ("awaiting_approval", True)
+    assert (child.state, f"has other {named}." in child.approval_reason) == ("awaiting_approval", True)
 
     child_agent = Caller(owner, approvals.approve_task(owner, child).latest_session)
     assert create_task_for_agent(child_agent, title="The same").state == "queued"
@@ -124,7 +124,7 @@ def test_other_variables_of_an_executor_profile_wait(owner, caller):
     keyed = create_executor_profile(owner, Executor.objects.get(pk="worktree"), name="Keyed", env_vars=SECRET)
     child = create_task_for_agent(caller, title="Child", executor_profile_id=keyed.pk)
     assert child.state == "awaiting_approval"
-    assert "executor profile differs in its environment variables" in child.approval_reason
+    assert "executor profile has other environment variables" in child.approval_reason
 
 
 @pytest.mark.parametrize(("value", "state"), [("hunter2", "queued"), ("another", "awaiting_approval")])

@@ -78,4 +78,4 @@ def test_an_admin_sees_the_flags_prefix_and_variables_and_a_member_that_they_dif
     workspace.members.add(member)
     client.force_login(member)
     text = words_of(client.get(task.get_absolute_url()))
-    assert "differs in its" in text and not any(words in text for words in gain)
+    assert "has other" in text and not any(words in text for words in gain)

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from kandev.core.records import find
 from kandev.projects.models import WorkflowStep
 from kandev.tasks import flow
-from kandev.tasks.models import Task, TaskState
+from kandev.tasks.models import ApprovalKind, Task, TaskState
 from kandev.tasks.next_turn import next_turn_in
 from kandev.tasks.steps import cards_of
 from kandev.web.board.columns import count_by_step
@@ -29,7 +29,8 @@ def destinations(task: Task) -> list[Destination]:
     """Return each step of the task's workflow, with the effect of a move there. Call `load_steps` first."""
     steps = task.workflow_step.workflow.steps.all()
     counts = count_by_step(Task.objects.on_board(), [step.pk for step in steps if step.wip_limit])
-    return [_destination(task, step, counts.get(step.pk, 0)) for step in steps]
+    unapproved = any(approval.kind == ApprovalKind.RIGHTS for approval in task.holding_approvals)
+    return [_destination(task, step, counts.get(step.pk, 0), unapproved) for step in steps]
 
 
 def onward(task: Task, places: list[Destination]) -> Destination | None:
@@ -71,7 +72,7 @@ def place(request: Request, task_id: str) -> HttpResponse:
     return acted_on(request, task, board_url(task)) if moves else done(request, board_url(task))
 
 
-def _destination(task: Task, step: WorkflowStep, count: int) -> Destination:
+def _destination(task: Task, step: WorkflowStep, count: int, unapproved: bool) -> Destination:
     if step == task.workflow_step:
         return Destination(step)
     if not step.allow_manual_move:
@@ -81,5 +82,5 @@ def _destination(task: Task, step: WorkflowStep, count: int) -> Destination:
     if step.starts_agent and not task.busy:
         profile = next_turn_in(task, step).profile
         runs = f": {profile.label}" if profile else ""
-        return Destination(step, note=f"Starts the agent{runs}")
+        return Destination(step, note=f"{'Asks for approval to start' if unapproved else 'Starts'} the agent{runs}")
     return Destination(step)

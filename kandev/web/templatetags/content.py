@@ -10,9 +10,11 @@ from kandev.acp.errors import LAST_OUTPUT
 from kandev.sessions.models import Message
 from kandev.tasks.display_state import LABELS, display_state
 from kandev.tasks.models import Task
+from kandev.usage.money import dollars
 from kandev.web.task.call_detail import CallDetail, call_detail
 
 register = template.Library()
+register.filter(dollars)
 
 
 @register.filter
@@ -20,13 +22,6 @@ def markdown(text: str) -> SafeString:
     from kandev.web.markdown import render  # the board does not wait for the parser to load
 
     return mark_safe(render(text))
-
-
-@register.filter
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "not reported"
-    return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"
 
 
 @register.filter
