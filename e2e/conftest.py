@@ -45,7 +45,7 @@ def _first_run(tmp_path_factory):
 
 @pytest.fixture
 def server(_first_run, tmp_path_factory):
-    with _first_run["kandev"].copy(tmp_path_factory.mktemp("server")) as kandev:
+    with Kandev(tmp_path_factory.mktemp("server")).copy_of(_first_run["kandev"]) as kandev:
         yield kandev
     assert "Traceback" not in kandev.log, kandev.log
 

@@ -153,9 +153,9 @@ def test_the_second_click_of_a_double_click_hits_nothing_that_the_first_put_ther
     again = double_click(page, page.get_by_role("button", name="Duplicate"))
     expect(page.get_by_role("heading", level=1)).to_have_text("Bee (copy)")
     page.wait_for_load_state()
-    sent = []
-    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
     again()
+    page.reload()
+    assert [one["name"] for one in api.get(f"/agents/{profile['agent_id']}")["profiles"]] == ["Bee", "Bee (copy)"]
 
     task = api.wait(api.start(workspace, profile, "@sleep 60"), "running")
     page.goto(f"{api.server.url}/tasks/{task['id']}/")
@@ -163,5 +163,4 @@ def test_the_second_click_of_a_double_click_hits_nothing_that_the_first_put_ther
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     again()
     page.reload()
-    assert [url.split("/")[-2] for url in sent] == ["stop"]
     assert api.get(f"/tasks/{task['id']}")["workflow_step_id"] == workspace["steps"]["In Progress"]

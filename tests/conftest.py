@@ -75,7 +75,7 @@ def published(monkeypatch):
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One real server for the tests that need an agent to run. Each makes its own workspace and profiles."""
-    with Kandev(tmp_path_factory.mktemp("server")) as kandev:
+    with Kandev(tmp_path_factory.mktemp("server")).migrated() as kandev:
         yield kandev
     assert "Traceback" not in kandev.log, kandev.log
 

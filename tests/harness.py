@@ -1,5 +1,6 @@
 """A real `kandev serve` in a scratch folder, and clients for it. `tests/` and `e2e/` share it."""
 
+import atexit
 import json
 import os
 import secrets
@@ -7,10 +8,12 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.error
 import urllib.request
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -101,12 +104,19 @@ class Kandev:
         assert "is running" in self.process.stdout.readline(), self.log
         return self
 
-    def copy(self, folder):
-        """Another installation with the same data, which is quicker than migrating an empty one."""
-        database = {"KANDEV_DATABASE_URL": new_database(self.env["KANDEV_DATABASE_URL"])} if POSTGRES else {}
-        other = Kandev(folder, self.command, **database)
-        shutil.copytree(self.data, other.data)
-        return other
+    def copy_of(self, other):
+        """Take the data of another installation on the same kind of database."""
+        if self.env.get("KANDEV_DATABASE_URL"):
+            self.env["KANDEV_DATABASE_URL"] = new_database(other.env["KANDEV_DATABASE_URL"])
+        shutil.copytree(other.data, self.data)
+        return self
+
+    def migrated(self):
+        """Begin with an empty database that has its tables, which takes seconds to make, and nothing else."""
+        self.copy_of(_migrated(postgres=bool(self.env.get("KANDEV_DATABASE_URL"))))
+        for key in self.data.glob("*.key"):
+            key.unlink()
+        return self
 
     def sibling(self):
         """Another process on the same database and data folder."""
@@ -139,6 +149,15 @@ class Kandev:
 
     def client(self, user=None):
         return Client(self, self.run("token", *(["--user", user] if user else [])).stdout.strip())
+
+
+@cache
+def _migrated(*, postgres):
+    folder = tempfile.mkdtemp(prefix="kandev-migrated-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    kandev = Kandev(folder, **({} if postgres else {"KANDEV_DATABASE_URL": ""}))
+    kandev.python("from kandev.core.migrating import migrate; migrate()")
+    return kandev
 
 
 class Client:

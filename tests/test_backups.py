@@ -18,7 +18,7 @@ def everything(api, workspace):
 
 def test_a_backup_of_a_running_server_restores_whole_on_either_database(tmp_path):
     """With PostgreSQL under test, this goes from SQLite to it and back."""
-    with Kandev(tmp_path / "old", **SQLITE) as old:
+    with Kandev(tmp_path / "old", **SQLITE).migrated() as old:
         api = old.client()
         profile = api.profile("Keyed", env_vars=[{"key": "DEMO_MODELS", "value": "from-the-secret", "secret": True}])
         workspace = api.workspace()
@@ -29,7 +29,7 @@ def test_a_backup_of_a_running_server_restores_whole_on_either_database(tmp_path
         assert "is in use" in old.run("restore", "../first.tar").stderr
     assert (tmp_path / "first.tar").stat().st_mode & 0o077 == 0
 
-    middle, new = Kandev(tmp_path / "middle"), Kandev(tmp_path / "new", **SQLITE)
+    middle, new = Kandev(tmp_path / "middle").migrated(), Kandev(tmp_path / "new", **SQLITE)
     assert middle.run("restore", "../first.tar").stderr == ""
     with middle:
         restored = Client(middle, api.token)
@@ -47,7 +47,7 @@ def test_a_file_that_is_no_backup_is_refused(tmp_path, content):
 
 
 def test_an_update_is_backed_up_first_and_newer_data_is_refused(tmp_path):
-    kandev = Kandev(tmp_path, **SQLITE)
+    kandev = Kandev(tmp_path, **SQLITE).migrated()
     kandev.run("token")
     kandev.python("from django.core.management import call_command; call_command('migrate', 'review', 'zero')")
     assert "Updating the database" in kandev.run("token").stderr
@@ -63,7 +63,7 @@ def test_an_update_is_backed_up_first_and_newer_data_is_refused(tmp_path):
 
 
 def test_an_empty_folder_is_not_backed_up_and_another_installation_keeps_its_key(tmp_path):
-    ours, theirs = Kandev(tmp_path / "ours", **SQLITE), Kandev(tmp_path / "theirs", **SQLITE)
+    ours, theirs = Kandev(tmp_path / "ours", **SQLITE).migrated(), Kandev(tmp_path / "theirs", **SQLITE)
     assert "nothing to back up" in theirs.run("backup", "../empty.tar").stderr
     (theirs.data / "server.url").write_text("http://127.0.0.1:1")  # as if it were served from PostgreSQL
     key = (theirs.data / "secrets.key").read_text()

@@ -69,7 +69,7 @@ def test_a_second_server_is_refused_and_points_to_the_first(server, api):
 def test_a_port_in_use_is_explained(kandev):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        message = refusal(kandev.run("serve", "--port", str(port), "--no-browser"))
+        message = refusal(kandev.migrated().run("serve", "--port", str(port), "--no-browser"))
     assert f"cannot listen on 127.0.0.1:{port}" in message
     assert "Choose another --port" in message
 

@@ -16,7 +16,7 @@ def test_an_empty_data_folder_is_well_and_a_broken_database_is_not(tmp_path):
 
 
 def test_sessions_update_an_agents_status_and_the_doctor_names_each_fault(tmp_path):
-    with Kandev(tmp_path) as kandev:
+    with Kandev(tmp_path).migrated() as kandev:
         api = kandev.client()
         agent = "/agents/" + api.post("/agents", name="Mine", command=DEMO)["id"]
         assert api.get(agent)["status"]["state"] == "unchecked"

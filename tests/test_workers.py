@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not POSTGRES, reason="needs KANDEV_TEST_POSTGRES
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    first = Kandev(tmp_path_factory.mktemp("cluster")).start("--no-agents")
+    first = Kandev(tmp_path_factory.mktemp("cluster")).migrated().start("--no-agents")
     webs = [first, first.sibling().start("--no-agents")]
     workers = [first.sibling().start_worker() for _ in range(2)]
     token = first.client().token
@@ -71,7 +71,7 @@ def test_a_dead_workers_session_is_interrupted_and_resumes_on_another(cluster, t
 
 
 def test_a_worker_that_loses_the_database_ends_its_agents_and_exits_with_a_failure(tmp_path):
-    web = Kandev(tmp_path).start("--no-agents")
+    web = Kandev(tmp_path).migrated().start("--no-agents")
     worker = web.sibling().start_worker()
     try:
         api = web.client()

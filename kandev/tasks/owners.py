@@ -23,9 +23,7 @@ def reassign(user: User, task: Task, owner_id: object) -> None:
     """Give a locked task to another user. The caller then settles it."""
     owner = find(User.objects.all(), owner_id)
     if owner.pk != task.owner_id and not _may_reassign(user, task):
-        raise Forbidden(
-            "Only its owner or an admin can give a task to someone else. Ask one of them.", field="owner_id"
-        )
+        raise Forbidden("Only its owner or an admin can give a task away. Ask one of them.", field="owner_id")
     if not possible_owners(user, task).filter(pk=owner.pk).exists():
         raise Invalid(
             "Choose a member of the task's workspace who can sign in. Only an admin can choose an admin.",

@@ -47,7 +47,6 @@ function release(button) {
 // Checks the positions after the next paint, once any script has scrolled to make up for the change.
 function scheduleCheck() {
   const found = buttons();
-  found.forEach(show);
   if (changed || !found.length) return;
   changed = true;
   requestAnimationFrame(() => setTimeout(checkPositions));
@@ -67,9 +66,22 @@ function guard(event) {
   event.stopPropagation();
 }
 
-new MutationObserver(scheduleCheck).observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
+// Marking a button moves nothing, and neither does the cover of double-tap.js. A check then would take the user's own
+// scrolling for a move.
+function movesNothing({ attributeName, target, addedNodes, removedNodes }) {
+  const nodes = attributeName ? [target] : [...addedNodes, ...removedNodes];
+  return attributeName === "aria-disabled" || (nodes.length > 0 && nodes.every((node) => node.id === "tap-cover"));
+}
+
+function noteChanges(records) {
+  buttons().forEach(show);
+  if (!records.every(movesNothing)) scheduleCheck();
+}
+
+new MutationObserver(noteChanges).observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
 addEventListener("resize", scheduleCheck);
 document.addEventListener("scroll", acceptPositions, { capture: true, passive: true });
 document.addEventListener("input", acceptPositions);
 document.addEventListener("submit", guard, true);
+buttons().forEach(show);
 scheduleCheck();

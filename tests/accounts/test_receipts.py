@@ -150,7 +150,9 @@ def test_repeats_at_once_make_one(request, tmp_path):
     """On PostgreSQL they go to two web processes, of their own: a second one changes the address in links."""
     with ExitStack() as stack:
         shared = connection.vendor == "postgresql"
-        server = stack.enter_context(harness.Kandev(tmp_path)) if shared else request.getfixturevalue("server")
+        server = (
+            stack.enter_context(harness.Kandev(tmp_path).migrated()) if shared else request.getfixturevalue("server")
+        )
         callers = [api := server.client()]
         if shared:
             callers.append(harness.Client(stack.enter_context(server.sibling()), api.token))

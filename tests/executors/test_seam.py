@@ -23,7 +23,7 @@ def hidden_api(tmp_path):
         pytest.skip("This machine makes no user namespace.")
     (tmp_path / "storage").mkdir()
     (tmp_path / "data/worktrees").mkdir(parents=True)
-    with Kandev(tmp_path, (sys.executable, hidden.__file__), STORAGE=str(tmp_path / "storage")) as kandev:
+    with Kandev(tmp_path, (sys.executable, hidden.__file__), STORAGE=str(tmp_path / "storage")).migrated() as kandev:
         yield kandev.client()
     assert list((tmp_path / "data/worktrees").iterdir()) == []
 

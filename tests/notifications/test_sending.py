@@ -92,7 +92,7 @@ def test_an_error_is_shown_and_the_url_is_not(api, add, receiver):
 
 
 def test_a_hanging_receiver_delays_neither_other_targets_nor_shutdown(tmp_path, receiver):
-    with Kandev(tmp_path) as server:
+    with Kandev(tmp_path).migrated() as server:
         api = server.client()
         hanging = api.post(TARGETS, url=f"json://{receiver.address}/hang?rto=600")
         api.post(f"{TARGETS}/{hanging['id']}/test")

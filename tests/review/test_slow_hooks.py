@@ -8,7 +8,7 @@ from tests.harness import Kandev, eventually
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
-    with Kandev(tmp_path_factory.mktemp("hooks")) as server:
+    with Kandev(tmp_path_factory.mktemp("hooks")).migrated() as server:
         yield server.client()
 
 

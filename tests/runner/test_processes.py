@@ -18,7 +18,7 @@ WRAPPER = """sh -c '"$@"; true' sh"""  # stays as the agent's parent, as npx doe
 @pytest.fixture(scope="module")
 def own_api(tmp_path_factory):
     """A client of a server that tests may restart, and that closes an idle agent at once."""
-    with Kandev(tmp_path_factory.mktemp("restarted"), KANDEV_AGENT_IDLE_SECONDS="0.1") as kandev:
+    with Kandev(tmp_path_factory.mktemp("restarted"), KANDEV_AGENT_IDLE_SECONDS="0.1").migrated() as kandev:
         yield kandev.client()
     assert "Traceback" not in kandev.log, kandev.log
 
@@ -131,7 +131,7 @@ def test_an_agent_that_is_not_signed_in(api):
 
 
 def test_an_agent_that_never_answers(tmp_path):
-    with Kandev(tmp_path, KANDEV_AGENT_START_SECONDS="1") as kandev:
+    with Kandev(tmp_path, KANDEV_AGENT_START_SECONDS="1").migrated() as kandev:
         api = kandev.client()
         chatty = """sh -c 'echo Waiting for a licence. >&2; exec "$@"' sh"""
         _, code, error = failure(api, api.profile("Mute", "--silent", command_prefix=chatty), "@say hi")

@@ -17,7 +17,7 @@ IMPATIENT = "from kandev.core import database; database.BUSY_SECONDS = 0.3; from
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
-    with Kandev(tmp_path_factory.mktemp("refusing"), (sys.executable, "-c", IMPATIENT)) as server:
+    with Kandev(tmp_path_factory.mktemp("refusing"), (sys.executable, "-c", IMPATIENT)).migrated() as server:
         yield server.client()
     assert "Traceback" not in server.log, server.log
 

@@ -149,7 +149,7 @@ def test_picking_another_profile_does_not_approve_the_local_executor(caller, fre
     editing.update_task(task, agent_profile_id=make_profile("Mine", mode="auto").pk)
 
     assert claim(task) is None
-    assert task.approval_reason == "It would work in your own checkout, unlike the agent that asked for it."
+    assert task.approval_reason == "Compared with the agent that asked for it, it would work in your own checkout."
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,8 @@ def test_approving_with_another_profile_needs_one(client, held, make_profile):
 def test_a_rejected_task_is_marked_and_says_that_it_would_ask_again(client, owner, held):
     seen = seen_in(client.get("/inbox/"))
     text = words_of(client.post(f"/tasks/{held.pk}/do/reject/", {"seen": seen}, follow=True))
-    assert f"Rejected by {owner.username}. The profile “Free” approves its own actions" in text
+    reason = "Compared with the agent that asked for it, the profile “Free” approves its own actions"
+    assert f"Rejected by {owner.username}. {reason}" in text
     assert "It will ask for approval before it runs" in text
     assert "Runs on Free · demo-cheap, if you then approve" in text
     marked = ("/", held.get_absolute_url(), held.creator.get_absolute_url())
@@ -98,7 +99,7 @@ def test_a_rejected_task_is_marked_and_says_that_it_would_ask_again(client, owne
     client.post(f"/tasks/{held.pk}/do/approve/", {"seen": seen_in(client.get("/inbox/"))})
     client.post(f"/tasks/{held.pk}/do/stop/")
     assert not any("Rejected</span>" in squeezed(client.get(url).text) for url in marked)
-    assert f"Approved by {owner.username} just now The profile “Free”" in words_of(client.get(held.get_absolute_url()))
+    assert f"Approved by {owner.username} just now {reason}" in words_of(client.get(held.get_absolute_url()))
 
 
 def test_a_budget_says_what_approving_allows(client, owner, make):

@@ -38,7 +38,7 @@ def test_an_unknown_host_name_is_refused_with_the_way_out(client):
 
 
 def test_behind_tls_one_setting_makes_the_deploy_check_clean_and_the_cookies_secure(tmp_path):
-    kandev = Kandev(tmp_path, KANDEV_URL="https://kandev.example.com")
+    kandev = Kandev(tmp_path, KANDEV_URL="https://kandev.example.com").migrated()
     check = "from django.core.management import call_command; call_command('check', deploy=True, fail_level='WARNING')"
     assert "no issues" in kandev.python(check)
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -57,7 +57,7 @@ def test_behind_tls_one_setting_makes_the_deploy_check_clean_and_the_cookies_sec
 
 @pytest.mark.parametrize(("url", "from_elsewhere"), [("", 429), ("http://kandev.example.com", 200)])
 def test_wrong_passwords_pause_the_forwarded_address_only_behind_a_proxy(tmp_path, url, from_elsewhere):
-    kandev = Kandev(tmp_path, KANDEV_URL=url)
+    kandev = Kandev(tmp_path, KANDEV_URL=url).migrated()
     with socket.create_server(("127.0.0.1", 0)) as free:
         kandev.port = port = free.getsockname()[1]
     with kandev, httpx2.Client(base_url=f"http://127.0.0.1:{port}") as proxy:
