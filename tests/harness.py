@@ -108,7 +108,7 @@ class Kandev:
         """Take the data of another installation on the same kind of database."""
         if self.env.get("KANDEV_DATABASE_URL"):
             self.env["KANDEV_DATABASE_URL"] = new_database(other.env["KANDEV_DATABASE_URL"])
-        shutil.copytree(other.data, self.data)
+        shutil.copytree(other.data, self.data, dirs_exist_ok=True)
         return self
 
     def migrated(self):

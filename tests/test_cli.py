@@ -79,7 +79,7 @@ def test_a_port_that_cannot_exist_is_explained(kandev):
 
 
 def test_the_data_folder_is_made_private(kandev):
-    kandev.data.mkdir(mode=0o755)
+    kandev.migrated().data.chmod(0o755)
     only_line(kandev.run("token"))
     modes = [stat.S_IMODE((kandev.data / name).stat().st_mode) for name in (".", "session.key", "secrets.key")]
     assert modes == [0o700, 0o600, 0o600]
@@ -98,7 +98,7 @@ def test_help_and_version_make_no_data_folder(kandev):
 
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 0), (signal.SIGTERM, -signal.SIGTERM)], ids=["int", "term"])
 def test_a_signal_ends_the_server_quietly_with_an_event_stream_open(kandev, how, code):
-    with kandev:
+    with kandev.migrated():
         client = kandev.client()
         client.mcp("list_workspaces")  # answered only once the runner is up too
         request = urllib.request.Request(

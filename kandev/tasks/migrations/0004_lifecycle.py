@@ -8,8 +8,8 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('agents', '0004_labels_and_help'),
-        ('projects', '0003_labels_and_help'),
+        ('agents', '0003_plain_names'),
+        ('projects', '0002_plain_names'),
         ('sessions', '0004_lifecycle'),
         ('tasks', '0003_remove_checkout_fields'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
