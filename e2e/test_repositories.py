@@ -19,7 +19,7 @@ def test_a_repository_is_cloned_and_its_set_up_script_shows_in_a_task(open_page,
     page.get_by_role("link", name="Cloned from").click()
     page.get_by_label("Set-up script").fill("echo Installed $((6 * 7)) packages")
     page.get_by_role("button", name="Save changes").click()
-    expect(page.locator("#save-bar")).to_have_attribute("data-answer", "saved")
+    expect(page.locator("#save-bar")).to_have_attribute("data-state", "saved")
     assert_no_overflow(page)
 
     task = api.run(workspace, api.profile("Builder"), "@say Ready")

@@ -163,8 +163,8 @@ def test_repeats_at_once_make_one(request, tmp_path):
 
         with ThreadPoolExecutor(8) as pool:
             answers = list(pool.map(send, range(8)))
-    assert answers == [(200, answers[0][1])] * 8
-    assert [one["name"] for one in api.get("/workspaces?limit=1000")["workspaces"]].count("At once") == 1
+        assert answers == [(200, answers[0][1])] * 8
+        assert [one["name"] for one in api.get("/workspaces?limit=1000")["workspaces"]].count("At once") == 1
 
 
 def test_reloading_team_shows_the_same_invitation(client):
