@@ -8,6 +8,7 @@ from difflib import unified_diff
 from typing import Any
 
 from kandev.sessions.models import Message
+from kandev.web import terminal
 
 SHOWN_CHARACTERS = 20_000
 SHOWN_OUTPUT, SHOWN_OUTPUT_LINES = 3000, 40
@@ -82,7 +83,8 @@ def _shortened(full: CallDetail) -> CallDetail:
 
 def _end_of(output: str) -> str:
     """Return the end of the output, where a command reports its result."""
-    end = "".join(output[-SHOWN_OUTPUT:].splitlines(keepends=True)[-SHOWN_OUTPUT_LINES:])
+    end = output[terminal.safe_cut(output, len(output) - SHOWN_OUTPUT) :]
+    end = "\n".join(end.split("\n")[-SHOWN_OUTPUT_LINES - end.endswith("\n") :])
     return end if end == output else f"⋯\n{end}"
 
 

@@ -11,6 +11,7 @@ from kandev.sessions.models import Message
 from kandev.tasks.display_state import LABELS, display_state
 from kandev.tasks.models import Task
 from kandev.usage.money import dollars
+from kandev.web import terminal
 from kandev.web.task.call_detail import CallDetail, call_detail
 
 register = template.Library()
@@ -22,6 +23,12 @@ def markdown(text: str) -> SafeString:
     from kandev.web.markdown import render  # the board does not wait for the parser to load
 
     return mark_safe(render(text))
+
+
+@register.filter
+def terminal_output(output: str) -> SafeString:
+    """What a command printed, for a `<pre>`. The page needs the style sheet `code`."""
+    return mark_safe(terminal.as_html(str(output)))
 
 
 @register.filter
