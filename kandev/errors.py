@@ -6,15 +6,20 @@ FREE_SPACE = "Archive or delete tasks, or remove other files from that disk."
 class Refusal(Exception):
     """A refused action: a message with the cause and the fix, and a `code` for programs.
 
-    `field` ties it to a form field or argument. `details` are further facts for the API.
+    `message` is for people, so it names no id, argument or field of the API. Where scripts and agents need those,
+    `api_message` says the same in their terms. `field` ties the refusal to a form field or argument. `details` are
+    further facts for the API.
     """
 
     status = 400
     code = "invalid"
 
-    def __init__(self, message: str, *, code: str = "", field: str = "", **details: object) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, *, code: str = "", field: str = "", api_message: str = "", **details: object
+    ) -> None:
+        super().__init__(api_message or message)
         self.message = message
+        self.api_message = api_message or message
         self.code = code or self.code
         self.field = field
         self.details = details
