@@ -1,4 +1,4 @@
-// The board's quick add, search, long columns and card menus. The URL decides what the board shows.
+// The board's search, long columns and card menus. The URL decides what the board shows.
 import { addKey, shown } from "./idempotency.js";
 import { ACTION_MS, failure, serverToast, toast } from "./shell.js";
 
@@ -41,19 +41,10 @@ function show(changes) {
   refresh();
 }
 
-async function quickAdd(form) {
-  const fields = new FormData(form);
-  const input = form.elements.title;
-  input.value = "";
-  if (await post(form.action, fields)) refresh();
-  else input.value ||= fields.get("title");
-}
-
 board.addEventListener("submit", (event) => {
   const form = event.target;
-  if (form.id === "quick-add") quickAdd(form);
-  else if (form.id === "filters") show(new FormData(form));
-  else return;
+  if (form.id !== "filters") return;
+  show(new FormData(form));
   event.preventDefault();
 });
 
