@@ -9,7 +9,6 @@ from kandev.api.schemas import Body
 from kandev.errors import NotFound
 from kandev.review import drafting, merging
 from kandev.review.merge_preview import MergePreview, preview_merge
-from kandev.review.shown import PushPreview, preview_push, work_of
 from kandev.sessions.models import Message
 from kandev.tasks.models import Task
 from kandev.tasks.schemas import Schema, TaskSchema
@@ -31,31 +30,12 @@ class Merge(Commit):
     strategy: Literal["squash", "merge"] = "squash"
 
 
-class Push(OnWhatWasSeen):
-    title: str = Field(default="", description="Of the pull request. Default: the task's title.")
-    body: str = ""
-    branch: str = Field(default="", description="Its name on the remote. Default: the last one, or its own.")
-
-
 class Committed(BaseModel):
     commit: str
 
 
 class Updated(BaseModel):
     updated: bool = Field(description="False if the branch had all of its base already.")
-
-
-class Pushed(BaseModel):
-    pull_request_url: str | None = Field(
-        description="The forge's form, filled in. `null` for a remote that is a folder."
-    )
-
-
-class PushPreviewSchema(Schema):
-    base_commits: list[str] = Field(description="The base's commits that the remote lacks. A push publishes them too.")
-    fingerprint: str = Field(
-        validation_alias="version", description="Identifies these and the changes. A push's `seen`."
-    )
 
 
 class MergePreviewSchema(Schema):
@@ -99,22 +79,6 @@ def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
 def ask_to_resolve(request: Request, task_id: str) -> Message:
     """Asks the agent to merge the base branch and resolve the conflicts."""
     return merging.ask_to_resolve(request.auth, visible(request, Task, task_id).checkout)
-
-
-@router.get("/tasks/{task_id}/push", response=PushPreviewSchema)
-def read_push_preview(request: Request, task_id: str) -> PushPreview:
-    """What a push would publish besides the task's changes."""
-    checkout = visible(request, Task, task_id).checkout
-    work = work_of(checkout)
-    return preview_push(checkout, work) if work else PushPreview([], "")
-
-
-@router.post("/tasks/{task_id}/push", response=Pushed)
-def push(request: Request, task_id: str, body: Push | None = None) -> Any:
-    """Commits what is uncommitted and pushes the task's branch."""
-    return {
-        "pull_request_url": merging.push(visible(request, Task, task_id).checkout, **(body or Push()).named()) or None
-    }
 
 
 class Suggestion(Schema):

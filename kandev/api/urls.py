@@ -13,6 +13,7 @@ from kandev.api import (
     messages,
     notifications,
     profiles,
+    pushing,
     repositories,
     sessions,
     tasks,
@@ -37,7 +38,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, changes, history, merging, notifications, utilities, usage, team, tokens):
+for resource in (*RESOURCES, changes, history, merging, pushing, notifications, utilities, usage, team, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

@@ -84,6 +84,12 @@ def scratch_index(folder: ExecutorPath, *, whole: bool = False) -> Iterator[Mapp
         yield env
 
 
+def stage_all(folder: ExecutorPath) -> None:
+    """Add everything to the checkout's own index, for a commit."""
+    git(folder, "add", "--all")
+    unstage_copied(folder)
+
+
 def working_tree(folder: ExecutorPath) -> str:
     """The tree that committing everything would give."""
     with scratch_index(folder) as env:

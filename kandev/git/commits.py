@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 from kandev.errors import Refusal
 from kandev.executors.paths import ExecutorPath
-from kandev.git.changes import git_path
+from kandev.git.changes import git_path, stage_all
 from kandev.git.command import GitError, git, git_names, try_git
-from kandev.git.ignored import unstage_copied
 
 OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -42,8 +41,7 @@ def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] 
     if unresolved_files(folder):
         raise GitError("Some files have unresolved conflicts. Ask the agent to resolve them first.", code="unresolved")
     staged = git(folder, "write-tree")
-    git(folder, "add", "--all")
-    unstage_copied(folder)
+    stage_all(folder)
     if check:
         try:
             check(git(folder, "write-tree"))
@@ -60,6 +58,11 @@ def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] 
         said = f"{done.output}\n{done.errors}".strip()[-2000:]
         raise GitError(f"Git refused the commit, perhaps through a hook. Fix what it names, then try again.\n{said}")
     return git(folder, "rev-parse", "HEAD")
+
+
+def commit_merge(folder: ExecutorPath, tree: str, parents: list[str], message: str) -> str:
+    """Create the commit of a merge or a squash that a person asked for, without moving any branch."""
+    return commit_tree(folder, tree, parents, message)
 
 
 def commit_tree(folder: ExecutorPath, tree: str, parents: list[str], message: str, *, signed: bool = True) -> str:

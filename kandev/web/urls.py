@@ -6,7 +6,7 @@ from kandev.web.board import first_run, moving, new_task
 from kandev.web.board import page as board
 from kandev.web.inbox import page as inbox
 from kandev.web.inbox import pause
-from kandev.web.review import changes, merging
+from kandev.web.review import changes, merging, pushing
 from kandev.web.review import comments as changes_comments
 from kandev.web.task import approval, assist, blockers, composer, conversation, subagents
 from kandev.web.task import menu as task_menu
@@ -53,7 +53,7 @@ urlpatterns = [
     path("tasks/<str:task_id>/ask-again/", composer.ask_again, name="ask-again"),
     path("tasks/<str:task_id>/commit/", merging.commit, name="commit"),
     path("tasks/<str:task_id>/merge/", merging.merge, name="merge"),
-    path("tasks/<str:task_id>/push/", merging.push, name="push"),
+    path("tasks/<str:task_id>/push/", pushing.push, name="push"),
     path("tasks/<str:task_id>/update/", merging.update, name="update-branch"),
     path("tasks/<str:task_id>/resolve/", merging.resolve, name="resolve-conflict"),
     path("attachments/<str:attachment_id>/", conversation.attachment, name="attachment"),

@@ -16,7 +16,7 @@ from kandev.git.command import git
 from kandev.git.commits import commit_all
 from kandev.projects import repositories
 from kandev.projects.models import Repository
-from kandev.review import merging
+from kandev.review import merging, pushing
 from kandev.tasks.create import create_task
 
 
@@ -142,18 +142,18 @@ def test_a_push_that_would_ask_for_a_password_fails_and_asks_nobody(begin, home,
         monkeypatch.setenv(name, str(asker))
     home.git("remote", "add", "origin", f"http://{host}/shop/.git")
     with pytest.raises(Refusal, match=r"(?s)needs a credential helper.*terminal prompts disabled"):
-        merging.push(task.checkout)
+        pushing.push(task.checkout)
     assert not (tmp_path / "asked").exists()
 
     home.git("remote", "set-url", "origin", f"http://me:outdated@{host}/shop/.git")
     with pytest.raises(Refusal, match="Authentication failed") as refused:
-        merging.push(task.checkout)
+        pushing.push(task.checkout)
     assert "outdated" not in refused.value.message
 
     home.git("remote", "set-url", "origin", f"http://{host}/silent")
     monkeypatch.setattr(forges, "PUSH_SECONDS", 0.3)
     with pytest.raises(Refusal, match="git push did not finish"):
-        merging.push(task.checkout)
+        pushing.push(task.checkout)
     task.refresh_from_db()
     assert (task.checkout.pushed_branch, work.git("show", "HEAD:a.txt")) == ("", "two")
 

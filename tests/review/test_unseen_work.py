@@ -7,7 +7,7 @@ import pytest
 from kandev.accounts.credentials import issue_token
 from kandev.errors import Conflict
 from kandev.git.command import git
-from kandev.review import merging
+from kandev.review import merging, pushing
 from kandev.review.changes import changes_of
 from kandev.review.shown import work_of
 from kandev.tasks import archiving
@@ -136,7 +136,7 @@ def test_what_a_commit_hook_adds_is_not_pushed(begin, home, remote):
     (home / ".git/hooks/pre-commit").chmod(0o755)
     work.put({"a.txt": "read\n"})
     with pytest.raises(Conflict, match=r"b\.txt\. Nothing was pushed"):
-        merging.push(task.checkout, seen=work_of(task.checkout).version)
+        pushing.push(task.checkout, seen=work_of(task.checkout).version)
     assert git(remote, "branch", "--format=%(refname:short)") == "main"
 
 
@@ -211,5 +211,5 @@ def test_a_file_that_was_committed_and_removed_after_the_look_is_not_pushed(begi
     work.commit({})
 
     with pytest.raises(Conflict, match="its commits"):
-        merging.push(task.checkout, seen=seen)
+        pushing.push(task.checkout, seen=seen)
     assert task.checkout.branch not in git(remote, "for-each-ref")

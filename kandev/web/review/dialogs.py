@@ -1,0 +1,81 @@
+"""What the dialogs that commit, merge and push share."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from kandev.core.urls import page_url
+from kandev.errors import Refusal
+from kandev.git.merging import MergeConflict
+from kandev.review import drafting
+from kandev.review.merge_preview import merge_target
+from kandev.review.shown import preview_push, with_base_commits, work_of
+from kandev.tasks.models import Task
+from kandev.web.http import Request, go, page, refusals_on, seen
+from kandev.web.task.links import visible_task
+
+
+class WorkForm(forms.Form):
+    """The fields of a dialog, and what it says and shows."""
+
+    utilities: tuple[str, ...] = ()
+    shares_all_changes = False
+    pushes = False
+
+    def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
+        super().__init__(data, initial=self.defaults(task) | suggested)
+
+    def defaults(self, task: Task) -> dict[str, str]:
+        return {}
+
+
+def work_dialog(
+    request: Request,
+    task_id: str,
+    form_class: type[WorkForm],
+    draft: Callable[..., drafting.Draft],
+    act: Callable[..., HttpResponse],
+) -> HttpResponse:
+    """Show or submit a commit, merge or push dialog. A suggestion costs money, so it is requested by a later POST."""
+    task, posted = visible_task(request, task_id), request.method == "POST"
+    if posted and "draft" in request.GET:
+        drafted = draft(request.user, task)
+        return render(
+            request, "merging/form.html#fields", {"form": form_class(None, task, drafted.values), "draft": drafted}
+        )
+    form = form_class(request.POST if posted else None, task, {})
+    if form.is_valid():
+        with refusals_on(form):
+            try:
+                return act(task, seen=request.POST.get("seen", ""), **form.cleaned_data)
+            except MergeConflict as conflict:
+                return conflict_dialog(request, task, conflict)
+    suggest = not posted and bool(request.htmx) and drafting.can_draft(request.user, form.utilities)
+    context = {"task": task, "form": form, "drafting": suggest, "unsent": task.comments.filter(sent_at=None).count()}
+    return page(request, "merging/form.html", context | _shown(request, task, form), "dialog")
+
+
+def _shown(request: Request, task: Task, form: WorkForm) -> dict[str, Any]:
+    """What the dialog would act on, and the version that it sends."""
+    with suppress(Refusal):  # the action is then refused too, and says why
+        if work := work_of(task.checkout):
+            # The files are those of the page behind the dialog. The base's commits are listed in the dialog itself.
+            commits = preview_push(task.checkout, work).base_commits if form.pushes else []
+            version = with_base_commits(seen(request, form, work.version), commits)
+            return {"work": work, "base_commits": commits, "seen": version}
+    return {}
+
+
+def conflict_dialog(request: Request, task: Task, conflict: MergeConflict) -> HttpResponse:
+    context = {"task": task, "target": merge_target(task.checkout), "files": conflict.files}
+    return page(request, "merging/conflict.html", context, "dialog")
+
+
+def finished(request: Request, task: Task, news: str, level: int = messages.SUCCESS) -> HttpResponse:
+    messages.add_message(request, level, news)
+    return go(request, page_url("changes", task.pk))
