@@ -141,7 +141,7 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 USE_I18N = False
-# Django puts this in the environment, which git and the agents inherit. A daily budget's day is this zone's too.
+# A daily budget's day is this zone's.
 TIME_ZONE = get_localzone_name() or "UTC"
 
 STATICFILES_DIRS = [ASSETS_DIR / "static"]

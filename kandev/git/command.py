@@ -1,28 +1,26 @@
-"""Runs git with no shell, no prompts and a time limit."""
+"""Runs git with no shell, no terminal and a time limit.
+
+A command that the user might have typed, such as `commit`, runs as theirs would: with their environment, settings and
+hooks. Any other is Kandev's own, and no setting of the user's changes what it reports.
+"""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from kandev.environment import user_environment
 from kandev.errors import Conflict
 from kandev.executors.base import Command
 from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.executors.process import Finished
+from kandev.git.settings import own_environment, own_options
 
 # A plain `Path` is on this machine, as the user's own checkout is. A task's folder is always an `ExecutorPath`.
 Folder = ExecutorPath | Path
 
 TIME_LIMIT = 300.0
-# Set by a hook or a wrapper around Kandev, these would point every command at another repository.
-REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
-QUIET = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GCM_INTERACTIVE": "never",
-    "GIT_OPTIONAL_LOCKS": "0",
-    "LC_ALL": "C",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GIT_ASKPASS": "",
-}
+# Their messages are in the user's language, so judge them by their exit code or their porcelain output.
+RUN_AS_THE_USER = {"branch", "checkout", "commit", "hook", "merge", "push", "update-ref", "worktree"}
 
 
 class GitError(Conflict):
@@ -37,22 +35,20 @@ def try_git(
     time_limit: float | None = None,
     watch: Callable[[str], None] | None = None,
 ) -> Finished:
-    whole_env = (
-        {key: value for key, value in os.environ.items() if key not in REDIRECTS and not key.startswith("KANDEV_")}
-        | QUIET
-        | dict(env or {})
-    )
+    name, options, whole_env = _subcommand(arguments), [], user_environment()
+    if name not in RUN_AS_THE_USER:
+        options, whole_env = own_options(name), own_environment(whole_env)
     seconds = min(time_limit or TIME_LIMIT, TIME_LIMIT)
     backend = (on_this_machine(folder) if isinstance(folder, Path) else folder).backend
     # Not started in the folder, where a relative entry of the PATH could find a “git” that an agent wrote.
-    command = Command(["git", "-C", str(folder), *arguments], None, whole_env)
+    command = Command(["git", "-C", str(folder), *options, *arguments], None, whole_env | dict(env or {}))
     try:
         finished = backend.run(command, stdin=stdin, time_limit=seconds, watch=watch)
     except FileNotFoundError:
         raise GitError("Git is not installed, or not on the PATH. Install it and try again.") from None
     if finished.timed_out:
         raise GitError(
-            f"git {arguments[0]} did not finish within {seconds:.0f} seconds in {folder}. "
+            f"git {name} did not finish within {seconds:.0f} seconds in {folder}. "
             "Check for a hook or a remote that hangs, then try again."
         )
     return finished
@@ -61,7 +57,7 @@ def try_git(
 def git_bytes(folder: Folder, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
     finished = try_git(folder, *arguments, env=env, stdin=stdin)
     if finished.code:
-        raise GitError(f"git {arguments[0]} failed in {folder}: {finished.errors.strip()[-2000:]}")
+        raise GitError(f"git {_subcommand(arguments)} failed in {folder}: {finished.errors.strip()[-2000:]}")
     return finished.raw_output
 
 
@@ -78,3 +74,7 @@ def git_names(folder: Folder, command: str, *options: str) -> list[bytes]:
 def readable(names: Iterable[str | bytes]) -> list[str]:
     """File names as text that can be shown and stored."""
     return [os.fsencode(name).decode(errors="replace") for name in names]
+
+
+def _subcommand(arguments: Sequence[str]) -> str:
+    return _subcommand(arguments[2:]) if arguments[0] == "-c" else arguments[0]

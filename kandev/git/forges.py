@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 from kandev.errors import Invalid
 from kandev.executors.paths import ExecutorPath
 from kandev.git.command import GitError, git, try_git
+from kandev.git.settings import NO_PROMPTS
 
 PUSH_SECONDS = 120.0
 # Forges and browsers refuse an address of much more than 8,000 characters.
@@ -35,7 +36,9 @@ def push(folder: ExecutorPath, branch: str, to: str, *, is_new: bool) -> None:
         raise Invalid(f"“{to}” cannot be a branch's name. Use letters, digits, hyphens and slashes.", field="branch")
     only_if_absent = [f"--force-with-lease=refs/heads/{to}:"] if is_new else []
     refs = f"refs/heads/{branch}:refs/heads/{to}"
-    done = try_git(folder, "push", *only_if_absent, "--", remote_of(folder), refs, time_limit=PUSH_SECONDS)
+    done = try_git(
+        folder, "push", *only_if_absent, "--", remote_of(folder), refs, env=NO_PROMPTS, time_limit=PUSH_SECONDS
+    )
     if "(stale info)" in done.errors:
         raise Invalid(f"The remote has a branch “{to}” already. Choose another name.", field="branch")
     if done.code:

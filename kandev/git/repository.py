@@ -44,8 +44,10 @@ def current_branch(folder: Folder) -> str:
 
 def default_branch(root: Path) -> str:
     """The remote's default branch, else the one that is checked out, else a usual name."""
-    remote = try_git(root, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD").output.strip()
-    for name in (remote.removeprefix("refs/remotes/origin/"), current_branch(root), "main", "master"):
+    heads = try_git(root, "for-each-ref", "--format=%(refname:lstrip=2) %(symref:lstrip=3)", "refs/remotes/*/HEAD")
+    by_remote = dict(line.split(" ") for line in heads.output.splitlines())
+    remotes = by_remote.get("origin/HEAD") or next(iter(by_remote.values()), "")
+    for name in (remotes, current_branch(root), "main", "master"):
         if find_branch(root, name):
             return name
     raise Invalid(f"{root} is not on a branch. Name the branch that tasks start from.", code="no_branch")

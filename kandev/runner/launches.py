@@ -8,13 +8,14 @@ from kandev.accounts.credentials import digest, new_secret
 from kandev.acp.capabilities import Capabilities, Choice
 from kandev.agents.launch import health
 from kandev.agents.launch.model_rule import ModelDecision
-from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, base_environment, launch_spec
+from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, launch_spec
 from kandev.agents.models import Agent
 from kandev.checkouts import folders, scripts
 from kandev.core import disk
 from kandev.core.address import public_url
 from kandev.core.records import store
 from kandev.core.urls import page_url
+from kandev.environment import user_environment
 from kandev.errors import Refusal
 from kandev.executors.ending import MARKER
 from kandev.git.waiting import Check
@@ -36,7 +37,7 @@ def prepare(claim: Claim, marker: str, mcp_url: str, check: Check) -> LaunchSpec
     task = session.task
     executor_variables = task.executor_profile.env_vars if task.executor_profile else []
     folder = folders.ensure_folder(task.checkout, check)
-    scripts.run_scripts(task.checkout, session, base_environment() | {MARKER: marker}, claim.check)
+    scripts.run_scripts(task.checkout, session, user_environment() | {MARKER: marker}, claim.check)
     return launch_spec(
         claim.profile,
         cwd=folder,

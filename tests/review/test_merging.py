@@ -7,7 +7,7 @@ from kandev.errors import Conflict, Invalid
 from kandev.git import command
 from kandev.git.forges import form_address
 from kandev.git.repository import create_repository
-from kandev.review import merging
+from kandev.review import merging, pushing
 from kandev.review.changes import changes_of
 
 
@@ -64,9 +64,17 @@ def test_a_merge_leaves_the_users_own_edits_exactly_as_they_are(begin, home):
     home.put({"a.txt": "staged\n"}).git("add", "a.txt")
     home.put({"a.txt": "staged, then more\n", "b.txt": "unstaged\n", "loose.txt": "untracked\n"})
     home.git("config", "merge.autoStash", "true")
-    before = home.git("status", "--porcelain"), home.git("diff"), home.git("diff", "--cached")
+    before = (
+        home.git("status", "--porcelain"),
+        home.git("diff-files", "-p"),
+        home.git("diff-index", "-p", "--cached", "HEAD"),
+    )
     merging.merge(task.checkout)
-    assert (home.git("status", "--porcelain"), home.git("diff"), home.git("diff", "--cached")) == before
+    assert (
+        home.git("status", "--porcelain"),
+        home.git("diff-files", "-p"),
+        home.git("diff-index", "-p", "--cached", "HEAD"),
+    ) == before
     assert (home / "new.txt").exists()
 
 
@@ -142,11 +150,11 @@ def test_a_push_sends_the_branch_and_gives_the_form(begin, home, tmp_path):
     task, work = begin()
     work.put({"a.txt": "two\n"})
     with pytest.raises(Conflict, match="no remote"):
-        merging.push(task.checkout)
+        pushing.push(task.checkout)
     home.git("init", "--bare", str(tmp_path / "remote"))
     home.git("remote", "add", "origin", "git@github.com:shop/basket.git")
     home.git("config", "remote.origin.pushurl", str(tmp_path / "remote"))
-    address = urlsplit(merging.push(task.checkout, "A & B", "Why #1"))
+    address = urlsplit(pushing.push(task.checkout, "A & B", "Why #1"))
     assert command.git(tmp_path / "remote", "show", f"{task.checkout.branch}:a.txt") == "two"
     assert address.path == f"/shop/basket/compare/main...{task.checkout.branch}"
     assert parse_qs(address.query) == {"expand": ["1"], "title": ["A & B"], "body": ["Why #1"]}
@@ -173,10 +181,10 @@ def test_a_push_under_a_new_name_never_takes_over_a_branch_of_the_remote(begin, 
     home.git("remote", "add", "origin", str(tmp_path / "remote"))
     work.put({"a.txt": "two\n"})
     with pytest.raises(Invalid, match="has a branch “main” already"):
-        merging.push(task.checkout, branch="main")
-    merging.push(task.checkout, branch="better-name")
+        pushing.push(task.checkout, branch="main")
+    pushing.push(task.checkout, branch="better-name")
     work.put({"a.txt": "three\n"})
-    merging.push(task.checkout)
+    pushing.push(task.checkout)
     assert [command.git(tmp_path / "remote", "show", f"{name}:a.txt") for name in ("main", "better-name")] == [
         "one",
         "three",

@@ -58,9 +58,12 @@ def test_what_cannot_be_copied_safely_is_skipped_with_a_warning(home, begin, tmp
 def test_a_plain_worktree_takes_two_git_commands(owner, workspace, home, monkeypatch):
     task = create_task(owner, workspace_id=workspace.pk, title="Plain")
     ran, run = [], base.run_process
-    monkeypatch.setattr(base, "run_process", lambda argv, **more: ran.append(argv[3]) or run(argv, **more))
+    monkeypatch.setattr(base, "run_process", lambda argv, **more: ran.append(argv) or run(argv, **more))
     ensure_folder(task.checkout)
-    assert ran == ["for-each-ref", "worktree"]
+    assert [next(word for word in argv[3:] if word != "-c" and "=" not in word) for argv in ran] == [
+        "for-each-ref",
+        "worktree",
+    ]
 
 
 def test_submodules_are_fetched_and_one_that_cannot_be_is_named(home, begin, tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """Reads a profile into the plain values that a launch needs."""
 
-import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,9 +12,10 @@ from kandev.agents.env_vars import reveal, secret_values
 from kandev.agents.launch.model_rule import ModelPolicy
 from kandev.agents.models import AgentProfile
 from kandev.agents.setups import LaunchOptions, McpEndpoint, Setup
+from kandev.environment import user_environment
 from kandev.executors.paths import ExecutorPath
 
-__all__ = ["LaunchSpec", "McpEndpoint", "base_environment", "launch_spec"]
+__all__ = ["LaunchSpec", "McpEndpoint", "launch_spec"]
 
 
 PLAN_MODE = "plan"
@@ -34,15 +34,6 @@ class LaunchSpec(Program):
     resume_id: str
     no_tools: str = ""
     added_variables: tuple[str, ...] = ()
-
-
-def base_environment() -> dict[str, str]:
-    """The user's environment less Kandev's own settings."""
-    return {
-        key: value
-        for key, value in os.environ.items()
-        if not key.startswith("KANDEV_") and key != "DJANGO_SETTINGS_MODULE"
-    }
 
 
 def launch_spec(
@@ -69,7 +60,7 @@ def launch_spec(
     if planning and entry:  # an agent without a plan mode gets its asking mode
         mode = PLAN_MODE if PLAN_MODE in entry.modes else entry.ask_mode
     variables = [*executor_variables, *profile.env_vars]
-    env = base_environment() | reveal(variables)
+    env = user_environment() | reveal(variables)
     setup = entry.setup(LaunchOptions(cwd, env, mode, policy.candidates, mcp)) if entry else Setup()
     return LaunchSpec(
         agent_name=agent.name,
