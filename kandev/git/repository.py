@@ -64,15 +64,23 @@ def branch_refs(name: str) -> tuple[str, str]:
 
 
 def find_branch(root: Folder, name: str) -> str:
-    """The full ref of a local branch, or of the remote's where there is no local one, or nothing."""
-    return next(iter(existing_refs(root, *branch_refs(name))), "") if name else ""
+    """Return the full ref of a local branch, else of origin's, else of the only remote that has it, or ""."""
+    if not name:
+        return ""
+    refs = try_git(root, "for-each-ref", "--format=%(refname)", "--", f"refs/heads/{name}", f"refs/remotes/*/{name}")
+    found = [ref for ref in refs.output.split("\n") if _branch_name(ref) == name]
+    return next((ref for ref in branch_refs(name) if ref in found), found[0] if len(found) == 1 else "")
 
 
 def branch_names(root: Path) -> list[str]:
     """The branches that a task can start from, latest first, without those of tasks."""
-    refs = try_git(root, "for-each-ref", "--sort=-committerdate", "--format=%(refname)", *branch_refs("")).output
-    names = (ref.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/") for ref in refs.splitlines())
-    return [name for name in dict.fromkeys(names) if name != "HEAD" and not name.startswith("kandev/")][:1000]
+    refs = try_git(root, "for-each-ref", "--sort=-committerdate", "--format=%(refname)", "refs/heads", "refs/remotes")
+    names = dict.fromkeys(map(_branch_name, refs.output.splitlines()))
+    return [name for name in names if name != "HEAD" and not name.startswith("kandev/")][:1000]
+
+
+def _branch_name(ref: str) -> str:
+    return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
 
 
 def resolve_branch(root: Folder, name: str) -> str:

@@ -68,14 +68,15 @@ def test_the_default_branch_is_the_one_checked_out(checkout, name):
     assert default_branch(checkout) == current_branch(checkout) == name
 
 
-def test_the_remotes_default_branch_wins(checkout, tmp_path):
+@pytest.mark.parametrize("remote", ["origin", "upstream"])
+def test_the_remotes_default_branch_wins(checkout, tmp_path, remote):
     git(checkout, "branch", "-M", "trunk")
     clone = tmp_path / "clone"
-    git(tmp_path, "clone", str(checkout), str(clone))
+    git(tmp_path, "clone", "--origin", remote, str(checkout), str(clone))
     git(clone, "switch", "-c", "feature")
     git(clone, "branch", "-D", "trunk")
     assert default_branch(clone) == "trunk"
-    assert resolve_branch(clone, "trunk") == "refs/remotes/origin/trunk"
+    assert resolve_branch(clone, "trunk") == f"refs/remotes/{remote}/trunk"
 
 
 def test_a_detached_head_takes_a_usual_name_or_asks(checkout):
