@@ -18,6 +18,7 @@ client.force_login(ensure_owner())
 print(client.session.session_key)
 """
 
+Kandev.forked = True
 expect.set_options(timeout=15_000)
 
 

@@ -12,6 +12,8 @@ from tests.harness import Kandev
 
 collect_ignore = ["faults", "real_agents"]  # scripts/test-faults and scripts/test-real-agents run these
 
+Kandev.forked = True
+
 settings.register_profile("kandev", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("kandev")
 

@@ -20,8 +20,10 @@ from urllib.parse import urlsplit
 import psutil
 
 from kandev.git.repository import create_repository
+from tests.forked import Forked
 
 POSTGRES = os.environ.get("KANDEV_TEST_POSTGRES", "")
+COMMAND = (sys.executable, "-m", "kandev")
 DEMO = [sys.executable, "-m", "kandev.demo"]
 AT_REST = ("idle", "failed", "needs_input", "awaiting_approval", "blocked")
 
@@ -65,7 +67,10 @@ def new_database(copy_of=""):
 
 
 class Kandev:
-    def __init__(self, folder, command=(sys.executable, "-m", "kandev"), **env):
+    # Whether servers start from a process that has the libraries loaded. Never for a benchmark.
+    forked = False
+
+    def __init__(self, folder, command=COMMAND, **env):
         self.folder = Path(folder)
         self.data = self.folder / "data"
         self.command = list(command)
@@ -84,11 +89,7 @@ class Kandev:
 
     def start(self, *options):
         """Start, or start again on the same port and data."""
-        argv = [*self.command, "serve", "--port", str(self.port), "--no-browser", *options]
-        with (self.folder / "server.log").open("a") as log:
-            self.process = subprocess.Popen(
-                argv, env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True
-            )
+        self._launch("serve", "--port", str(self.port), "--no-browser", *options)
         self.link = next((line.strip() for line in self.process.stdout if line.startswith("http")), None)
         assert self.link, self.log
         self.url = self.link.partition("/sign-in/")[0]
@@ -96,13 +97,21 @@ class Kandev:
         return self
 
     def start_worker(self):
-        with (self.folder / "server.log").open("a") as log:
-            argv = [*self.command, "worker"]
-            self.process = subprocess.Popen(
-                argv, env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True
-            )
+        self._launch("worker")
         assert "is running" in self.process.stdout.readline(), self.log
         return self
+
+    def _launch(self, *arguments):
+        log = self.folder / "server.log"
+        log.touch()
+        if self.forked and tuple(self.command) == COMMAND and not any(key.startswith("PYTHON") for key in self.env):
+            self.process = Forked(arguments, env=self.env, cwd=self.folder, log=log)
+            return
+        with log.open("a") as errors:
+            argv = [*self.command, *arguments]
+            self.process = subprocess.Popen(
+                argv, env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=errors, text=True
+            )
 
     def copy_of(self, other):
         """Take the data of another installation on the same kind of database."""

@@ -13,7 +13,9 @@ from tests.harness import POSTGRES, Client, Kandev
 @pytest.fixture
 def kandev(tmp_path):
     """A Kandev that has never run."""
-    return Kandev(tmp_path)
+    kandev = Kandev(tmp_path)
+    kandev.forked = False  # these tests are about the process itself
+    return kandev
 
 
 def only_line(result):
