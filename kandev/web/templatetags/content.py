@@ -13,16 +13,18 @@ from kandev.tasks.models import Task
 from kandev.usage.money import dollars
 from kandev.web import terminal
 from kandev.web.task.call_detail import CallDetail, call_detail
+from kandev.web.templatetags.ui import fast_url
 
 register = template.Library()
 register.filter(dollars)
 
 
 @register.filter
-def markdown(text: str) -> SafeString:
+def markdown(text: str, task_id: str = "") -> SafeString:
+    """With a task's id, links to files lead to that task's files."""
     from kandev.web.markdown import render  # the board does not wait for the parser to load
 
-    return mark_safe(render(text))
+    return mark_safe(render(str(text), fast_url("task-file", task_id) if task_id else ""))
 
 
 @register.filter

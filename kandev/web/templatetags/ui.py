@@ -17,6 +17,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 
 from kandev import control_characters
+from kandev.web import direction
 from kandev.web.icons import ICONS
 from kandev.web.idempotency import KEY_FIELD
 from kandev.web.styles import sheets
@@ -79,6 +80,18 @@ def show_controls(text: object) -> SafeString:
     return mark_safe(
         control_characters.PATTERN.sub(lambda found: escape(control_characters.show_controls(found[0])), html)
     )
+
+
+@register.filter
+def dir_attribute(text: object) -> SafeString:
+    """For the element around a title: `<h1{{ title|dir_attribute }}>`. Empty unless the text runs right to left."""
+    return mark_safe(' dir="rtl"' if direction.direction(str(text)) == "rtl" else "")
+
+
+@register.filter
+def directed_lines(text: object) -> SafeString:
+    """Text of several lines, each of which runs its own way."""
+    return mark_safe(direction.lines_as_html(str(text)))
 
 
 @register.filter
