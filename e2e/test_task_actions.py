@@ -22,7 +22,7 @@ def button(page, name):
 
 
 def at_once(page):
-    return page.get_by_role("spinbutton", name="Agents working at once")
+    return page.get_by_role("textbox", name="Agents working at once")
 
 
 def archiving(page):

@@ -23,6 +23,7 @@ from django.utils.text import capfirst
 from kandev.accounts.models import User
 from kandev.agents.validators import validate_command_line
 from kandev.core.configurable import Configurable
+from kandev.core.numbers import number_options
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.saving import DraftForm
 
@@ -109,7 +110,7 @@ def form_field(field: models.Field, widget: forms.Widget | None = None) -> forms
         options["form_class"] = LinesField
     if widget:
         options["widget"] = widget
-    made = field.formfield(**options)
+    made = field.formfield(**number_options(field) | options)
     assert made
     return made
 
@@ -121,6 +122,5 @@ def _whole_number(field: models.IntegerField) -> dict[str, Any]:
     return {
         "min_value": least,
         "max_value": most,
-        "widget": forms.NumberInput({"inputmode": "numeric"}),
-        "error_messages": dict.fromkeys(["required", "invalid", "min_value", "max_value"], message),
+        "error_messages": dict.fromkeys(["required", "min_value", "max_value"], message),
     }

@@ -7,6 +7,7 @@ from django.http import HttpResponse, QueryDict
 
 from kandev.accounts.models import User
 from kandev.agents.models import AgentProfile
+from kandev.core.numbers import NumberBox
 from kandev.preferences.models import ProfileDefault, UserSettings
 from kandev.preferences.services import settings_of, update_settings
 from kandev.tasks.profile_choice import Preview, preview
@@ -18,7 +19,7 @@ from kandev.web.settings.saving import Context, saving_page
 
 LINKS = {"current_task": "Current task", "workflow_step": "Step", "workflow": "Workflow", "workspace": "Workspace"}
 FEW_PROFILES = 10  # up to here, their fields come with the page
-BUDGET_BOX = forms.NumberInput({"inputmode": "decimal", "placeholder": "None"})
+BUDGET_BOX = NumberBox({"inputmode": "decimal", "placeholder": "None"})
 
 
 class SettingsForm(RecordForm):
