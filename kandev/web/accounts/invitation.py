@@ -8,12 +8,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from kandev.accounts.models import User
+from kandev.accounts.passwords import NewPasswordMixin
 from kandev.tasks import team
 from kandev.web.accounts.sign_in import BACKEND
 from kandev.web.http import refusals_on
 
 
-class JoinForm(UserCreationForm):
+class JoinForm(NewPasswordMixin, UserCreationForm):
     class Meta(UserCreationForm.Meta):
         model = User
         help_texts = {"username": "Letters, digits and @ . + - _"}
@@ -24,8 +25,6 @@ class JoinForm(UserCreationForm):
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = team.invitation_for(secret)
     form = JoinForm(request.POST if request.method == "POST" else None)
-    form.fields["password1"].help_text = "At least 8 characters, and not a common password."
-    form.fields["password2"].label, form.fields["password2"].help_text = "Password again", ""
     if form.is_valid():
         with refusals_on(form):
             auth.login(request, team.accept(secret, form.save(commit=False)), BACKEND)

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from kandev.accounts.browsers import browsers_of
 from kandev.accounts.credentials import digest, issue_link, issue_token
 from kandev.accounts.models import SignInLink
+from kandev.accounts.passwords import NewPasswordMixin
 from kandev.core import records
 from kandev.web.accounts import sign_in
 from kandev.web.http import Request, outside_url, refusals_on
@@ -28,6 +29,14 @@ class TokenForm(forms.Form):
         max_length=100,
         widget=forms.TextInput({"placeholder": "What will use it", "autocomplete": "off"}),
     )
+
+
+class NewPasswordForm(NewPasswordMixin, SetPasswordForm):
+    pass
+
+
+class ChangePasswordForm(NewPasswordMixin, PasswordChangeForm):
+    pass
 
 
 @never_cache
@@ -64,10 +73,8 @@ def revoke_token(request: Request, token_id: str) -> HttpResponse:
 
 def _password_form(request: Request) -> SetPasswordForm:
     needs_old = request.user.has_usable_password() and not sign_in.just_used_link(request)
-    form_class = PasswordChangeForm if needs_old else SetPasswordForm
+    form_class = ChangePasswordForm if needs_old else NewPasswordForm
     form = form_class(request.user, request.POST if "new_password1" in request.POST else None)
-    form.fields["new_password1"].help_text = "At least 8 characters, and not a common password."
-    form.fields["new_password2"].label, form.fields["new_password2"].help_text = "New password again", ""
     if needs_old:
         form.fields["old_password"].widget.attrs.pop("autofocus")
         form.fields["old_password"].help_text = "Forgot it? Open a link from “kandev login”, then come back here."
