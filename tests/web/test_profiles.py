@@ -88,6 +88,7 @@ def rows_of(response):
     """What a browser would send back for the variables."""
     form = response.context["form"]
     data = {"variables": "on", "variable": [row.id for row in form.rows], "baseline:env_vars": form.initial["env_vars"]}
+    data["known-variable"] = [row.id for row in form.saved_rows]
     for row in form.rows:
         data[f"{row.id}-key"] = row.key
         data |= {f"{row.id}-held": row.to_hold} if row.secret else {f"{row.id}-value": row.value}
@@ -111,9 +112,27 @@ def test_a_stale_page_does_not_undo_newer_variables(client, owner, make_profile)
     stale = rows_of(client.get(url_of(profile)))
     update_profile(owner, profile, env_vars=[SECRET])
     client.post(url_of(profile), stale | {"name": "Renamed"})
-    assert "changed elsewhere to “TOKEN”" in client.post(url_of(profile), stale | {"variable": []}).text
+    edited = stale | {f"{stale['variable'][0]}-value": "3"}
+    assert "changed elsewhere to “TOKEN”" in client.post(url_of(profile), edited).text
     profile.refresh_from_db()
     assert (profile.name, reveal(profile.env_vars)) == ("Renamed", {"TOKEN": "hunter2"})
+
+
+def test_keep_mine_keeps_the_rows_that_only_another_tab_changed(client, owner, make_profile):
+    def plain(**values):
+        return [{"key": key, "value": value} for key, value in values.items()]
+
+    profile = make_profile(env_vars=plain(BOTH="0", THEIRS="0", THEY_REMOVE="0", I_REMOVE="0"))
+    mine = rows_of(client.get(url_of(profile)))
+    mine[f"{mine['variable'][0]}-value"] = "mine"
+    mine["variable"].pop()
+    update_profile(owner, profile, env_vars=[*plain(BOTH="theirs", THEIRS="theirs", I_REMOVE="0"), SECRET])
+    warned = client.post(url_of(profile), mine)
+    assert "changed elsewhere" in warned.text
+    kept = client.post(url_of(profile), rows_of(warned) | {"keep-mine": "env_vars"})
+    client.post(url_of(profile), rows_of(kept))
+    profile.refresh_from_db()
+    assert reveal(profile.env_vars) == {"BOTH": "mine", "THEIRS": "theirs", "TOKEN": "hunter2"}
 
 
 def test_a_secret_under_a_lost_key_is_marked(client, make_profile, settings):

@@ -2,6 +2,7 @@
 
 To the save bar the rows are one field, `env_vars`, whose value is a digest of them. A secret is never drawn. One that
 was typed stays in its box when htmx redraws the form, and travels encrypted when a whole page is drawn again.
+The form also names the rows that were saved when it was drawn, so that rows changed elsewhere since are merged in.
 """
 
 import hashlib
@@ -15,6 +16,7 @@ from django import forms
 from django.http import QueryDict
 
 from kandev.agents import env_vars
+from kandev.core.drafts import BASELINE
 from kandev.core.records import new_id
 from kandev.errors import Refusal
 from kandev.web.settings.saving import REDRAW, DraftForm
@@ -61,6 +63,8 @@ class VariableFields(DraftForm):
         self.submitted = self.submitted.copy()
         self.submitted.pop("env_vars", None)
         if "variables" in self.submitted:
+            if _digest(self.sent_rows) != self.submitted.get(BASELINE + "env_vars"):
+                self.sent_rows = _merged(self.sent_rows, self.saved_rows, set(self.submitted.getlist("known-variable")))
             self.submitted["env_vars"] = _digest(self.sent_rows)
 
     @property
@@ -125,6 +129,20 @@ def _sent_rows(data: QueryDict, saved_rows: list[Row]) -> list[Row]:
     if adding := re.fullmatch(f"({ROW_ID})-key", pressed):
         rows.setdefault(adding[1], Row(adding[1], added=True))
     return list(rows.values())
+
+
+def _merged(sent: list[Row], saved: list[Row], known: set[str]) -> list[Row]:
+    """Return the user's rows, with what was added, changed or removed elsewhere since the `known` rows were drawn."""
+    mine = [row for row in sent if row.saved or row.id not in known or _is_edited(row)]
+    taken = known | {row.id for row in mine}
+    keys = {row.key for row in mine}
+    return mine + [row for row in saved if row.id not in taken and row.key not in keys]
+
+
+def _is_edited(row: Row) -> bool:
+    if row.secret:
+        return bool(row.value or row.held)
+    return row.id != f"plain-{_hash({'key': row.key, 'value': row.value})}"
 
 
 def _digest(rows: list[Row]) -> str:
