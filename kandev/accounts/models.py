@@ -2,12 +2,18 @@ from axes.models import AccessAttempt
 from django.contrib.auth.models import AbstractUser
 from django.contrib.sessions.base_session import AbstractBaseSession
 from django.db import models
+from django.utils.crypto import salted_hmac
 
 from kandev.core.records import Record
 
 
 class User(AbstractUser):
     """A person. Staff users are the admins: they manage agents and profiles, and see every workspace."""
+
+    @property
+    def browser_id(self) -> str:
+        """Names the user in a browser's storage. Unlike the primary key, it differs between installations."""
+        return salted_hmac("browser id", str(self.pk), algorithm="sha256").hexdigest()[:16]
 
 
 class ApiToken(Record):

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
@@ -17,10 +18,13 @@ from django.http import HttpRequest, HttpResponse
 from kandev.accounts import receipts
 from kandev.errors import Refusal
 from kandev.web.http import REFUSED_HEADER
-from kandev.web.middleware import refusal_response
+from kandev.web.middleware import PAGE_USER_FIELD, refusal_response
 
 KEY_FIELD = "idempotency_key"
 CSRF_FIELD = "csrfmiddlewaretoken"
+NOT_CONTENT = (KEY_FIELD, CSRF_FIELD, PAGE_USER_FIELD)
+# Holds the key of the last plain form that was accepted, so that `static/js/unsent.js` can drop its copy.
+ACCEPTED_COOKIE = "kandev_accepted"
 # A repeat that comes later than this is no double tap, so the person is told that it did nothing.
 DOUBLE_TAP = timedelta(seconds=5)
 ALREADY_DONE = "You had sent this already, so it was not done a second time."
@@ -39,9 +43,11 @@ class IdempotencyMiddleware:
         response = self.get_response(request)
         if claim := getattr(request, "idempotency_claim", None):
             # The admin redirects after each write, and draws a page only to refuse or to ask.
-            claim.finish(
-                response, refused=REFUSED_HEADER in response or (_is_admin(request) and response.status_code == 200)
-            )
+            refused = REFUSED_HEADER in response or (_is_admin(request) and response.status_code == 200)
+            if not refused and response.status_code < 400 and "HX-Request" not in request.headers:
+                key = request.POST.get(KEY_FIELD, "")[: receipts.MAX_KEY]
+                response.set_cookie(ACCEPTED_COOKIE, key, secure=settings.BEHIND_TLS, samesite="Lax")
+            claim.finish(response, refused=refused)
         return response
 
     def process_view(self, request: HttpRequest, view: Any, *_: object) -> HttpResponse | None:
@@ -75,7 +81,7 @@ def _key(request: HttpRequest) -> str:
 
 
 def _digest(request: HttpRequest) -> str:
-    fields = sorted((name, values) for name, values in request.POST.lists() if name not in (KEY_FIELD, CSRF_FIELD))
+    fields = sorted((name, values) for name, values in request.POST.lists() if name not in NOT_CONTENT)
     files = []
     for name, uploads in request.FILES.lists():
         for upload in uploads:
