@@ -83,7 +83,7 @@ class DecimalNumberField(forms.FloatField):
         super().__init__(**options)
         self.dollars = dollars
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         text = "" if value is None else str(value).strip()
         return float(parse_number(text, dollars=self.dollars)) if text else None
 
