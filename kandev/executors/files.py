@@ -27,6 +27,18 @@ def kinds(folder: str, names: Sequence[str], follow_links: bool) -> list[str]:
     return [_kind(Path(folder, name), follow_links) for name in names]
 
 
+def stats(folder: str, names: Sequence[str]) -> list[tuple[int, int, int]]:
+    """For each name: when it last changed, in nanoseconds, its size and its inode. All are 0 where it is missing."""
+    found = []
+    for name in names:
+        try:
+            facts = os.lstat(os.path.join(folder, name))  # noqa: PTH118 (`Path` takes longer than the call itself)
+            found.append((facts.st_ctime_ns, facts.st_size, facts.st_ino))
+        except OSError:
+            found.append((0, 0, 0))
+    return found
+
+
 def real_paths(folder: str, names: Sequence[str]) -> list[str]:
     return [os.path.realpath(Path(folder, name)) for name in names]
 

@@ -51,6 +51,9 @@ class ExecutorPath:
     def kinds(self, names: Iterable[str], *, follow_links: bool = True) -> list[str]:
         return self.backend.file_operation(files.kinds, str(self), list(names), follow_links)
 
+    def stats(self, names: Iterable[str]) -> list[tuple[int, int, int]]:
+        return self.backend.file_operation(files.stats, str(self), list(names))
+
     def real_paths(self, names: Iterable[str]) -> list[PurePosixPath]:
         return [PurePosixPath(real) for real in self.backend.file_operation(files.real_paths, str(self), list(names))]
 
