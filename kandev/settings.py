@@ -78,6 +78,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "kandev.history.origin.note_origin",
+    "kandev.web.budget.page_budget",
     "kandev.web.middleware.PageMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
