@@ -7,6 +7,7 @@ from kandev.api.auth import Request, visible
 from kandev.api.schemas import OMITTED, Body, Deleted, Page, Reference, listing
 from kandev.api.utilities import Execution
 from kandev.projects.models import WorkflowStep, Workspace
+from kandev.review import linked_files
 from kandev.tasks import approvals, archiving, assist, blockers, create, editing, flow, inbox, sample, tree
 from kandev.tasks.models import Task
 from kandev.tasks.schemas import TaskSchema, with_related
@@ -69,6 +70,13 @@ class Proposal(BaseModel):
     fingerprint: str = Field(description="Of the reason, the profile and these. Approving takes it as `seen`.")
 
 
+class LinkedFile(BaseModel):
+    path: str = Field(description="From the task's folder.")
+    line: int = Field(description="The line that the link names, or 0.")
+    text: str
+    cut: bool = Field(description="Whether `text` is only the file's beginning.")
+
+
 class Blocker(Body):
     blocker_id: str
 
@@ -104,6 +112,14 @@ def get_task(request: Request, task_id: str) -> TaskDetail:
     return TaskDetail.model_construct(
         **dict(TaskSchema.model_validate(task)), place_in_queue=inbox.place_in_queue(task)
     )
+
+
+@router.get("/tasks/{task_id}/file", response=LinkedFile)
+def read_linked_file(request: Request, task_id: str, link: str = "") -> Any:
+    """Reads the text file that an agent's link names, from the task's folder. Ignored and copied files are a 404."""
+    checkout = visible(request, Task, task_id).checkout
+    target = linked_files.find_target(checkout, link)
+    return vars(target) | vars(linked_files.read_file(checkout, target.path))
 
 
 @router.patch("/tasks/{task_id}", response=TaskSchema)

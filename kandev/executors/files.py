@@ -60,9 +60,12 @@ def digests(folder: str, names: Sequence[str]) -> list[str]:
     return [_digest(Path(folder, name)) for name in names]
 
 
-def read(path: str) -> bytes:
-    """Return the file's content, or empty bytes if there is no such file."""
-    return Path(path).read_bytes() if _kind(Path(path), True) == "file" else b""
+def read(path: str, most: int) -> bytes:
+    """Return the file's first `most` bytes, or all for -1, or empty bytes if there is no such file."""
+    if _kind(Path(path), True) != "file":
+        return b""
+    with Path(path).open("rb") as file:
+        return file.read(most)
 
 
 def write(folder: str, contents: dict[str, bytes], append: bool) -> None:

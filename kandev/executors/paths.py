@@ -66,8 +66,8 @@ class ExecutorPath:
     def digests(self, names: Iterable[str]) -> list[str]:
         return self.backend.file_operation(files.digests, str(self), list(names))
 
-    def read(self) -> bytes:
-        return self.backend.file_operation(files.read, str(self))
+    def read(self, most: int = -1) -> bytes:
+        return self.backend.file_operation(files.read, str(self), most)
 
     def write(self, content: bytes, *, append: bool = False) -> None:
         self.backend.file_operation(files.write, str(self.parent), {self.name: content}, append)

@@ -8,6 +8,7 @@ from kandev.web.inbox import page as inbox
 from kandev.web.inbox import pause
 from kandev.web.review import changes, merging, pushing
 from kandev.web.review import comments as changes_comments
+from kandev.web.review.linked_file import linked_file
 from kandev.web.task import approval, assist, blockers, composer, conversation, subagents
 from kandev.web.task import menu as task_menu
 from kandev.web.task import page as task
@@ -27,6 +28,7 @@ urlpatterns = [
     path("tasks/<str:task_id>/changes/lines/", changes.lines, name="changes-lines"),
     path("tasks/<str:task_id>/changes/viewed/", changes.mark_viewed, name="mark-viewed"),
     path("tasks/<str:task_id>/changes/review/", changes_comments.review, name="review-changes"),
+    path("tasks/<str:task_id>/file/", linked_file, name="task-file"),
     path("tasks/<str:task_id>/comments/", changes_comments.add, name="add-comment"),
     path("tasks/<str:task_id>/comments/send/", changes_comments.send, name="send-comments"),
     path("comments/<str:comment_id>/", changes_comments.edit, name="edit-comment"),

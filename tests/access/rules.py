@@ -77,6 +77,7 @@ TABLE = {
         /tasks/new/
         /tasks/add/
         /tasks/{task_id}/
+        /tasks/{task_id}/file/
         /tasks/{task_id}/changes/
         /tasks/{task_id}/changes/summary/
         /tasks/{task_id}/changes/merge-preview/
@@ -173,6 +174,7 @@ TABLE = {
         /api/v1/messages/{message_id}
         /api/v1/messages/{message_id}/answer
         /api/v1/attachments/{attachment_id}
+        /api/v1/tasks/{task_id}/file
         /api/v1/tasks/{task_id}/changes
         /api/v1/tasks/{task_id}/changes/patch
         /api/v1/tasks/{task_id}/changes/viewed
