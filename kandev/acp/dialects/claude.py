@@ -1,9 +1,11 @@
 """Claude Code names its tool in `_meta`, and marks all that a subagent does with the id of the call that began it."""
 
 from dataclasses import replace
+from string import ascii_lowercase
 
+from kandev.acp.content import block_text
 from kandev.acp.events import Subagent, ToolCall
-from kandev.acp.values import Json, count, fields, text
+from kandev.acp.values import Json, count, fields, objects, text
 
 
 def is_subagent(call: ToolCall, update: Json) -> bool:
@@ -26,6 +28,20 @@ def details(call: ToolCall, update: Json) -> Subagent:
 def with_plan(call: ToolCall, update: Json) -> ToolCall:
     leaves_plan_mode = "ExitPlanMode" in (update.get("name"), _meta(update).get("toolName"))
     return replace(call, plan=text(call.input.get("plan"))) if leaves_plan_mode else call
+
+
+def without_fences(call: ToolCall, update: Json) -> ToolCall:
+    """Claude Code wraps a tool's output in a Markdown fence. A subagent's answer is Markdown of its own."""
+    blocks = [block for item in objects(update.get("content")) if (block := block_text(item.get("content")))]
+    if not (blocks and _meta(update)) or (is_subagent(call, update) and call.status != "failed"):
+        return call
+    return replace(call, output="\n".join(map(_unfenced, blocks)))
+
+
+def _unfenced(block: str) -> str:
+    first, _, rest = block.partition("\n")
+    inside, _, last = rest.removesuffix("\n").rpartition("\n")
+    return inside if last.startswith("```") and first.rstrip(ascii_lowercase) == last else block
 
 
 def parent_id(update: Json) -> str:
