@@ -134,6 +134,7 @@ LOGIN_REDIRECT_URL = "/"
 # Cookies ignore ports, so Django's usual names would clash with a project that the user runs on this machine.
 SESSION_COOKIE_NAME = "kandev_session"
 CSRF_COOKIE_NAME = "kandev_csrf"
+CSRF_FAILURE_VIEW = "kandev.web.middleware.csrf_failure"
 SESSION_COOKIE_AGE = 30 * 24 * 3600
 SESSION_ENGINE = "kandev.accounts.browsers"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS

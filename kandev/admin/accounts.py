@@ -2,10 +2,11 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth
-from django.contrib.auth.forms import UserChangeForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm, UserChangeForm
 from django.http import HttpRequest
 
 from kandev.accounts.models import ApiToken, Browser, FailedSignIn, Receipt, SignInLink, User
+from kandev.accounts.passwords import NewPasswordMixin
 from kandev.admin.base import NotEditable, RecordAdmin
 from kandev.admin.forms import RecordForm
 from kandev.admin.site import site
@@ -17,9 +18,19 @@ class UserForm(RecordForm, UserChangeForm):
     pass
 
 
+class NewUserForm(NewPasswordMixin, AdminUserCreationForm):
+    pass
+
+
+class PasswordForm(NewPasswordMixin, AdminPasswordChangeForm):
+    pass
+
+
 @admin.register(User, site=site)
 class UserAdmin(RecordAdmin, auth.UserAdmin):
     form = UserForm
+    add_form = NewUserForm
+    change_password_form = PasswordForm
     list_display = ["username", "email", "is_active", "is_staff", "is_superuser", "last_login"]
     list_filter = ["is_active", "is_staff"]
     readonly_fields = ["last_login", "date_joined"]

@@ -14,6 +14,7 @@ from django.utils.html import format_html
 from kandev.accounts.models import User
 from kandev.admin.forms import RecordForm, parsing_only
 from kandev.core import records
+from kandev.core.numbers import number_options
 from kandev.errors import Refusal
 
 
@@ -43,6 +44,9 @@ class RecordAdmin(admin.ModelAdmin):
     def relate(self, user: User, record: Any, name: str, related: list[Any]) -> None:
         """Save a many-to-many field."""
         getattr(record, name).set(related)
+
+    def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().formfield_for_dbfield(db_field, request, **number_options(db_field) | kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [*self.readonly_fields, *(self.fixed_fields if obj else ())]
