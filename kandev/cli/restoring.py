@@ -4,12 +4,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS
 
 from kandev.accounts.users import is_set_up
 from kandev.core import backups, copying
 from kandev.core.migrating import require_known
+from kandev.core.schema import apply_migrations
 from kandev.errors import Conflict
 from kandev.runner.recovery import recover
 from kandev.sessions.models import Session
@@ -27,8 +27,8 @@ def restore(path: Path) -> None:
         copying.opened(backups.unpack(path, Path(scratch))) as alias,
     ):
         require_known(alias)
-        call_command("migrate", verbosity=0, interactive=False)
-        copying.migrate_file(alias)
+        apply_migrations()
+        apply_migrations(alias)
         _forget_processes(alias)
         backups.put_back_files(Path(scratch))
         copying.copy_rows(alias, DEFAULT_DB_ALIAS)

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import connection
 
 from kandev.core import address, copying
+from kandev.core.schema import apply_migrations
 from kandev.errors import Conflict, Invalid
 
 DATABASE = "kandev.sqlite3"
@@ -98,7 +99,7 @@ def _snapshot(path: Path) -> None:
             cursor.execute("VACUUM INTO %s", [str(path)])
         return
     with copying.opened(path) as alias, connection.cursor() as cursor:
-        copying.migrate_file(alias)
+        apply_migrations(alias)
         # Not `atomic`, which would make every writer wait.
         cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         try:

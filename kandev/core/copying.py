@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from django.apps import apps
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connections, transaction
 
@@ -26,10 +25,6 @@ def opened(path: Path) -> Iterator[str]:
     finally:
         connections[FILE].close()
         del connections[FILE], connections.settings[FILE]
-
-
-def migrate_file(alias: str) -> None:
-    call_command("migrate", database=alias, verbosity=0, interactive=False)
 
 
 def copy_rows(source: str, target: str) -> None:

@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
 
 from kandev.core.backups import back_up
+from kandev.core.schema import apply_migrations, known_migrations
 from kandev.errors import Conflict
 from kandev.executors.process import run_process
 
@@ -26,9 +26,7 @@ def pending_migrations() -> bool:
 
 def require_known(alias: str = DEFAULT_DB_ALIAS) -> MigrationExecutor:
     executor = MigrationExecutor(connections[alias])
-    on_disk = executor.loader.disk_migrations
-    known = on_disk.keys() | {key for migration in on_disk.values() for key in migration.replaces}
-    if unknown := executor.loader.applied_migrations.keys() - known:
+    if unknown := executor.loader.applied_migrations.keys() - known_migrations(executor.loader):
         raise Conflict(
             f"This data was written by a newer version of Kandev (it has the migration {'.'.join(max(unknown))}). "
             "Nothing was changed. Update Kandev, or restore an older backup into an empty data folder."
@@ -44,7 +42,7 @@ def migrate() -> None:
             return
         if executor.loader.applied_migrations:
             print(f"Updating the database. It is saved as it was in {_back_up_first()}.", file=sys.stderr)
-        call_command("migrate", verbosity=0, interactive=False)
+        apply_migrations()
 
 
 def _has_pending(executor: MigrationExecutor) -> bool:
