@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from django.conf import settings
@@ -34,19 +36,31 @@ class Audience:
         return event.workspace_id is None or self.workspace_ids is None or event.workspace_id in self.workspace_ids
 
 
+class Reader(NamedTuple):
+    user_id: int
+    window: str  # the browser window that holds the stream for all the others, if it is a page's
+
+
 class EventStreams:
     def __init__(self) -> None:
-        self._open: dict[asyncio.Queue[hub.Event | None], int] = {}  # with the id of its user
+        self._open: dict[asyncio.Queue[hub.Event | None], Reader] = {}
 
     def close(self) -> None:
         """End every stream, or the server would wait for them for ever."""
         for queue in self._open:
             queue.put_nowait(None)
 
+    def _end(self, reader: Reader) -> None:
+        """End the stream of a window that another has taken over from. A frozen window cannot close its own."""
+        for queue, other in self._open.items():
+            if other == reader:
+                queue.put_nowait(None)
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # `?messages=TASK_ID` narrows the frequent `message.updated` to one task; an empty value leaves it out.
+        # `?messages=TASK_ID` narrows the frequent `message.updated` to those tasks; an empty value leaves it out.
         query = parse_qs(scope["query_string"].decode("latin-1"), keep_blank_values=True)
         followed = query.get("messages")
+        window, replaced = (query.get(name, [""])[0] for name in ("window", "replaces"))
         queue: asyncio.Queue[hub.Event | None] = asyncio.Queue()
 
         def hear(event: hub.Event) -> None:
@@ -69,16 +83,18 @@ class EventStreams:
                 return await send_unauthorized(send)
             if scope["method"] != "GET":
                 return await send_error(send, 405, "method_not_allowed", "Use GET to read the events.")
-            if list(self._open.values()).count(audience.user_id) >= MAX_STREAMS:
+            if sum(reader.user_id == audience.user_id for reader in self._open.values()) >= MAX_STREAMS:
                 return await send_error(
                     send, 429, "too_many_streams", f"You have {MAX_STREAMS} streams open. Close one."
                 )
             watcher = asyncio.create_task(watch())
-            self._open[queue] = audience.user_id
+            if replaced:
+                self._end(Reader(audience.user_id, replaced))
+            self._open[queue] = Reader(audience.user_id, window)
             try:
                 await send({"type": "http.response.start", "status": 200, "headers": HEADERS})
                 await _write(send, "retry: 1000\n\n")
-                await _relay(scope, send, queue, audience)
+                await _relay(scope, send, queue, audience, _unnamed if window else _named)
                 await send({"type": "http.response.body"})
             finally:
                 del self._open[queue]
@@ -86,7 +102,22 @@ class EventStreams:
         return None
 
 
-async def _relay(scope: Scope, send: Send, queue: asyncio.Queue[hub.Event | None], audience: Audience | None) -> None:
+def _named(event: hub.Event) -> str:
+    return f"event: {event.name}\ndata: {json.dumps(event.data)}\n\n"
+
+
+def _unnamed(event: hub.Event) -> str:
+    """Format an event for a window that passes all of them on. `EventSource` cannot listen to every name at once."""
+    return f"data: {json.dumps([event.name, event.data])}\n\n"
+
+
+async def _relay(
+    scope: Scope,
+    send: Send,
+    queue: asyncio.Queue[hub.Event | None],
+    audience: Audience | None,
+    as_text: Callable[[hub.Event], str],
+) -> None:
     """Pass events on. Access is checked again now and then, so that a revoked token or membership ends them."""
     clock = asyncio.get_running_loop().time
     due = clock() + RECHECK_SECONDS
@@ -105,7 +136,7 @@ async def _relay(scope: Scope, send: Send, queue: asyncio.Queue[hub.Event | None
         ):
             audience = await in_thread(_audience, scope)
         if audience and audience.may_see(event):
-            await _write(send, f"event: {event.name}\ndata: {json.dumps(event.data)}\n\n")
+            await _write(send, as_text(event))
 
 
 async def _write(send: Send, text: str) -> None:

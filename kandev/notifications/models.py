@@ -1,7 +1,10 @@
 from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils import timezone
 
 from kandev.accounts.models import User
+from kandev.core.live.events import publish
 from kandev.core.records import Record
 
 
@@ -68,3 +71,8 @@ class Notification(Record):
 
     def __str__(self) -> str:
         return self.title
+
+
+@receiver(post_delete, sender=Target)
+def announce_removed(instance: Target, **_: object) -> None:
+    publish("notification_target.deleted", {"id": instance.pk}, user_id=instance.user_id)

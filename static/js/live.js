@@ -1,11 +1,10 @@
-// One event stream for the tab, closed while the tab is hidden: a browser allows only six to an origin.
 // An element lists the events that concern it in `data-live`, and may narrow them with `data-live-for="key=value"`.
 // It gets a `live` event (for `hx-trigger="live"`) on each of them, and after any gap in the stream.
 
+const { body } = document;
 const offline = document.getElementById("offline");
-const subscribed = new Set();
 const due = new Set();
-let source, retry, warning;
+let warning, checking;
 
 const listeners = () => [...document.querySelectorAll("[data-live]")];
 
@@ -14,59 +13,51 @@ function wake(element) {
   due.add(element);
   setTimeout(() => {
     due.delete(element);
-    element.dispatchEvent(new Event("live"));
+    if (!("gone" in body.dataset)) element.dispatchEvent(new Event("live"));
   }, Number(element.dataset.liveDelay ?? 40));
 }
 
-function dispatch({ type, data }) {
-  for (const element of listeners()) {
-    const [key, value] = (element.dataset.liveFor ?? "").split("=");
-    const about = JSON.parse(data)[key] ?? value;
-    if (element.dataset.live.split(" ").includes(type) && about === value) wake(element);
-  }
+export const wakeAll = () => listeners().forEach(wake);
+
+// Asks whether the page's address still shows this person anything: see kandev/web/rechecking.py.
+export const ask = (url) => fetch(url, { headers: { "Kandev-Recheck": body.dataset.version }, cache: "no-store" });
+
+function recheck() {
+  checking ??= setTimeout(async () => {
+    checking = null;
+    try {
+      const answer = await ask(document.querySelector("[data-address]")?.dataset.address ?? location.href);
+      if (answer.status === 200 || (answer.ok && "gone" in body.dataset)) await (await import("./gone.js")).show(answer);
+    } catch {
+      // Kandev cannot be reached. The stream reports a gap when it is back.
+    }
+  }, 300);
 }
 
-function listen() {
-  for (const name of listeners().flatMap((element) => element.dataset.live.split(" "))) {
-    if (!subscribed.has(name)) source?.addEventListener(name, dispatch);
-    subscribed.add(name);
-  }
-}
-
-function disconnect() {
-  clearTimeout(retry);
-  source?.close();
-  source = null;
-  subscribed.clear();
-}
-
-function connect() {
-  disconnect();
-  if (document.hidden || !document.body.dataset.events || !listeners().length) return;
-  source = new EventSource(document.body.dataset.events);
-  source.addEventListener("stale", () => listeners().forEach(wake));
-  source.onopen = () => {
+document.addEventListener("stream", ({ detail: { type, data } }) => {
+  if (type === "open") {
     warning = clearTimeout(warning);
     offline.hidden = true;
-    document.body.dataset.connected = "";
+    body.dataset.connected = "";
     document.dispatchEvent(new Event("connected"));
-  };
-  source.onerror = () => {
-    delete document.body.dataset.connected;
+  } else if (type === "down" || type === "refused") {
+    delete body.dataset.connected;
     warning ??= setTimeout(() => (offline.hidden = false), 3000);
-    // The browser retries a dropped stream by itself, but not one that was refused.
-    if (source.readyState === EventSource.CLOSED) retry = setTimeout(connect, 5000);
-  };
-  listen();
-}
+  }
+  if (/deleted$|^(stale|refused|user.access.updated)$/.test(type) || (type === "open" && "gone" in body.dataset)) recheck();
+  for (const element of listeners()) {
+    const [key, value] = (element.dataset.liveFor ?? "").split("=");
+    if (type === "stale" || (element.dataset.live.split(" ").includes(type) && (data[key] ?? value) === value)) wake(element);
+  }
+});
 
+document.addEventListener("htmx:afterSwap", ({ detail: { target, xhr, requestConfig } }) => {
+  if (target.id === "dialog" && (requestConfig.verb === "get" || !target.open)) target.dataset.from = xhr.responseURL;
+}, true);
 // The user's own action shows even while the stream is down.
-document.addEventListener("done", () => listeners().forEach(wake));
-// Also refresh after a conflict, to show what caused it.
-document.addEventListener("htmx:responseError", ({ detail }) => detail.xhr.status === 409 && listeners().forEach(wake));
-document.addEventListener("visibilitychange", connect);
-document.addEventListener("htmx:afterSettle", listen);
-addEventListener("pagehide", disconnect);
-addEventListener("pageshow", ({ persisted }) => persisted && connect());
-// htmx has read the page by then.
-document.addEventListener("DOMContentLoaded", connect);
+document.addEventListener("done", wakeAll);
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  // Also refresh after a conflict, to show what caused it.
+  if (xhr.status === 409) wakeAll();
+  if ([401, 403, 404].includes(xhr.status)) recheck();
+});

@@ -18,18 +18,28 @@ class Event:
     user_id: int | None = None
     workspace_id: str | None = None
 
+    @property
+    def removes(self) -> bool:
+        """Whether something that a page shows may be deleted or forbidden now."""
+        return self.name.endswith(".deleted") or self.name in ("user.access.updated", "stale")
+
 
 Listener = Callable[[Event], None]
 
 _listeners: dict[Listener, asyncio.AbstractEventLoop] = {}
 _watched: list[Container[str] | None] = []
 _positions = count(time.time_ns())
-_position = next(_positions)
+_position = _last_removal = next(_positions)
 
 
 def position() -> int:
     """Return a number that changes with every event, and with every start of the process."""
     return _position
+
+
+def last_removal() -> int:
+    """Return the position of the last event that removed something."""
+    return _last_removal
 
 
 @contextmanager
@@ -58,8 +68,10 @@ def is_watched(task_id: str) -> bool:
 
 def deliver(*events: Event) -> None:
     """Hand events to every listener. Safe from any thread, and wakes each loop once."""
-    global _position
+    global _position, _last_removal
     _position = next(_positions)
+    if any(event.removes for event in events):
+        _last_removal = _position
     for loop in set(_listeners.copy().values()):
         loop.call_soon_threadsafe(_fan_out, loop, events)
 
