@@ -38,7 +38,7 @@ def acting(origin: Origin | None) -> Iterator[None]:
 
 @contextmanager
 def amended(**changes: Any) -> Iterator[None]:
-    """Temporarily change the current origin's `source` or `undoes`, keeping its user."""
+    """Temporarily change the current origin's `source`, `undoes` or `user_name`."""
     origin = current.get()
     with acting(origin and replace(origin, **changes)):
         yield

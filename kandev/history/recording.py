@@ -23,6 +23,8 @@ def connect() -> None:
         if model is not UserSettings:  # to their user they always exist, and only their values change
             post_save.connect(_saved, model)
             pre_delete.connect(_deleting, model)
+    pre_delete.connect(_resetting, UserSettings)
+    pre_delete.connect(_user_deleting, User)
     m2m_changed.connect(_members_changing, Workspace.members.through)
     steps_reordered.connect(_reordered)
 
@@ -79,6 +81,25 @@ def _deleting(instance: Any, **_: Any) -> None:
 
 
 @_with_origin
+def _resetting(instance: UserSettings, origin: Any, **_: Any) -> None:
+    """Record each value that goes back to its default, unless the settings are deleted with their user."""
+    if isinstance(origin, User) or getattr(origin, "model", None) is User:
+        # The entry cannot refer to a user who is being deleted.
+        _write(instance, Action.DELETED, before=_summary(instance), owner=None)
+        return
+    defaults = UserSettings()
+    for field in SUBJECTS[KINDS[UserSettings]].fields:
+        _changed(instance, field, value_of(instance, field), value_of(defaults, field))
+
+
+@_with_origin
+def _user_deleting(instance: User, **_: Any) -> None:
+    """Record the memberships that end, since Django deletes them without `m2m_changed`."""
+    for workspace in instance.workspaces.all():
+        _member_changed(workspace, instance, "Removed")
+
+
+@_with_origin
 def _reordered(workflow: Workflow, before: list[str], after: list[str], **_: Any) -> None:
     _changed(workflow, ORDER, before, after)
 
@@ -88,7 +109,11 @@ def _members_changing(instance: Any, action: str, reverse: bool, pk_set: set[Any
     if happened := {"post_add": "Added", "post_remove": "Removed"}.get(action):
         for other in (Workspace if reverse else User).objects.filter(pk__in=pk_set):
             workspace, member = (other, instance) if reverse else (instance, other)
-            _write(workspace, Action.CHANGED, label=f"Member {member}", after=happened)
+            _member_changed(workspace, member, happened)
+
+
+def _member_changed(workspace: Any, member: Any, happened: str) -> None:
+    _write(workspace, Action.CHANGED, label=f"Member {member}", after=happened)
 
 
 def _changed(record: Any, field: str, before: Any, after: Any) -> None:

@@ -11,6 +11,7 @@ from kandev.errors import Conflict
 from kandev.history import origin
 from kandev.history.models import Entry, Kind
 from kandev.history.subjects import SUBJECTS, value_of
+from kandev.preferences.services import settings_of
 from kandev.projects import repositories
 from kandev.projects.models import Repository
 
@@ -37,6 +38,8 @@ def undo(user: User, entry_id: str, *, seen: str | None) -> Entry:
 
 def _unchanged_record(entry: Entry) -> Any:
     record = SUBJECTS[Kind(entry.kind)].model._default_manager.filter(pk=entry.record_id).first()
+    if record is None and entry.kind == Kind.SETTINGS and entry.owner:
+        record = settings_of(entry.owner)  # deleting them only set them back to the defaults
     if record is None or getattr(record, "deleted_at", None):
         raise Conflict(f"“{entry.name}” has been deleted since, so there is nothing to set back.", code="deleted")
     if value_of(record, entry.field) != entry.stored_after:
