@@ -22,6 +22,9 @@ from kandev.core.migrating import migrate
 from kandev.errors import Conflict
 from kandev.runner.recovery import recover
 
+# Bridges to containers and virtual machines, which only this machine reaches.
+VIRTUAL_INTERFACES = ("docker", "br-", "bridge", "veth", "virbr", "vmnet", "vboxnet", "podman", "cni", "lxc", "lxd")
+
 
 class Server(uvicorn.Server):
     def __init__(self, application: Application, announce: Callable[[], None]) -> None:
@@ -64,14 +67,17 @@ def serve(host: str, port: int, *, open_browser: bool, agents: bool = True) -> N
     with _server_lock(), _listen(host, port) as listener:
         migrate()
         recover()
-        address.remember(local_url := _allow_hosts(host, *listener.getsockname()[:2]))
-        link = address.public_url() + issue_link(ensure_owner())
+        local_url = _allow_hosts(host, *listener.getsockname()[:2])
+        address.remember(settings.NETWORK_URL or local_url)
+        path = issue_link(ensure_owner())
+        link, local_link = address.public_url() + path, (settings.PUBLIC_URL or local_url) + path
 
         def announce() -> None:
             print(f"Kandev is running at {address.public_url()}\nSign in with this link, which works once:")
-            print(link, flush=True)
+            # From outside a container, only a forwarded port on the loopback address may lead here.
+            print(link if link == local_link else f"{link}\nOr, on this machine:\n{local_link}", flush=True)
             if open_browser:
-                threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+                threading.Thread(target=webbrowser.open, args=[local_link], daemon=True).start()
 
         Server(Application(local_url, agents=agents), announce).run([listener])
 
@@ -113,7 +119,10 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _own_addresses() -> list[str]:
-    entries = [entry for entries in psutil.net_if_addrs().values() for entry in entries]
+    """Return this machine's addresses, those that another device is likeliest to reach first."""
+    interfaces, up = psutil.net_if_addrs(), {name for name, stats in psutil.net_if_stats().items() if stats.isup}
+    names = sorted(interfaces, key=lambda name: (name not in up, name.startswith(VIRTUAL_INTERFACES)))
+    entries = [entry for name in names for entry in interfaces[name]]
     return [
         entry.address for family in (socket.AF_INET, socket.AF_INET6) for entry in entries if entry.family == family
     ]

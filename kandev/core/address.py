@@ -33,7 +33,7 @@ def has_served() -> bool:
 
 
 def public_url() -> str:
-    """KANDEV_URL, or else where the server last listened."""
+    """KANDEV_URL, or else where the server last listened: on the network if it did, so that others can reach it."""
     remembered = settings.DATA_DIR / "server.url"
     return settings.PUBLIC_URL or (
         remembered.read_text() if remembered.exists() else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
