@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from django.conf import settings
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
@@ -18,6 +18,7 @@ from kandev.accounts.models import User
 from kandev.errors import Refusal
 
 REFUSED_HEADER = "Kandev-Refused"
+CARD_HEADER = "Kandev-Card"
 
 
 class Request(HttpRequest):
@@ -60,7 +61,12 @@ def outside_url(request: HttpRequest) -> str:
 
 def done(request: Request, url: str) -> HttpResponse:
     """Respond to a write: tell htmx to refresh the page's live parts, or without htmx redirect to `url`."""
-    return trigger_client_event(HttpResponse(status=204), "done") if request.htmx else redirect(url)
+    if not request.htmx:
+        return redirect(url)
+    # An open board keeps the card in view that a redirect would have shown.
+    cards = parse_qs(urlsplit(url).query).get("card", [])
+    headers = {CARD_HEADER: cards[0]} if cards and cards[0].isprintable() else {}
+    return trigger_client_event(HttpResponse(status=204, headers=headers), "done")
 
 
 @contextmanager

@@ -5,8 +5,11 @@ import { ACTION_MS, failure, serverToast, toast } from "./shell.js";
 export const board = document.getElementById("board");
 const dialog = document.getElementById("dialog");
 const SEARCH_MS = 150;
+const KEPT_CARDS = 20;
+const { workspace, workflow } = board.dataset;
+const STORED = `board:${workflow}`;
 let writes = Promise.resolve();
-let searching, focusTargets;
+let searching, searched, focusTargets;
 
 export const refresh = () => board.dispatchEvent(new Event("live"));
 
@@ -21,6 +24,7 @@ export function post(url, fields) {
     addKey(xhr, url, body);
     xhr.onloadend = () => {
       shown();
+      keepCardOf(xhr);
       if (xhr.status !== 204) toast(failure(xhr));
       const said = JSON.parse(xhr.getResponseHeader("HX-Trigger") ?? "{}").toast;
       if (said) serverToast(said);
@@ -31,27 +35,62 @@ export function post(url, fields) {
   return (writes = writes.then(() => new Promise(send)));
 }
 
-function show(changes) {
+function edit(change) {
   const address = new URL(location);
-  for (const [name, value] of changes) {
-    if (value) address.searchParams.set(name, value);
-    else address.searchParams.delete(name);
-  }
+  change(address.searchParams);
   history.replaceState(null, "", address);
+}
+
+function show(changes) {
+  edit((query) => {
+    for (const [name, value] of changes) value ? query.set(name, value) : query.delete(name);
+  });
   refresh();
 }
 
-board.addEventListener("submit", (event) => {
-  const form = event.target;
-  if (form.id !== "filters") return;
+// Keeps a card in view, however far down its column it is.
+function keep(id) {
+  if (!id) return;
+  edit((query) => {
+    const ids = [...new Set([id, ...query.getAll("card")])].slice(0, KEPT_CARDS);
+    query.delete("card");
+    for (const one of ids) query.append("card", one);
+  });
+}
+const keepCardOf = (xhr) => keep(xhr.getResponseHeader("Kandev-Card"));
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => keepCardOf(detail.xhr));
+
+// An address that names no workspace shows the last one opened, which another window may change.
+board.addEventListener("htmx:configRequest", ({ target, detail }) => {
+  if (target === board) detail.headers["Kandev-Board"] = `${workspace} ${workflow}`;
+});
+
+function search(form) {
+  searched = true;
   show(new FormData(form));
+}
+
+board.addEventListener("submit", (event) => {
+  if (event.target.id !== "filters") return;
   event.preventDefault();
+  search(event.target);
 });
 
 board.addEventListener("input", ({ target: { form } }) => {
   if (form?.id !== "filters") return;
   clearTimeout(searching);
-  searching = setTimeout(() => show(new FormData(form)), SEARCH_MS);
+  searching = setTimeout(search, SEARCH_MS, form);
+});
+
+// A phone shows one step, so a search goes to one with results.
+board.addEventListener("htmx:afterSettle", ({ detail: { xhr } }) => {
+  if (!searched || new URL(xhr.responseURL).search !== location.search) return;
+  searched = false;
+  if (board.querySelector("[data-shown] .card")) return;
+  const tab = document.getElementById(`tab-${board.querySelector(".column:has(.card)")?.dataset.panel}`);
+  if (!tab?.checkVisibility()) return;
+  tab.click();
+  tab.scrollIntoView({ block: "nearest", inline: "center" });
 });
 
 board.addEventListener("click", (event) => {
@@ -105,7 +144,27 @@ document.addEventListener("archived", ({ detail: { id, title, undoUrl } }) => {
   undo.onclick = async () => {
     notice.remove();
     focusTargets = [`title-${id}`];
+    keep(id);
     if (await post(undoUrl)) refresh();
   };
   notice.lastElementChild.before(undo);
 });
+
+// The scroll positions are kept for this tab, for the way back from a task: see back.js.
+const scrollers = () => [...board.querySelectorAll("#columns, .column-body")];
+
+addEventListener("pagehide", () => {
+  const query = new URLSearchParams(location.search);
+  const step = board.querySelector(".column[data-shown]");
+  if (step) query.set("step", step.dataset.panel);
+  const scrolls = scrollers().map(({ id, scrollLeft, scrollTop }) => [id, scrollLeft, scrollTop]);
+  sessionStorage.setItem(STORED, JSON.stringify({ query: `${query}`, search: location.search, step: step?.dataset.panel, scrolls }));
+});
+
+const left = JSON.parse(sessionStorage.getItem(STORED));
+const isAgain = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+if (left?.returning || (isAgain && left?.search === location.search)) {
+  const tab = document.getElementById(`tab-${left.step}`);
+  if (tab?.checkVisibility() && tab.ariaCurrent !== "true") tab.click();
+  for (const [id, x, y] of left.scrolls) document.getElementById(id)?.scrollTo(x, y);
+} else document.getElementById(`card-${new URLSearchParams(location.search).get("card")}`)?.scrollIntoView({ block: "nearest" });

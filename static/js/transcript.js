@@ -55,11 +55,15 @@ async function catchUp() {
 }
 
 function apply(changes) {
-  if ("afresh" in changes.dataset) list.replaceChildren(...changes.querySelectorAll(".older"));
+  if ("afresh" in changes.dataset) {
+    // An open request is kept, with the answer that is being typed into it.
+    const kept = [...changes.children].map((next) => list.querySelector(`[id="${next.id}"]:has(.request)`) ?? next.cloneNode(true));
+    list.replaceChildren(...kept);
+  }
   // A change to a message on a page that is not loaded yet comes with that page.
   const first = list.querySelector(".older ~ .message");
   for (const message of changes.querySelectorAll(":scope > .message")) {
-    if (!first || sequenceOf(message) >= sequenceOf(first)) put(message);
+    if (!first || sequenceOf(message) >= sequenceOf(first) || document.getElementById(message.id)) put(message);
   }
   list.dataset.revision = changes.dataset.revision;
   foldCalls(list);
@@ -84,7 +88,9 @@ transcript.addEventListener("click", async (event) => {
   event.preventDefault();
   const page = await fragment(link.href);
   if (!link.isConnected) return;
-  link.replaceWith(...[...page.children].filter((one) => !document.getElementById(one.id)));
+  // What waits for the agent or for an answer was shown ahead of its page, at the end, and stays there while it waits.
+  const placed = [...page.children].map((one) => document.getElementById(one.id) ?? one);
+  link.replaceWith(...placed.filter((one) => !one.isConnected || !one.querySelector(".request")));
   foldCalls(list);
   htmx.process(list);
   (list.querySelector(".older") ?? scroller).focus({ preventScroll: true });

@@ -30,6 +30,7 @@ class Card(NamedTuple):
     runs: str
     relations: list[str]
     marks: list[tuple[str, str]]  # each a class in the style sheet, and a label
+    apart: bool = False  # cards that are not shown lie above it
 
 
 def cards(tasks: QuerySet[Task], user: User, steps: Mapping[str, WorkflowStep]) -> list[Card]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Prefetch, Q, QuerySet, prefetch_related_objects
 
+from kandev.core.records import text_problem
 from kandev.projects.models import Workflow, WorkflowStep
 from kandev.tasks.models import Task
 from kandev.tasks.profile_choice import steps_to_show
@@ -12,6 +13,7 @@ from kandev.web.http import Request, number
 
 CARDS = 25
 MAX_CARDS = 2000
+MAX_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -43,22 +45,35 @@ def columns_of(request: Request, workflow: Workflow, found: QuerySet[Task] | Non
 
     order = "-archived_at" if archived else "position"
     limits = {pk: min(number(request, f"cards.{pk}") or CARDS, MAX_CARDS) for pk in steps}
+    # The cards that the person has just moved or added stay in view, however far down they are.
+    kept = [pk for pk in request.GET.getlist("card")[:MAX_KEPT] if not text_problem(pk)]
     # One subquery a column stops early in the index, where a window function would number every task.
-    tops = Q(pk__in=[])
+    tops = Q(pk__in=tasks.filter(pk__in=kept, workflow_step__in=list(steps)).values("pk") if kept else [])
     for pk in counts:
-        tops |= Q(pk__in=tasks.filter(workflow_step=pk).order_by(order).values("pk")[: limits[pk]])
+        tops |= Q(pk__in=tasks.filter(workflow_step=pk).order_by(order).values("pk")[: limits[pk] + len(kept)])
     shown = cards(Task.objects.filter(tops).order_by(order), request.user, steps)
     return [
         Column(
             step,
             total=totals.get(pk, 0),
             found=counts.get(pk, 0),
-            cards=[card for card in shown if card.step_id == pk],
+            cards=_in_view([card for card in shown if card.step_id == pk], limits[pk], kept),
             pulls_from=steps.get(step.pull_from_step_id or "") if step.wip_limit else None,
             more_url=_more_url(request, step, limits[pk] * 2) if limits[pk] < MAX_CARDS else "",
         )
         for pk, step in steps.items()
     ]
+
+
+def _in_view(loaded: list[Card], limit: int, kept: list[str]) -> list[Card]:
+    """Return the first `limit` cards, and the `kept` ones among the rest."""
+    shown, apart = loaded[:limit], False
+    for card in loaded[limit:]:
+        if card.id in kept:
+            shown.append(card._replace(apart=apart))
+        else:
+            apart = True
+    return shown
 
 
 def count_by_step(tasks: QuerySet[Task], step_ids: list[str]) -> dict[str, int]:

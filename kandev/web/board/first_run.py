@@ -19,10 +19,10 @@ from kandev.projects.models import Repository, Workspace
 from kandev.projects.services import checked_location, create_workspace
 from kandev.tasks.sample import play_sample
 from kandev.web.http import Request, go, page, refusals_on
-from kandev.web.settings.repositories import FOLDER_BOX, SourceField, reporting
+from kandev.web.settings.repositories import FOLDER_BOX, SourceField, SourceForm, reporting
 
 
-class RepositoryForm(forms.Form):
+class RepositoryForm(SourceForm):
     local_path = SourceField(
         label="Repository folder or URL",
         help_text="A git repository on the machine that runs Kandev, or an address to clone.",
@@ -35,13 +35,13 @@ class RepositoryForm(forms.Form):
         self.fields["local_path"].widget.attrs["autofocus"] = self.is_bound  # so that its error is read out
 
 
-def checklist(workspace: Workspace | None, form: RepositoryForm | None = None) -> dict[str, Any]:
+def checklist(workspace: Workspace | None, form: RepositoryForm) -> dict[str, Any]:
     agents = [agent for agent in Agent.objects.live() if not agent.scripted]
     return {
         "agents": [(agent, agent_status(agent)) for agent in sorted(agents, key=lambda agent: not agent.installed)],
         "profiles": list(AgentProfile.objects.usable().exclude(agent__kind="demo")[:5]),
         "repositories": list(workspace.repositories.all()[:5]) if workspace else [],
-        "form": form or RepositoryForm(),
+        "form": form,
     }
 
 
@@ -49,7 +49,7 @@ def add_first_repository(request: Request) -> HttpResponse:
     """Add a repository, and with it a workspace of the same name if none is given."""
     workspace_id = request.POST.get("workspace")
     workspace = records.find(Workspace.objects.visible_to(request.user), workspace_id) if workspace_id else None
-    form = RepositoryForm(request.POST if request.method == "POST" else None)
+    form = RepositoryForm(request.user, request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form, "local_path"):
             repository = _add(request, workspace, form.cleaned_data["local_path"])

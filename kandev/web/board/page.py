@@ -8,32 +8,34 @@ from django.urls import reverse
 
 from kandev.agents.models import AgentProfile
 from kandev.core.records import find
+from kandev.errors import NotFound
 from kandev.projects.models import Workflow, WorkflowStep, Workspace
 from kandev.tasks.display_state import LABELS
 from kandev.tasks.models import Task, TaskState
 from kandev.tasks.sample import sample_workspace
 from kandev.tasks.search import matching
 from kandev.web.board.columns import Column, columns_of
-from kandev.web.board.first_run import checklist
+from kandev.web.board.first_run import RepositoryForm, checklist
 from kandev.web.http import Request, page
+from kandev.web.rechecking import is_recheck
 
 FILTERS = ("q", "state", "profile", "repository", "made_by")
 
 
 def board(request: Request) -> HttpResponse:
     workspaces = list(Workspace.objects.visible_to(request.user).only("name", "default_agent_profile"))
-    workspace = _chosen_workspace(request, workspaces)
+    # An open board names what it shows, since its address may not.
+    shown_workspace, _, shown_workflow = request.headers.get("Kandev-Board", "").partition(" ")
+    workspace = _chosen_workspace(request, workspaces, request.GET.get("workspace") or shown_workspace)
     context: dict[str, Any] = {"workspaces": workspaces, "workspace": workspace}
     if workspace:
         workflows = list(workspace.workflows.all())
-        workflow = next(
-            (one for one in workflows if one.pk == request.GET.get("workflow")), next(iter(workflows), None)
-        )
+        workflow = _chosen_workflow(workflows, request.GET.get("workflow") or shown_workflow)
         context |= {"workflows": workflows, "workflow": workflow}
         context |= _contents(request, workflow, workflows) if workflow else {}
         context["only_sample"] = len(workspaces) == 1 and workspace == sample_workspace()
     if not any(column.total for column in context.get("columns", ())) and not (workspace and workspace.tasks.exists()):
-        context["first_run"] = checklist(workspace)
+        context["first_run"] = checklist(workspace, RepositoryForm(request.user))
     return page(request, "board/page.html", context, "board")
 
 
@@ -84,15 +86,22 @@ def _matches_in(workflows: list[Workflow], found: QuerySet[Task]) -> list[tuple[
     return [(workflow, counts[workflow.pk]) for workflow in workflows if workflow.pk in counts]
 
 
-def _chosen_workspace(request: Request, workspaces: list[Workspace]) -> Workspace | None:
-    """Return the workspace in the URL, else the one that this browser saw last, else the first."""
-    if asked := request.GET.get("workspace"):
+def _chosen_workspace(request: Request, workspaces: list[Workspace], asked: str) -> Workspace | None:
+    """Return the workspace that is asked for, else the one that this browser saw last, else the first."""
+    if asked:
         workspace = find(Workspace.objects.visible_to(request.user), asked)
-        if request.session.get("workspace") != asked and not request.htmx:
+        if request.session.get("workspace") != asked and not request.htmx and not is_recheck(request):
             request.session["workspace"] = asked
         return workspace
     last = request.session.get("workspace")
     return next((one for one in workspaces if one.pk == last), next(iter(workspaces), None))
+
+
+def _chosen_workflow(workflows: list[Workflow], asked: str) -> Workflow | None:
+    workflow = next((one for one in workflows if not asked or one.pk == asked), None)
+    if asked and workflow is None:
+        raise NotFound("That workflow is not in this workspace. It may have been deleted.")
+    return workflow
 
 
 def _shown_step(request: Request, columns: list[Column]) -> WorkflowStep | None:

@@ -38,7 +38,19 @@ class SourceField(forms.CharField):
         return without_credentials(data or "")
 
 
-class NewRepositoryForm(forms.Form):
+class SourceForm(forms.Form):
+    """A form with a `SourceField` named `local_path`. Only an admin may clone, so a member is asked for a folder."""
+
+    def __init__(self, user: User, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        if not user.is_staff:
+            field = self.fields["local_path"]
+            field.label = str(field.label).removesuffix(" or URL")
+            field.help_text = "A git repository on the machine that runs Kandev. An admin can clone one by its URL."
+            field.error_messages["required"] = "Give the repository’s path, as in ~/code/my-project."
+
+
+class NewRepositoryForm(SourceForm):
     local_path = SourceField(
         label="Folder or URL",
         help_text="A git repository on the machine that runs Kandev, or an address to clone.",
@@ -102,7 +114,7 @@ def add_repository(request: Request, workspace_id: str) -> HttpResponse:
         context = {"workspace": workspace, "repository_form": form}
         return settings_page(request, "settings/repositories.html", context, "panel")
 
-    form = NewRepositoryForm(request.POST if request.method == "POST" else None)
+    form = NewRepositoryForm(request.user, request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form, "local_path"), reporting(request.user) as report:
             fields = dict(form.cleaned_data)
@@ -110,7 +122,7 @@ def add_repository(request: Request, workspace_id: str) -> HttpResponse:
                 fields["url"] = fields.pop("local_path")
             added = f"Added “{repositories.add(request.user, workspace, report=report, **fields).name}”."
             if request.htmx:
-                return trigger_client_event(draw(NewRepositoryForm()), "toast", {"value": added})
+                return trigger_client_event(draw(NewRepositoryForm(request.user)), "toast", {"value": added})
             messages.success(request, added)
             return redirect("workspace", workspace.pk)
     return draw(form)

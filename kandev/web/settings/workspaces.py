@@ -55,7 +55,7 @@ def edit_workspace(request: Request, workspace_id: str) -> HttpResponse:
             "workflows": workflows,
             "steps": [step for workflow in workflows for step in workflow.steps],
             "no_profiles": all(profile.problem for profile in profiles.values()),
-            "repository_form": NewRepositoryForm(),
+            "repository_form": NewRepositoryForm(request.user),
         }
 
     return saving_page(request, "settings/workspace.html", build)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from kandev.accounts.models import User
 from kandev.core.records import find
 from kandev.sessions.messages import current_revision
-from kandev.sessions.models import Attachment, Message, MessageType
+from kandev.sessions.models import Attachment, Message, MessageType, Status
 from kandev.tasks import messaging
 from kandev.tasks.models import Task
 from kandev.tasks.requests import answer_permission, answer_question
@@ -19,6 +19,7 @@ from kandev.web.http import Request, back, done, number, page
 PAGE = 50
 PAGE_CHARACTERS = 100_000
 MAX_CHANGES = 300
+WAITING = (Status.OPEN, Status.QUEUED, Status.UNSENT)
 
 
 def other_users(user: User) -> Exists:
@@ -27,12 +28,15 @@ def other_users(user: User) -> Exists:
 
 
 def latest_messages(task: Task, before: int = 0) -> dict[str, Any]:
-    """A page of messages that ends at `before`, or at the end."""
+    """A page of messages that ends at `before`, or at the end. The last page also has all that still waits."""
     revision = current_revision()  # read first: what changes from here on is fetched again, never missed
     earlier = _message_summaries(task).filter(sequence__lt=before) if before else _message_summaries(task)
     found = list(earlier.order_by("-sequence")[: PAGE + 1])
     shown = newest_that_fit(found[:PAGE])
-    return {"transcript": shown, "revision": revision, "older": shown[0].sequence if len(found) > len(shown) else 0}
+    older = shown[0].sequence if len(found) > len(shown) else 0
+    if older and not before:
+        shown += _message_summaries(task).filter(status__in=WAITING, sequence__lt=older).order_by("sequence")[:PAGE]
+    return {"transcript": shown, "revision": revision, "older": older}
 
 
 def newest_that_fit(newest_first: list[Message]) -> list[Message]:

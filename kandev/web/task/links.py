@@ -12,5 +12,7 @@ def visible_task(request: Request, task_id: str) -> Task:
 
 
 def board_url(task: Task) -> str:
+    """The board with this task's card in view."""
     step = task.workflow_step
-    return reverse("board", query={"workspace": task.workspace_id, "workflow": step.workflow_id, "step": step.pk})
+    query = {"workspace": task.workspace_id, "workflow": step.workflow_id, "step": step.pk, "card": task.pk}
+    return reverse("board", query=query)

@@ -17,7 +17,7 @@ def acted_on(request: Request, task: Task, url: str, said: str = "") -> HttpResp
     If the task now awaits approval, say that and link to it instead.
     """
     if task.state == TaskState.AWAITING_APPROVAL and not task.archived:
-        return _to_approval(request, task)
+        return _to_approval(request, task, url)
     if said and request.htmx:
         return trigger_client_event(done(request, url), "toast", {"value": said})
     if said:
@@ -25,7 +25,7 @@ def acted_on(request: Request, task: Task, url: str, said: str = "") -> HttpResp
     return done(request, url)
 
 
-def _to_approval(request: Request, task: Task) -> HttpResponse:
+def _to_approval(request: Request, task: Task, done_url: str) -> HttpResponse:
     url, said = task.get_absolute_url(), f"“{task}” has not started: it needs your approval first."
     if not request.htmx:
         messages.warning(request, said)
@@ -34,4 +34,4 @@ def _to_approval(request: Request, task: Task) -> HttpResponse:
     if current.path == url and parse_qs(current.query).get("tab") != ["details"]:
         return done(request, url)  # the approval appears where the person is looking
     toast = {"value": said, "tone": "warning", "link": {"url": url, "text": "See why"}}
-    return trigger_client_event(done(request, url), "toast", toast)
+    return trigger_client_event(done(request, done_url), "toast", toast)
