@@ -73,7 +73,7 @@ def test_an_empty_folder_is_not_backed_up_and_another_installation_keeps_its_key
     assert (theirs.data / "secrets.key").read_text() == key
 
 
-def tar_with_link(tmp_path, name, kind):
+def tar_with_link(tmp_path, name, kind, then=""):
     with closing(sqlite3.connect(tmp_path / "database")) as database:
         database.execute("CREATE TABLE django_migrations (id)")
     (tmp_path / "outside").write_text("key")
@@ -83,16 +83,38 @@ def tar_with_link(tmp_path, name, kind):
         tar.add(tmp_path / "database", backups.DATABASE)
         tar.add(tmp_path / "outside", "secrets.key")
         tar.addfile(link)
+        if then:
+            tar.addfile(tarfile.TarInfo(then))
     return tmp_path / "backup.tar"
 
 
-@pytest.mark.parametrize(("name", "kind"), [("archive/task/a", tarfile.LNKTYPE), ("session.key", tarfile.SYMTYPE)])
-def test_a_backup_that_reaches_out_of_its_folder_is_refused(tmp_path, name, kind):
+@pytest.fixture
+def no_tar_filters(monkeypatch):
+    """As on Python 3.11.2."""
+    for name in ("data_filter", "tar_filter"):
+        monkeypatch.delattr(tarfile, name, raising=False)
+
+
+@pytest.mark.usefixtures("no_tar_filters")
+@pytest.mark.parametrize(
+    "member",
+    [
+        ("archive/task/a", tarfile.LNKTYPE),
+        ("session.key", tarfile.SYMTYPE),
+        ("archive/task", tarfile.SYMTYPE),
+        ("archive/task/pipe", tarfile.FIFOTYPE),
+        ("archive/../../outside", tarfile.REGTYPE),
+        ("archive/task/link", tarfile.SYMTYPE, "archive/task/link"),
+        ("archive/task/link", tarfile.SYMTYPE, "archive/task/link/inside"),
+    ],
+)
+def test_a_backup_that_reaches_out_of_its_folder_is_refused(tmp_path, member):
     with pytest.raises(Invalid, match="not a whole backup"):
-        backups.unpack(tar_with_link(tmp_path, name, kind), tmp_path / "scratch")
+        backups.unpack(tar_with_link(tmp_path, *member), tmp_path / "scratch")
+    assert (tmp_path / "outside").read_text() == "key"
 
 
-def test_a_kept_link_is_restored_also_into_the_folder_that_has_it(tmp_path, settings):
+def test_a_kept_link_is_restored_also_into_the_folder_that_has_it(tmp_path, settings, no_tar_filters):
     backup = tar_with_link(tmp_path, "archive/task/python", tarfile.SYMTYPE)
     settings.DATA_DIR = tmp_path / "data"
     settings.DATA_DIR.mkdir()

@@ -1,11 +1,11 @@
-"""A backup is a tar file with the database as SQLite, the keys, and the ignored files of archived tasks."""
+"""A backup is a tar file with the database as SQLite, the keys, and the files of archived tasks that git lacks."""
 
 import os
 import shutil
 import sqlite3
 import tarfile
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
@@ -48,11 +48,9 @@ def unpack(path: Path, folder: Path) -> Path:
     not_one = Invalid(f"{path} is not a whole backup of Kandev. Give a file that “kandev backup” wrote.")
     try:
         with tarfile.open(path) as tar:
-            tar.extractall(
-                folder,
-                [one for one in tar if Path(one.name).parts[:1] in [(name,) for name in (DATABASE, *EXTRA_FILES)]],
-                filter=_tar_filter,
-            )
+            for member in tar:
+                if PurePosixPath(member.name).parts[:1] in [(name,) for name in (DATABASE, *EXTRA_FILES)]:
+                    _extract(tar, member, folder)
         if not all(
             (folder / name).is_file() and not (folder / name).is_symlink() for name in (DATABASE, "secrets.key")
         ):
@@ -86,11 +84,32 @@ def put_back_files(folder: Path) -> None:
             source.replace(target)
 
 
-def _tar_filter(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
-    """Filter tar members so that none leaves the folder. A task's ignored symbolic links may point anywhere."""
-    parts = Path(member.name).parts
-    is_kept_link = member.issym() and parts[0] == "archive" and len(parts) > 2 and ".." not in parts
-    return (tarfile.tar_filter if is_kept_link else tarfile.data_filter)(member, folder)
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
+    """Write one member, and refuse one that would reach out of the folder.
+
+    Python has filters for this only from 3.11.4 on. A task's archived links may point anywhere, so nothing is ever
+    written through a link, or over another member.
+    """
+    parts = PurePosixPath(member.name).parts
+    path = folder.joinpath(*parts)
+    if ".." in parts or any(folder.joinpath(*parts[:count]).is_symlink() for count in range(1, len(parts) + 1)):
+        raise tarfile.ExtractError(member.name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if member.isdir():
+        path.mkdir(exist_ok=True)
+    elif member.issym() and parts[0] == "archive" and len(parts) > 2:
+        path.symlink_to(member.linkname)
+    elif (member.isreg() or _is_hard_link_to_file(tar, member)) and (content := tar.extractfile(member)):
+        with path.open("xb") as file:
+            shutil.copyfileobj(content, file)
+        path.chmod(member.mode & 0o777 | 0o600)
+    else:
+        raise tarfile.ExtractError(member.name)
+
+
+def _is_hard_link_to_file(tar: tarfile.TarFile, member: tarfile.TarInfo) -> bool:
+    """Return whether the member repeats a file of the backup, from which its content is then read."""
+    return member.islnk() and any(other.name == member.linkname and other.isreg() for other in tar.getmembers())
 
 
 def _snapshot(path: Path) -> None:
