@@ -1,6 +1,7 @@
 """The folder in which a task's agent works. These functions run git, so call them outside a transaction."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from filelock import FileLock
 
 from kandev.agents.models import ExecutorType
 from kandev.checkouts.models import Checkout
+from kandev.checkouts.unmerged import bases_of
 from kandev.core.records import store
 from kandev.errors import Conflict, Invalid
 from kandev.executors.backends import BACKENDS
@@ -16,14 +18,16 @@ from kandev.executors.base import Backend
 from kandev.executors.ending import MARKER
 from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.git.cloning import catch_up
-from kandev.git.command import try_git
+from kandev.git.command import GitError, try_git
 from kandev.git.completing import init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
 from kandev.git.merging import named
+from kandev.git.relinking import relink
 from kandev.git.repository import current_branch, find_root
-from kandev.git.saving import restore_work
+from kandev.git.restoring import SET_ASIDE, restore_work
+from kandev.git.saving import remove_archive
 from kandev.git.waiting import Check, always_wanted
-from kandev.git.worktrees import add_worktree, branch_name, is_half_made, remove_worktree, repair_worktree
+from kandev.git.worktrees import add_worktree, branch_name, is_half_made, remove_worktree, run_checkout_hook
 from kandev.sessions.messages import add_message
 from kandev.sessions.models import MessageType
 
@@ -47,12 +51,17 @@ def working_folder(checkout: Checkout) -> ExecutorPath | None:
 
 
 def archive_folder(checkout: Checkout) -> ExecutorPath:
-    """Return the folder that stores an archived task's ignored files."""
+    """Return the folder that stores the files that git does not, while the task's own is freed."""
     return on_this_machine(settings.DATA_DIR) / "archive" / checkout.task_id
 
 
 def saved_ref(checkout: Checkout) -> str:
     return f"refs/kandev/saved/{checkout.task_id}"
+
+
+def left_behind_refs(checkout: Checkout) -> str:
+    """Return the prefix of the refs that keep the commits that only a freed worktree remembered."""
+    return f"refs/kandev/left-behind/{checkout.task_id}"
 
 
 def lock(task: "Task") -> FileLock:
@@ -70,15 +79,21 @@ def is_worktree(folder: ExecutorPath) -> bool:
     return (folder / ".git").exists() and try_git(folder, "rev-parse", "--git-dir").code == 0
 
 
+def linked_worktree(checkout: Checkout) -> ExecutorPath | None:
+    """Return the checkout's worktree, repaired if its repository has moved, or None if git cannot use it."""
+    folder = own_folder(checkout)
+    return folder if checkout.repository and relink(folder / checkout.repository.local_path, folder) else None
+
+
 def has_folder(checkout: Checkout) -> bool:
-    """Return whether the checkout has a folder, counting one that is half made or that archiving has freed."""
+    """Return whether the checkout has a folder, counting one that is half made or that was freed."""
     return bool(checkout.path or checkout.branch) or own_folder(checkout).exists()
 
 
 def ensure_folder(checkout: Checkout, check: Check = always_wanted) -> ExecutorPath:
     """The task's worktree, made if it is missing; the user's checkout; or, with no repository, an empty folder."""
     with lock(checkout.task):
-        checkout.refresh_from_db(fields=["branch", "path", "saved_work"])
+        checkout.refresh_from_db(fields=["branch", "path", "saved_work", "prepared", "hook_failed"])
         folder = own_folder(checkout)
         if checkout.repository is None:
             folder.make_folder()
@@ -115,21 +130,52 @@ def _git_marker(checkout: Checkout) -> str:
 def _ensure_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> None:
     _discard_half_made(checkout)
     missing = not (folder / ".git").exists()
-    unfinished = missing or not checkout.path or checkout.saved_work
     if missing:
         _add_worktree(checkout, folder, check)
-    elif not is_worktree(folder):  # its repository has moved, and may have been pointed at since
-        repair_worktree(repository_root(checkout), folder)
+    elif not is_worktree(folder) and not relink(folder / repository_root(checkout), folder):
+        raise Conflict(f"{folder} is no longer a worktree of {_root(checkout)}.", code="repository_unusable")
     if not checkout.branch:  # the server stopped right after it made the worktree
         store(checkout, branch=current_branch(folder))
-    if checkout.saved_work:
-        _restore(checkout, folder)
-    if unfinished:
-        assert checkout.repository
-        root = on_this_machine(_root(checkout))
-        _warn(checkout, "not_copied", copy_ignored(root, folder, checkout.repository.copy_files))
+    if checkout.path:
+        if checkout.saved_work:  # freeing stopped before it removed the folder, which may be newer by now
+            _forget_saved_work(checkout)
+        return
+
+    def fetch_submodules() -> None:
         _warn(checkout, "submodule_missing", init_submodules(folder, lock=repository_lock(checkout), check=check))
-        _warn(checkout, "filter_missing", missing_filters(folder))
+
+    if checkout.saved_work:
+        _restore(checkout, folder, fetch_submodules)
+    else:
+        fetch_submodules()
+    assert checkout.repository
+    _warn(
+        checkout, "not_copied", copy_ignored(on_this_machine(_root(checkout)), folder, checkout.repository.copy_files)
+    )
+    _warn(checkout, "filter_missing", missing_filters(folder))
+    if not checkout.repository.setup_script.strip():
+        retry_checkout_hook(checkout, check)
+    store(checkout, path=str(folder), freed_at=None, left_out=[], kept_reason="", kept_at=None)
+    if checkout.saved_work:
+        _forget_saved_work(checkout)
+
+
+def retry_checkout_hook(checkout: Checkout, check: Check = always_wanted) -> None:
+    """Run a `post-checkout` hook that failed once more, now that the folder is set up. Warn if it fails again."""
+    if not checkout.hook_failed:
+        return
+    folder = own_folder(checkout)
+    try:
+        said = run_checkout_hook(folder / _root(checkout), folder, check=check)
+    except GitError as error:
+        said = error.message
+    if said:
+        _warn_of_hook(checkout, said)
+    store(checkout, hook_failed=False)
+
+
+def _warn_of_hook(checkout: Checkout, said: str) -> None:
+    _warn(checkout, "hook_failed", [f"The repository's post-checkout hook failed. The task goes on.\n\n{said}"])
 
 
 def _add_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> None:
@@ -137,8 +183,10 @@ def _add_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> Non
         _follow_parent(checkout, check)
         refresh_base(checkout, check)
     store(checkout, path="", prepared=False)  # it has a path again once it is complete
+    for base in bases_of(checkout):
+        bring_back_branch(base)
     branch = checkout.branch or branch_name(checkout.task.title, checkout.task_id)
-    add_worktree(
+    hook_said = add_worktree(
         _root(checkout),
         folder,
         branch=branch,
@@ -148,7 +196,18 @@ def _add_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> Non
         env={MARKER: _git_marker(checkout)},
         check=check,
     )
-    store(checkout, branch=branch)
+    # Run again over restored work, the hook could overwrite it.
+    store(checkout, branch=branch, branch_freed=False, hook_failed=bool(hook_said and not checkout.saved_work))
+    if hook_said and checkout.saved_work:
+        _warn_of_hook(checkout, hook_said)
+
+
+def bring_back_branch(checkout: Checkout) -> None:
+    """Create the branch of a freed task again, for a task that is based on it."""
+    if checkout.repository and checkout.saved_work and checkout.branch_freed:
+        root = Path(checkout.repository.local_path)
+        try_git(root, "branch", "--no-track", "--", checkout.branch, f"{checkout.saved_work}^1")
+        store(checkout, branch_freed=False)
 
 
 def _follow_parent(checkout: Checkout, check: Check) -> None:
@@ -169,15 +228,20 @@ def _parent(checkout: Checkout) -> Checkout | None:
     return None
 
 
-def _restore(checkout: Checkout, folder: ExecutorPath) -> None:
-    conflicts = restore_work(folder, checkout.saved_work)
-    archive = archive_folder(checkout)
-    archive.copy_files(archive.walk(), folder)
-    store(checkout, saved_work="")
-    archive.remove()
-    if conflicts:
-        text = f"The branch moved on while this task was archived, so these hold conflict markers: {named(conflicts)}."
+def _restore(checkout: Checkout, folder: ExecutorPath, fetch_submodules: Callable[[], None]) -> None:
+    restored = restore_work(folder, checkout.saved_work, archive_folder(checkout), fetch_submodules)
+    moved = "The branch moved on while this task had no folder"
+    if restored.conflicts:
+        text = f"{moved}, so these hold conflict markers: {named(restored.conflicts)}."
         _warn(checkout, "restored_with_conflicts", [text])
+    if restored.set_aside:
+        text = f"{moved}, so the task's own copies of these are in {SET_ASIDE}/: {named(restored.set_aside)}."
+        _warn(checkout, "restored_aside", [text])
+
+
+def _forget_saved_work(checkout: Checkout) -> None:
+    store(checkout, saved_work="")
+    remove_archive(archive_folder(checkout))
 
 
 def _warn(checkout: Checkout, code: str, warnings: list[str]) -> None:

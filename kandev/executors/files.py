@@ -14,7 +14,7 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -47,12 +47,63 @@ def list_folder(folder: str) -> list[str]:
     return sorted(entry.name for entry in Path(folder).iterdir())
 
 
-def walk(folder: str, names: Sequence[str], skip: Sequence[tuple[str, str]]) -> list[str]:
-    """The files and links at or under these names. Links are not followed.
+def modes(folder: str, names: Sequence[str], without: Sequence[str]) -> dict[str, int]:
+    """The mode of each file, link and folder at or under these names, apart from `without`. Links are not followed."""
+    found, skipped, pending = {}, set(without), [os.path.normpath(name) for name in names]
+    while pending:
+        name = pending.pop()
+        if name in skipped or name in found:
+            continue
+        try:
+            mode = Path(folder, name).lstat().st_mode
+            inside = list_folder(str(Path(folder, name))) if stat.S_ISDIR(mode) else []
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        if stat.S_IFMT(mode) in KINDS:
+            found[name] = mode
+        pending += inside if name == "." else [f"{name}/{entry}" for entry in inside]
+    return found
 
-    Each of `skip` is a folder's name, or `*`, and a path from that folder which must exist for it to be left out.
+
+def find_folders(folder: str, names: Sequence[str], signs: Sequence[tuple[str, str]]) -> list[str]:
+    """The topmost folders at or under these names that fit a sign.
+
+    A sign is a folder's name, or `*`, and a path from that folder which must exist.
     """
-    return sorted({str(path.relative_to(folder)) for name in names for path in _walk(Path(folder, name), skip)})
+    found, seen, pending = [], set(), [Path(folder, name) for name in names]
+    while pending:
+        path = pending.pop()
+        if path in seen or _kind(path, False) != "folder":
+            continue
+        seen.add(path)
+        if any(name in ("*", path.name) and _kind(path / sign, True) for name, sign in signs):
+            found.append(path)
+        else:
+            pending += path.iterdir()
+    tops = set(found)
+    return sorted(str(path.relative_to(folder)) for path in found if tops.isdisjoint(path.parents))
+
+
+def size(path: str) -> int:
+    """The bytes that a folder takes on the disk, or 0 if it is missing."""
+    total, linked, pending = 0, set(), [path]
+    while pending:
+        with suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                with suppress(OSError):  # an agent may remove it meanwhile
+                    facts = entry.stat(follow_symlinks=False)
+                    if facts.st_ino not in linked:
+                        total += facts.st_blocks * 512
+                    if stat.S_ISDIR(facts.st_mode):
+                        pending.append(entry.path)
+                    elif facts.st_nlink > 1:
+                        linked.add(facts.st_ino)
+    return total
+
+
+def blob_ids(folder: str, names: Sequence[str], algorithm: str) -> list[str]:
+    """For each name, the id that git gives to exactly these bytes, or nothing if it is no file or link."""
+    return [_blob_id(Path(folder, name), algorithm) for name in names]
 
 
 def digests(folder: str, names: Sequence[str]) -> list[str]:
@@ -68,10 +119,9 @@ def read(path: str, most: int) -> bytes:
         return file.read(most)
 
 
-def write(folder: str, contents: dict[str, bytes], append: bool) -> None:
-    for name, content in contents.items():
-        with Path(folder, name).open("ab" if append else "wb") as file:
-            file.write(content)
+def write(path: str, content: bytes, append: bool) -> None:
+    with Path(path).open("ab" if append else "wb") as file:
+        file.write(content)
 
 
 def make_folder(path: str) -> None:
@@ -90,8 +140,38 @@ def remove(path: str) -> None:
     """Remove a file, or as much of a folder as possible. A missing path is ignored."""
     if _kind(Path(path), False) == "folder":
         shutil.rmtree(path, ignore_errors=True)
+        if _kind(Path(path), False):  # some tools make their folders read-only
+            with suppress(OSError):
+                found = modes(path, ["."], [])
+                set_modes(path, {name: mode | stat.S_IRWXU for name, mode in found.items() if stat.S_ISDIR(mode)})
+            shutil.rmtree(path, ignore_errors=True)
     else:
-        Path(path).unlink(missing_ok=True)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            Path(path).unlink()
+
+
+def remove_all(folder: str, names: Sequence[str]) -> None:
+    for name in names:
+        if _is_inside(folder, name):
+            remove(str(Path(folder, name)))
+
+
+def make_folders(folder: str, names: Sequence[str]) -> None:
+    for name in names:
+        if _is_inside(folder, name):
+            with suppress(FileExistsError, NotADirectoryError):
+                make_folder(str(Path(folder, name)))
+
+
+def set_modes(folder: str, wanted: dict[str, int]) -> None:
+    """Set the permissions of those files and folders that exist and are of the same kind."""
+    for name in sorted(wanted, reverse=True):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path, mode = Path(folder, name), wanted[name]
+            now = path.lstat().st_mode
+            same_kind = stat.S_IFMT(now) == stat.S_IFMT(mode) != stat.S_IFLNK
+            if now != mode and same_kind and _is_inside(folder, name):
+                path.chmod(stat.S_IMODE(mode))
 
 
 def copy(folder: str, names: Sequence[str], to: str, follow_links: bool) -> None:
@@ -104,7 +184,7 @@ def pack(folder: str, names: Sequence[str], follow_links: bool) -> list[tuple[in
     packed = []
     for path in (Path(folder, name) for name in names):
         facts = path.stat() if follow_links else path.lstat()
-        content = os.fsencode(path.readlink()) if stat.S_ISLNK(facts.st_mode) else path.read_bytes()
+        content = _link_target(path) if stat.S_ISLNK(facts.st_mode) else path.read_bytes()
         packed.append((facts.st_mode, facts.st_mtime_ns, content))
     return packed
 
@@ -121,10 +201,16 @@ def unpack(folder: str, packed: dict[str, tuple[int, int, bytes]]) -> None:
             os.utime(path, ns=(time, time))
 
 
+def _is_inside(folder: str, name: str) -> bool:
+    path = Path(folder, name)
+    inside = Path(os.path.realpath(path.parent)).is_relative_to(os.path.realpath(folder))
+    return name == "." or (path.name != ".." and inside)
+
+
 def _prepare_path(folder: str, name: str) -> Path:
     """Prepare the path for a new file. Refuse it if a link would lead the write out of the folder."""
     path = Path(folder, name)
-    if path.name == ".." or not path.parent.resolve().is_relative_to(Path(folder).resolve()):
+    if not _is_inside(folder, name):
         raise PermissionError(errno.EPERM, f"It leads out of {folder}", name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)
@@ -138,25 +224,28 @@ def _kind(path: Path, follow_links: bool) -> str:
         return ""
 
 
-def _walk(path: Path, skip: Sequence[tuple[str, str]]) -> Iterator[Path]:
+def _link_target(path: Path) -> bytes:
+    return os.readlink(os.fsencode(path))  # noqa: PTH115 (`Path` would drop a final slash)
+
+
+def _blob_id(path: Path, algorithm: str) -> str:
     kind = _kind(path, False)
-    if kind in ("file", "link"):
-        yield path
-    elif kind == "folder" and not any(name in ("*", path.name) and _kind(path / sign, True) for name, sign in skip):
-        for entry in path.iterdir():
-            yield from _walk(entry, skip)
+    if kind == "link":
+        target = _link_target(path)
+        return hashlib.new(algorithm, b"blob %d\0%s" % (len(target), target)).hexdigest()
+    if kind != "file":
+        return ""
+    digest = hashlib.new(algorithm, b"blob %d\0" % path.stat().st_size)
+    with path.open("rb") as file:
+        while block := file.read(BLOCK):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def _digest(path: Path) -> str:
-    kind, digest = _kind(path, False), hashlib.sha256()
     with suppress(OSError):
-        if kind == "link":
-            return f"link to {path.readlink()}"
-        if kind == "file":
-            with path.open("rb") as file:
-                while block := file.read(BLOCK):
-                    digest.update(block)
-            return digest.hexdigest()
+        if blob := _blob_id(path, "sha256"):
+            return f"{_kind(path, False)} {blob}"
     return ""
 
 

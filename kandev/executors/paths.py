@@ -1,5 +1,7 @@
 """A path together with the backend that has it."""
 
+import stat
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -60,8 +62,21 @@ class ExecutorPath:
     def list_folder(self) -> list[str]:
         return self.backend.file_operation(files.list_folder, str(self))
 
-    def walk(self, names: Iterable[str] = (".",), *, skip: Iterable[tuple[str, str]] = ()) -> list[str]:
-        return self.backend.file_operation(files.walk, str(self), list(names), list(skip))
+    def modes(self, names: Iterable[str] = (".",), *, without: Iterable[str] = ()) -> dict[str, int]:
+        return self.backend.file_operation(files.modes, str(self), list(names), list(without))
+
+    def walk(self, names: Iterable[str] = (".",), *, without: Iterable[str] = ()) -> list[str]:
+        """The files and links at or under these names."""
+        return sorted(name for name, mode in self.modes(names, without=without).items() if not stat.S_ISDIR(mode))
+
+    def find_folders(self, names: Iterable[str], signs: Iterable[tuple[str, str]]) -> list[str]:
+        return self.backend.file_operation(files.find_folders, str(self), list(names), list(signs))
+
+    def size(self) -> int:
+        return self.backend.file_operation(files.size, str(self))
+
+    def blob_ids(self, names: Iterable[str], algorithm: str) -> list[str]:
+        return self.backend.file_operation(files.blob_ids, str(self), list(names), algorithm)
 
     def digests(self, names: Iterable[str]) -> list[str]:
         return self.backend.file_operation(files.digests, str(self), list(names))
@@ -70,10 +85,21 @@ class ExecutorPath:
         return self.backend.file_operation(files.read, str(self), most)
 
     def write(self, content: bytes, *, append: bool = False) -> None:
-        self.backend.file_operation(files.write, str(self.parent), {self.name: content}, append)
+        self.backend.file_operation(files.write, str(self), content, append)
 
-    def write_files(self, contents: Mapping[str, bytes]) -> None:
-        self.backend.file_operation(files.write, str(self), dict(contents), False)
+    def put_files(self, contents: Mapping[str, tuple[int, bytes]]) -> None:
+        """Replace files and links, each given by its mode and its content or target."""
+        packed = {name: (mode, time.time_ns(), content) for name, (mode, content) in contents.items()}
+        self.backend.file_operation(files.unpack, str(self), packed)
+
+    def set_modes(self, modes: Mapping[str, int]) -> None:
+        self.backend.file_operation(files.set_modes, str(self), dict(modes))
+
+    def make_folders(self, names: Iterable[str]) -> None:
+        self.backend.file_operation(files.make_folders, str(self), list(names))
+
+    def remove_all(self, names: Iterable[str]) -> None:
+        self.backend.file_operation(files.remove_all, str(self), list(names))
 
     def make_folder(self) -> None:
         self.backend.file_operation(files.make_folder, str(self))

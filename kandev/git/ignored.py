@@ -4,11 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from kandev.executors.paths import ExecutorPath
-from kandev.git.command import git, git_names
-
-CACHES = ("node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".next", ".gradle")
-# Folders that a package manager or a build makes again: a name, and a path from the folder that must exist.
-REBUILDABLE = [*((name, ".") for name in CACHES), ("*", "CACHEDIR.TAG"), ("*", "pyvenv.cfg"), ("target", "../pom.xml")]
+from kandev.git.command import git
 
 
 def copied_list(folder: ExecutorPath) -> ExecutorPath:
@@ -28,12 +24,6 @@ def unstage_copied(folder: ExecutorPath, env: Mapping[str, str] | None = None) -
     """Unstage the copied files, so that they stay out of commits even if `.gitignore` no longer covers them."""
     if names := copied(folder):
         git(folder, "update-index", "--force-remove", "-z", "--stdin", stdin=b"\0".join(names) + b"\0", env=env)
-
-
-def worth_keeping(folder: ExecutorPath) -> list[str]:
-    """Every ignored file, apart from those in a folder that can be rebuilt."""
-    listed = git_names(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-    return folder.walk(map(os.fsdecode, [*listed, *copied(folder)]), skip=REBUILDABLE)
 
 
 def not_in(other: ExecutorPath, names: Sequence[str], folder: ExecutorPath) -> list[str]:

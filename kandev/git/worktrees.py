@@ -3,7 +3,9 @@
 Git links the two folders by their paths, so it runs in the repository as the worktree's backend sees that.
 """
 
+import os
 import re
+import stat
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,9 +13,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from kandev.executors.paths import ExecutorPath
+from kandev.executors.process import Finished
 from kandev.git.command import GitError, git, try_git
+from kandev.git.reachable import git_dir
 from kandev.git.repository import branch_refs, existing_refs, resolve_branch
 from kandev.git.waiting import Check, always_wanted, holding
+
+# Where git-crypt keeps its keys. It looks for them in each worktree's own git folder.
+GIT_CRYPT = "git-crypt"
 
 
 def slug(words: str) -> str:
@@ -36,8 +43,11 @@ def add_worktree(
     start: str = "",
     env: Mapping[str, str] | None = None,
     check: Check = always_wanted,
-) -> None:
-    """Check `branch` out in `folder`, from `start` or `base` if it is new. A failure leaves nothing behind."""
+) -> str:
+    """Check `branch` out in `folder`, from `start` or `base` if it is new. A failure leaves nothing behind.
+
+    A failing `post-checkout` hook is not such a failure. Return what it said, or "" if it did not fail.
+    """
     own = f"refs/heads/{branch}"
     refs = existing_refs(root, own, *branch_refs(base))
     is_new = own not in refs
@@ -58,7 +68,7 @@ def add_worktree(
     with holding(lock, check):
         _adding_marker(folder).write(b"")
         try:
-            git(folder / root, "worktree", "add", "--quiet", *source, env=env)
+            return _add(folder / root, folder, source, env)
         except GitError:
             folder.remove()
             try_git(folder / root, "worktree", "remove", "--force", "--force", "--", str(folder))
@@ -69,9 +79,39 @@ def add_worktree(
             _adding_marker(folder).remove()
 
 
-def repair_worktree(root: Path, folder: ExecutorPath) -> None:
-    """Link the worktree to its repository again, after that has moved."""
-    git(folder / root, "worktree", "repair", "--", str(folder))
+def _add(root: ExecutorPath, folder: ExecutorPath, source: list[str], env: Mapping[str, str] | None) -> str:
+    keys = (root / ".git" if (root / ".git").is_dir() else git_dir(root)) / GIT_CRYPT
+    if keys.is_dir():
+        git(root, "worktree", "add", "--quiet", "--no-checkout", *source, env=env)
+        own = git_dir(folder)
+        # A link, so that locking the repository removes the only copy of the key.
+        own.put_files({GIT_CRYPT: (stat.S_IFLNK, os.fsencode(os.path.relpath(str(keys), str(own))))})
+        git(folder, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD", env=env)
+        return run_checkout_hook(root, folder, env)
+    done = try_git(root, "worktree", "add", "--quiet", *source, env=env)
+    # Git removes a worktree that it could not fill, and keeps one whose hook then failed.
+    if done.code and not ((folder / ".git").exists() and _is_filled(git_dir(folder))):
+        raise GitError(f"git worktree failed in {root}: {done.errors.strip()[-2000:]}")
+    return _hook_failure(done)
+
+
+def _is_filled(own: ExecutorPath) -> bool:
+    return own.kinds(["index", "locked"]) == ["file", ""]
+
+
+def run_checkout_hook(
+    root: ExecutorPath, folder: ExecutorPath, env: Mapping[str, str] | None = None, check: Check = always_wanted
+) -> str:
+    """Run the `post-checkout` hook as adding the worktree does. Return what it said if it failed, else ""."""
+    hooks = git(root, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+    head = git(folder, "rev-parse", "HEAD")
+    run = ("-c", f"core.hooksPath={hooks}", "hook", "run", "--ignore-missing", "post-checkout")
+    return _hook_failure(try_git(folder, *run, "--", "0" * len(head), head, "1", env=env, watch=lambda _: check()))
+
+
+def _hook_failure(done: Finished) -> str:
+    said = f"{done.output}\n{done.errors}".strip()[-2000:].replace("\0", "")
+    return (said or f"It printed nothing, and exited with code {done.code}.") if done.code else ""
 
 
 def is_half_made(folder: ExecutorPath) -> bool:

@@ -58,6 +58,11 @@ class UserSettings(Configurable):
         default=True,
         help_text="Kandev asks before it archives a task for you. Turn this off to archive in one step.",
     )
+    free_merged_folders = models.BooleanField(
+        "free the folders of merged tasks",
+        default=True,
+        help_text="Once a task is merged and done, its folder and branch go. They come back if the task goes on.",
+    )
     default_utility_agent_profile = profile_reference(
         verbose_name="default utility profile",
         help_text="Each member has their own. A quick, cheap model suits these short jobs.",

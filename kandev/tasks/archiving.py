@@ -3,10 +3,10 @@
 A worktree is removed only once its work is saved. These functions run git, so call them outside a transaction.
 """
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -17,12 +17,11 @@ from kandev.core.records import store
 from kandev.core.versions import require_seen, version_of
 from kandev.errors import Conflict, NotFound, Refusal
 from kandev.projects.models import WorkflowStep
-from kandev.tasks import activity, blockers, reports, stopping, wip
+from kandev.tasks import activity, blockers, freeing, reports, stopping, wip
+from kandev.tasks.freeing import agent_has_left, has_agent
 from kandev.tasks.models import ActivityKind, Task, TaskState
 from kandev.tasks.scheduling import locked, settle
 from kandev.tasks.steps import require_room
-
-AGENT_EXIT_SECONDS = 20
 
 
 def archive_version(task: Task) -> str:
@@ -38,9 +37,10 @@ def archive_task(task: Task, *, seen: str | None = None) -> Task:
             message = "What waits for this task has changed since you looked. Nothing was archived. Try again."
             require_seen(seen, archive_version(task), message)
             task = _take_off_board(task)
-    if _agent_has_left(task):  # else the sweep frees it later
+            task.checkouts.update(kept_reason="")
+    if agent_has_left(task):  # else the sweep frees it later
         for checkout in task.all_checkouts:
-            removal.free_folder(checkout)
+            removal.free_archived(checkout)
     return task
 
 
@@ -62,7 +62,7 @@ def unarchive_task(task: Task) -> Task:
 
 
 def sweep() -> None:
-    """Archive tasks that have been idle for their step's time limit, and free folders that archiving left in place."""
+    """Archive tasks that have been idle for their step's time limit, and free the folders that are due."""
     for step in WorkflowStep.objects.exclude(auto_archive_after_hours=0):
         rested = timezone.now() - timedelta(hours=step.auto_archive_after_hours)
         due = activity.untouched_since(step.tasks.filter(archived_at=None, state=TaskState.IDLE), rested)
@@ -72,7 +72,8 @@ def sweep() -> None:
                     archive_task(task)
     for checkout in removal.left_in_place().exclude(task__sessions__process_marker__gt="")[:100]:
         with suppress(NotFound):
-            removal.free_folder(checkout)
+            removal.free_archived(checkout)
+    freeing.sweep()
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,11 @@ def delete_task(task: Task, *, force: bool = False, seen: str | None = None) -> 
     _require_agreed(task, force, seen)
     if not force and task.busy:
         raise Conflict(
-            f"The agent of “{task}” is working. Stop it first, or delete it anyway (force=true).",
+            f"The agent of “{task}” is working. Stop it first, or delete it anyway.",
+            api_message=f"The agent of “{task}” is working. Stop it first, or delete it anyway (force=true).",
             code="already_running",
         )
-    if (task.busy or _has_agent(task)) and not _agent_has_left(stopping.stop_task(task, keep_idle=True)):
+    if (task.busy or has_agent(task)) and not agent_has_left(stopping.stop_task(task, keep_idle=True)):
         raise Conflict(
             f"The agent of “{task}” has been stopped but has not exited yet, so nothing was deleted. Try again.",
             code="already_running",
@@ -124,16 +126,15 @@ def _require_agreed(task: Task, force: bool, seen: str | None) -> None:
         return
     deletion = deletion_of(task)
     lost = deletion.losses
-    details = {"files": lost.files[:200], "commits": lost.commits[:200], "fingerprint": deletion.version}
+    listed = {"files": lost.files, "commits": lost.commits, "unchecked": lost.unchecked, "left_out": lost.left_out}
+    details: dict[str, Any] = {name: found[:200] for name, found in listed.items()} | {"fingerprint": deletion.version}
     message = f"“{task}” has changed since you looked, so it was not deleted. Check what would be lost, then try again."
     require_seen(seen, deletion.version, message, **details)
     if lost and not force:
-        raise Conflict(
-            f"“{task}” has work that is nowhere else: {len(lost.files)} uncommitted files and {len(lost.commits)} "
-            "commits. Merge or archive it instead, or delete it anyway (force=true).",
-            code="unsaved_work",
-            **details,  # type: ignore[arg-type]
-        )
+        counts = f"{len(lost.files)} uncommitted files and {len(lost.commits)} commits"
+        found = f"has work that is nowhere else: {counts}" if lost.files or lost.commits else "may have work to lose"
+        message = " ".join([f"“{task}” {found}.", *lost.unchecked, "Merge or archive it instead, or delete it anyway"])
+        raise Conflict(f"{message}.", api_message=f"{message} (force=true).", code="unsaved_work", **details)
 
 
 def _take_off_board(task: Task) -> Task:
@@ -145,16 +146,3 @@ def _take_off_board(task: Task) -> Task:
     blockers.release_unblocked()
     wip.fill_steps(task)
     return task
-
-
-def _has_agent(task: Task) -> bool:
-    return task.sessions.exclude(process_marker="").exists()
-
-
-def _agent_has_left(task: Task) -> bool:
-    deadline = time.monotonic() + AGENT_EXIT_SECONDS
-    while _has_agent(task):
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.05)
-    return True

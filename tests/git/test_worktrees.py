@@ -104,17 +104,10 @@ def test_a_missing_base_leaves_nothing(checkout, add):
     assert state(checkout) == before
 
 
-@pytest.mark.parametrize(
-    ("body", "time_limit", "reason"),
-    [
-        pytest.param("echo git-lfs was not found >&2; exit 1", 300, "git-lfs was not found", id="fails"),
-        pytest.param("sleep 600", 2, "did not finish.*hook", id="hangs"),
-    ],
-)
-def test_a_bad_hook_leaves_nothing_and_a_retry_works(checkout, add, monkeypatch, body, time_limit, reason):
-    monkeypatch.setattr(command, "TIME_LIMIT", time_limit)
-    bad_hook, before = hook(checkout, body), state(checkout)
-    with pytest.raises(GitError, match=reason):
+def test_a_hook_that_hangs_leaves_nothing_and_a_retry_works(checkout, add, monkeypatch):
+    monkeypatch.setattr(command, "TIME_LIMIT", 2)
+    bad_hook, before = hook(checkout, "sleep 600"), state(checkout)
+    with pytest.raises(GitError, match=r"did not finish.*hook"):
         add()
     assert state(checkout) == before
     bad_hook.unlink()
@@ -125,7 +118,10 @@ def test_a_failure_never_deletes_a_branch_with_work(checkout, add):
     folder = add()
     commit(folder, "work")
     shutil.rmtree(folder)
-    hook(checkout, "exit 1")
+    (checkout / ".git/info").mkdir(exist_ok=True)
+    (checkout / ".git/info/attributes").write_text("work filter=broken\n")
+    git(checkout, "config", "filter.broken.smudge", "false")
+    git(checkout, "config", "filter.broken.required", "true")
     with pytest.raises(GitError):
         add()
     assert git(checkout, "show", "kandev/task:work") == "work"

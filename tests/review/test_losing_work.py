@@ -54,12 +54,14 @@ def test_work_that_landed_on_an_archived_tasks_branch_is_not_undone(begin):
     parent, work = begin()
     work.commit({"long.txt": "1\n2\n3\n4\n5\n"})
     child, child_work = begin(base_branch=parent.checkout.branch)
-    work.put({"long.txt": "one\n2\n3\n4\n5\n"})
+    work.git("update-index", "--assume-unchanged", "a.txt")
+    work.put({"long.txt": "one\n2\n3\n4\n5\n", "a.txt": "hidden\n"})
     archiving.archive_task(parent)
-    child_work.put({"long.txt": "1\n2\n3\n4\nfive\n"})
+    child_work.put({"long.txt": "1\n2\n3\n4\nfive\n", "a.txt": "the child's\n"})
     merging.merge(child.checkout)
     archiving.unarchive_task(parent)
     assert (work / "long.txt").read_text() == "one\n2\n3\n4\nfive\n"
+    assert [(work / name).read_text() for name in ("a.txt", "kandev-saved/a.txt")] == ["the child's\n", "hidden\n"]
 
 
 @pytest.mark.parametrize("command", [("init", "inner"), ("checkout", "--detach"), ("bisect", "start")])
@@ -139,13 +141,6 @@ def test_a_worktree_is_fixed_once_its_moved_repository_is_pointed_at(begin, home
     task.refresh_from_db()
     ensure_folder(task.checkout)
     assert [one.path for one in changes_of(task.checkout).files] == ["new.txt"]
-
-
-def test_a_change_that_git_overlooks_keeps_the_folder(begin):
-    task, work = begin()
-    work.git("update-index", "--assume-unchanged", "a.txt")
-    work.put({"a.txt": "hidden"})
-    assert "overlook" in archiving.archive_task(task).checkout.kept_reason
 
 
 def test_conflicts_from_a_restore_cannot_be_merged(begin):

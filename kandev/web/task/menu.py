@@ -1,5 +1,6 @@
 """Duplicating, archiving and deleting, from a task's page or from its card."""
 
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from django.contrib import messages
@@ -8,9 +9,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from kandev.errors import Conflict
+from kandev.errors import Conflict, Refusal
 from kandev.preferences.services import settings_of
-from kandev.tasks import archiving, blockers, create
+from kandev.tasks import archiving, blockers, create, freeing
 from kandev.tasks.models import Task
 from kandev.web.http import Request, done, go, page, refused
 from kandev.web.task.links import board_url, visible_task
@@ -65,6 +66,8 @@ def delete(request: Request, task_id: str) -> HttpResponse:
 def _ask_to_archive(request: Request, task: Task, *, changed: bool = False) -> HttpResponse:
     # The version is read first: if the list is then newer, the press is refused and the question asked again.
     context = {"task": task, "seen": archiving.archive_version(task), "changed": changed}
+    with suppress(Refusal, OSError):  # archiving then keeps the folder, and says why
+        context["left_out"] = freeing.left_out_of(task)
     starts = _titles(request, list(blockers.waiting_only_for(task)))
     return refused(page(request, "task/archive.html", context | {"starts": starts}, "dialog"), "unconfirmed")
 

@@ -1,0 +1,20 @@
+"""Finds the programs that work in a folder."""
+
+import os
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+import psutil
+
+from kandev.executors.paths import ExecutorPath
+
+
+def programs_in(folder: ExecutorPath) -> list[str]:
+    """Return the names of this machine's processes, such as a shell or a dev server, whose current folder is in it."""
+    [real], found = folder.real_paths(["."]), set()
+    for pid in set(psutil.pids()) - {os.getpid()}:
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if PurePosixPath(process.cwd()).is_relative_to(real):
+                found.add(process.name())
+    return sorted(found)
