@@ -15,7 +15,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from kandev.api.events import EventStreams
-from kandev.core import disk
+from kandev.core import bounds, disk
 from kandev.core.http import Receive, Scope, Send, header, send_error
 from kandev.core.live import between_processes
 from kandev.core.rates import RateLimit
@@ -32,6 +32,7 @@ STOPS = ("/stop", "/stop-all", "/pause")
 SLOW_MODULES = ("kandev.runner.runner", "kandev.mcp.server", "kandev.api.urls")
 WARM_UP_SECONDS = 1.0
 RESERVE_SECONDS = 30
+MAX_HEADER_BYTES = 64 * 2**10
 
 
 class Application:
@@ -57,6 +58,9 @@ class Application:
         elif not self._rate.allows((scope.get("client") or [""])[0], time.monotonic()):
             message = f"This address sends more than {self._rate.per_second:g} requests a second. Wait a moment."
             await send_error(send, 429, "too_many_requests", message)
+        elif sum(len(name) + len(value) for name, value in scope["headers"]) > MAX_HEADER_BYTES:
+            message = f"This request's headers are larger than {MAX_HEADER_BYTES // 2**10} KiB. Clear your cookies."
+            await send_error(send, 431, "too_large", message)
         elif not self._pages and scope["path"] not in ("/mcp", "/health"):
             await send_error(send, 404, "not_found", "This is a worker. The pages are on Kandev's own address.")
         elif scope["path"] == "/api/v1/events":
@@ -130,8 +134,7 @@ def _import_slow_modules() -> list[ModuleType]:
 
 async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | None:
     """Read the whole body, so that a slow upload occupies no thread. Return None if too large or disconnected."""
-    is_message = scope["path"].endswith(("/send/", "/messages"))
-    limit = settings.MAX_MESSAGE_BODY_BYTES if is_message else settings.MAX_BODY_BYTES
+    limit = settings.MAX_MESSAGE_BODY_BYTES if _may_carry_images(scope) else settings.MAX_BODY_BYTES
     body, more = bytearray(), True
     too_large = int(header(scope, "content-length") or 0) > limit
     while more and not too_large:
@@ -143,7 +146,17 @@ async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | None
     if too_large:
         await send_error(send, 413, "too_large", f"This request is larger than {limit // 2**20} MiB. Send less.")
         return None
-    return bytes(body)
+    content = bytes(body)
+    if scope["path"].startswith("/mcp") and bounds.has_too_many_values(content):  # the API's parser checks its own
+        await send_error(send, 400, "invalid", bounds.TOO_MANY_VALUES)
+        return None
+    return content
+
+
+def _may_carry_images(scope: Scope) -> bool:
+    if scope["path"].startswith("/api/"):
+        return bool(scope["path"].endswith("/messages"))
+    return scope["path"].endswith("/send/") and header(scope, "content-type").startswith("multipart/")
 
 
 def _as_read(scope: Scope, length: int) -> Scope:

@@ -67,6 +67,8 @@ def _api_name(field: str) -> str:
 
 
 def _not_json(request: HttpRequest, problem: HttpError) -> JsonResponse:
+    if isinstance(problem.__cause__, Refusal):
+        return _refused(request, problem.__cause__)
     return error(400, "invalid_json", f"The body is not valid JSON ({problem.__cause__}). Send a JSON object.")
 
 

@@ -8,6 +8,7 @@ from pydantic import Base64Bytes, Field, Strict
 from kandev.api.auth import Request, visible
 from kandev.api.schemas import Body, Deleted, Page, listing
 from kandev.errors import Invalid
+from kandev.sessions.attachments import MAX_IMAGES
 from kandev.sessions.models import Attachment, Message, MessageType, Session
 from kandev.tasks import inbox, messaging, requests
 from kandev.tasks.models import Task
@@ -17,8 +18,12 @@ router = Router(tags=["Messages"])
 
 
 class NewMessage(Body):
+    LARGE_FIELDS = ("images",)
+
     text: str
-    images: list[Annotated[Base64Bytes, Strict(False)]] = Field([], description="PNG, JPEG, GIF or WebP, in base64.")
+    images: list[Annotated[Base64Bytes, Strict(False)]] = Field(
+        [], max_length=MAX_IMAGES, description="PNG, JPEG, GIF or WebP, in base64."
+    )
 
 
 class Answer(Body):

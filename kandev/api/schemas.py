@@ -1,12 +1,22 @@
 """What all resources share: strict bodies, lists in pages, and fields that only admins see."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from django.db.models import QuerySet
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    create_model,
+    model_validator,
+)
 
 from kandev.accounts.models import User
 from kandev.accounts.users import require_may_change
+from kandev.core.bounds import require_bounded
 from kandev.core.configurable import Configurable
 
 T = TypeVar("T")
@@ -32,6 +42,17 @@ AdminOnly = Annotated[T | None, AfterValidator(_for_admins), Field(description=A
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
+
+    # Fields that may be larger than any text, and state their own bounds.
+    LARGE_FIELDS: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bounded(cls, given: object) -> object:
+        for name, value in given.items() if isinstance(given, dict) else ():
+            if name in cls.model_fields and name not in cls.LARGE_FIELDS:
+                require_bounded(name, value)
+        return given
 
     def named(self) -> dict[str, Any]:
         """The fields that the caller sent."""

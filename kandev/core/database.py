@@ -8,15 +8,13 @@ from kandev.errors import Invalid
 
 BUSY_SECONDS = 20
 POOL_SIZE = 20
-# A machine that is cut off notices first, and stops its agents. Within half a minute the database frees its locks.
+# A machine that is cut off notices first, and stops its agents. The database's side is in `postgres.sessions`.
 CONNECTION = {
     "connect_timeout": 10,
     "keepalives_idle": 5,
     "keepalives_interval": 2,
     "keepalives_count": 3,
     "tcp_user_timeout": 11_000,
-    "options": "-c tcp_keepalives_idle=15 -c tcp_keepalives_interval=3 -c tcp_keepalives_count=4 "
-    f"-c tcp_user_timeout=27s -c lock_timeout={BUSY_SECONDS}s",
 }
 
 

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, ValidationError
 from django.db import IntegrityError, models, transaction
 
+from kandev.core.bounds import MAX_TEXT as MAX_TEXT
+from kandev.core.bounds import size_problem
 from kandev.errors import Invalid, NotFound
 
 M = TypeVar("M", bound=models.Model)
-
-MAX_TEXT = 200_000
 
 
 def new_id() -> str:
@@ -52,12 +52,13 @@ class Record(models.Model):
         skipped = set(exclude or ())
         errors = {}
         for field in self._meta.concrete_fields:
-            text = getattr(self, field.attname)
-            if field.name in skipped or not isinstance(text, str):
+            value = getattr(self, field.attname)
+            # Kandev fills in the JSON that is not editable, such as what an agent offers.
+            if field.name in skipped or not (isinstance(value, str) or field.editable):
                 continue
-            if isinstance(field, models.CharField):
-                setattr(self, field.attname, text.strip())
-            if problem := text_problem(text):
+            if isinstance(value, str) and isinstance(field, models.CharField):
+                setattr(self, field.attname, value.strip())
+            if problem := text_problem(value) if isinstance(value, str) else size_problem(value):
                 errors[field.name] = problem
         if errors:
             raise ValidationError(errors)
@@ -66,8 +67,8 @@ class Record(models.Model):
 
 def text_problem(text: str) -> str:
     """Return why the database cannot store this text, or ""."""
-    if len(text) > MAX_TEXT:
-        return f"This is {len(text):,} characters long. Shorten it to {MAX_TEXT:,}."
+    if problem := size_problem(text):
+        return problem
     if "\0" in text or text.encode(errors="replace").decode() != text:
         return "This holds a NUL or a broken character. Remove it."
     return ""

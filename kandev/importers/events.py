@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from kandev.core.bounds import MAX_ITEMS
 from kandev.core.records import text_problem
 from kandev.importers.report import Subject
-from kandev.projects.step_events import ACTIONS
+from kandev.projects.step_events import ACTIONS, MAX_SETTING
 
 Action = dict[str, Any]
 # The id of the step that the `config` of a move names, if the workflow has it.
@@ -14,8 +15,11 @@ FindStep = Callable[[Mapping[str, Any]], str | None]
 
 def convert_events(events: Mapping[str, Any], find_step: FindStep, step: Subject) -> dict[str, list[Action]]:
     converted = {}
-    for event, actions in events.items():
-        if isinstance(actions, list):
+    for name, actions in events.items():
+        event = name[:MAX_SETTING]  # the note on each of its actions repeats it
+        if isinstance(actions, list) and len(actions) > MAX_ITEMS:
+            step.left_out(f"{event}, which has more than {MAX_ITEMS:,} actions.")
+        elif isinstance(actions, list):
             if kept := [ours for action in actions if (ours := _convert(event, action, find_step, step))]:
                 converted[event] = kept
         elif actions:

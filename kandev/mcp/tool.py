@@ -7,6 +7,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from kandev.core.bounds import require_bounded
 from kandev.core.records import text_problem
 from kandev.errors import Invalid
 from kandev.tasks.caller import Caller
@@ -42,6 +43,8 @@ class Tool:
 
     def call(self, caller: Caller, given: Json) -> Json:
         known = self.arguments.model_fields
+        for name in known:
+            require_bounded(name, given.get(name))
         try:
             # Models often send null for what they mean to leave out.
             arguments = self.arguments.model_validate(

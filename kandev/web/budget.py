@@ -34,6 +34,7 @@ class PageBudget:
     """The seconds that are left. A text may begin while there are any, and then has all of its own budget."""
 
     markdown: float = field(default_factory=lambda: PAGE_SECONDS)
+    comparing: float = field(default_factory=lambda: PAGE_SECONDS)
     highlighting: float = field(default_factory=lambda: PAGE_SECONDS)
 
 

@@ -9,8 +9,10 @@ import pytest
 from django.utils.html import strip_tags
 
 from kandev.git.patches import Line
+from kandev.sessions.models import Message
 from kandev.web import budget, highlighting, markdown
 from kandev.web.review.code import highlight
+from kandev.web.task.call_detail import call_detail
 
 SLOW_C = "a" + " " * 19_000 + "b"  # 20 seconds for Pygments
 
@@ -76,3 +78,12 @@ def test_highlighting_goes_on_after_its_process_was_killed():
 def test_highlighting_never_changes_the_code(language):
     code = "\ufeffif a < b:\t'&amp;' \x0c\n  x"
     assert unescape(strip_tags(markdown.render(f"```{language}\n{code}\n```"))) == f"{code}\n\n"
+
+
+def test_an_edit_that_is_slow_to_compare_is_shown_as_old_lines_then_new_ones(monkeypatch):
+    old = [str(number % 50) for number in range(1999)]
+    new = [line for one in old[:999] for line in (one, "-")]
+    monkeypatch.setattr(budget, "TEXT_SECONDS", 0.02)
+    edit = Message(data={}, detail={"diffs": [{"path": "a", "old": "\n".join(old), "new": "\n".join(new)}]})
+    (diff,) = call_detail(edit, whole=True).diffs
+    assert [mark for mark, _ in diff.lines] == ["removed"] * len(old) + ["added"] * len(new)

@@ -1,6 +1,5 @@
 """A profile's flags, options, command prefix and environment variables."""
 
-import shlex
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +7,8 @@ from django.core.exceptions import ValidationError
 
 from kandev.agents import env_vars
 from kandev.agents.models import AgentProfile
+from kandev.core.arguments import split_arguments
+from kandev.core.bounds import size_problem
 from kandev.errors import Invalid
 from kandev.importers.go_kandev.rows import Row, as_text
 
@@ -37,7 +38,9 @@ def launch_options(row: Row) -> tuple[dict[str, Any], list[str]]:
 
 def _items(row: Row, column: str, key: str) -> list[dict[str, Any]]:
     items = row.json(column, list)
-    if items is None or not all(isinstance(item, dict) and isinstance(item.get(key), str) for item in items):
+    if items is None or size_problem(items):
+        raise ValueError(column)
+    if not all(isinstance(item, dict) and isinstance(item.get(key), str) for item in items):
         raise ValueError(column)
     return items
 
@@ -46,7 +49,7 @@ def _flags(row: Row) -> list[str]:
     arguments = []
     for item in _items(row, "cli_flags", "flag"):
         if item.get("enabled"):
-            arguments += shlex.split(item["flag"])
+            arguments += split_arguments(item["flag"])
         else:
             row.note.left_out(f"the flag {item['flag']}, which was switched off.")
     return arguments

@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 
 from django.utils import timezone
 
-from kandev.core.records import MAX_TEXT
+from kandev.core.bounds import MAX_TEXT
 from kandev.importers.report import Report
 
 J = TypeVar("J", list[Any], dict[str, Any])
 
 MAX_NAME = 200
+MAX_JSON = 2**20
 MAX_SHOWN_NAME = 60
 PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
@@ -92,9 +93,11 @@ class Row:
             return timezone.now()
 
     def json(self, column: str, expected_type: type[J]) -> J | None:
-        """Read a JSON column. Return None if it is invalid or of the wrong type."""
+        """Read a JSON column. Return None if it is invalid, too large or of the wrong type."""
+        if len(text := self.raw(column)) > MAX_JSON:
+            return None
         try:
-            value = json.loads(self.raw(column).strip() or "null")
+            value = json.loads(text.strip() or "null")
         except (ValueError, RecursionError):
             return None
         if value is None:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Max
 
 from kandev.checkouts.models import Checkout
-from kandev.core.records import MAX_TEXT
+from kandev.core.bounds import MAX_TEXT
 from kandev.importers.go_kandev.links import closing_links
 from kandev.importers.go_kandev.rows import MAX_NAME, Row
 from kandev.importers.go_kandev.run import Run, ids_of

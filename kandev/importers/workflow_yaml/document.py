@@ -16,6 +16,7 @@ from kandev.errors import Invalid, Refusal
 MAX_BYTES = 2**20
 MAX_VALUES = 50_000
 MAX_DEPTH = 30
+MAX_NAME = 200  # of a key, a workflow or a step, which each note on it repeats
 NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 COMMON_MISTAKES = {
     "```": "Remove the ``` lines around the text.",
@@ -55,7 +56,9 @@ class _Loader(yaml.SafeLoader):
                 raise wrong(line, f"the alias *{event.anchor} stands inside its own anchor.")
             self._count(*self.weights[event.anchor], line)
         else:
-            self._count(1, len(event.value) if isinstance(event, yaml.ScalarEvent) else 0, line)
+            # A tag counts too, since %TAG can make a short one stand for a long one.
+            length = len(event.tag or "") + (len(event.value) if isinstance(event, yaml.ScalarEvent) else 0)
+            self._count(1, length, line)
             self.weights[event.anchor] = self.values - values, self.characters - characters
         return node
 
@@ -137,6 +140,11 @@ class Value:
         except UnicodeDecodeError as error:
             raise self.wrong(f"{self.name} holds a broken character. Remove it.") from error
 
+    def short_text(self) -> str:
+        if len((text := self.text()).strip()) > MAX_NAME:
+            raise self.wrong(f"{self.name} has {len(text):,} characters. Shorten it to at most {MAX_NAME}.")
+        return text.strip()
+
     def flag(self) -> bool:
         flag = yaml.SafeLoader.bool_values.get(self.text().strip().lower() or "false")
         if flag is None:
@@ -158,10 +166,11 @@ class Value:
             raise self.wrong(f"{self.name} must be written as lines of “key: value”.")
         own, merged = Keys(self), Keys(self)
         for key, node in self.node.value if self else ():
-            name = Value(key, "a key").text()
+            name = Value(key, "a key").short_text()
             if key.tag == MERGE:
                 for source in node.value if isinstance(node, yaml.SequenceNode) else [node]:
-                    merged.update(Value(source, name).keys() | merged)
+                    for inherited, value in Value(source, name).keys().items():
+                        merged.setdefault(inherited, value)
             elif name in own:
                 raise Value(key, name).wrong(f"{name} is given twice. Keep one.")
             else:

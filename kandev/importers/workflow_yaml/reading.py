@@ -15,6 +15,7 @@ from kandev.projects.step_events import ACTIONS
 from kandev.projects.workflows import MAX_STEPS
 
 VERSION, TYPE = 1, "kandev_workflow"
+MAX_WORKFLOWS, MAX_ALL_STEPS = 100, 1000
 PULL = "pull_from_step_position"
 TEXTS = ("name", "description", "prompt")
 FLAGS = (
@@ -72,11 +73,16 @@ def read(data: bytes, report: Report) -> list[WorkflowEntry]:
     _note_unknown(file, ("version", "type", "workflows"), report.about("file", TYPE))
     if not (workflows := file["workflows"].entries("a workflow")):
         raise file["workflows"].wrong("workflows must list at least one workflow.")
-    return [_workflow(workflow.keys()) for workflow in workflows]
+    listed = [workflow.keys() for workflow in workflows]
+    if len(listed) > MAX_WORKFLOWS or sum(len(keys["steps"].entries("a step")) for keys in listed) > MAX_ALL_STEPS:
+        raise file["workflows"].wrong(
+            f"a file has at most {MAX_WORKFLOWS} workflows, and {MAX_ALL_STEPS:,} steps in all. Split it into several."
+        )
+    return [_workflow(keys) for keys in listed]
 
 
 def _workflow(keys: Keys) -> WorkflowEntry:
-    name, report = keys["name"].required().text(), Report()
+    name, report = keys["name"].required().short_text(), Report()
     note = report.about("workflow", name)
     _note_unknown(keys, (*TEXTS, "agent_profile", "steps"), note)
     steps = [step.keys() for step in keys["steps"].entries("a step")]
@@ -87,7 +93,7 @@ def _workflow(keys: Keys) -> WorkflowEntry:
         if (position := step["position"].required().number()) in ids:
             raise step["position"].wrong(f"another step has the position {position}. Give each its own.")
         ids[position] = new_id()
-    entries = [_step(step, name, ids, report.about("step", f"{name} / {step['name'].text()}")) for step in steps]
+    entries = [_step(step, name, ids, report.about("step", f"{name} / {step['name'].short_text()}")) for step in steps]
     fields = {key: keys[key].text() for key in TEXTS}
     return WorkflowEntry(keys, fields, _profile(keys["agent_profile"], (name, None), note), entries, report)
 

@@ -2,22 +2,22 @@
 
 import json
 import shlex
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import unified_diff
+from difflib import Match, SequenceMatcher
 from typing import Any
 
 from kandev.sessions.models import Message
-from kandev.web import terminal
+from kandev.web import budget, terminal
 
 SHOWN_CHARACTERS = 20_000
 SHOWN_OUTPUT, SHOWN_OUTPUT_LINES = 3000, 40
 SHOWN_LINES = 400
 SHOWN_SENTENCE = 1000
-# Comparing lines takes quadratic time at worst, so a larger change is shown as old lines, then new ones.
+# Comparing lines takes cubic time at worst, so a larger or slower change is shown as old lines, then new ones.
 COMPARED_LINES = 2000
 IN_THE_DIFF = ("path", "filepath", "content", "diff", "patchtext", "oldstring", "newstring")
-MARKS = {"+": "added", "-": "removed", "@": "hunk"}
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,42 @@ def _diff_lines(old: str, new: str) -> list[tuple[str, str]]:
     end = shared_start(before[start:][::-1], after[start:][::-1])
     start, end = max(start - 3, 0), max(end - 3, 0)
     before, after = before[start : len(before) - end], after[start : len(after) - end]
-    if max(len(before), len(after)) > COMPARED_LINES:
-        lines = [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
-    else:
-        lines = list(unified_diff(before, after, lineterm=""))[3:]
-    return [(MARKS.get(line[0], ""), "⋯" if line[0] == "@" else line) for line in lines]
+    page = budget.for_page()
+    if max(len(before), len(after)) <= COMPARED_LINES and page.comparing > 0:
+        began = time.thread_time()
+        try:
+            return list(_compared(before, after, began + budget.TEXT_SECONDS))[1:]
+        except TimeoutError:
+            pass
+        finally:
+            page.comparing -= time.thread_time() - began
+    return list(_replaced(before, after))
+
+
+class _Matcher(SequenceMatcher[str]):
+    """Gives up when the thread's CPU time passes the deadline."""
+
+    def __init__(self, before: list[str], after: list[str], deadline: float) -> None:
+        super().__init__(None, before, after)
+        self._deadline = deadline
+
+    def find_longest_match(self, *args: Any, **kwargs: Any) -> Match:
+        if time.thread_time() > self._deadline:
+            raise TimeoutError
+        return super().find_longest_match(*args, **kwargs)
+
+
+def _compared(before: list[str], after: list[str], deadline: float) -> Iterator[tuple[str, str]]:
+    for hunk in _Matcher(before, after, deadline).get_grouped_opcodes():
+        yield "hunk", "⋯"
+        for kind, old_start, old_end, new_start, new_end in hunk:
+            old, new = before[old_start:old_end], after[new_start:new_end]
+            yield from (("", f" {line}") for line in old) if kind == "equal" else _replaced(old, new)
+
+
+def _replaced(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    yield from (("removed", f"-{line}") for line in old)
+    yield from (("added", f"+{line}") for line in new)
 
 
 def _lines(text: str) -> list[str]:
