@@ -80,6 +80,7 @@ MIDDLEWARE = [
     "kandev.history.origin.note_origin",
     "kandev.web.budget.page_budget",
     "kandev.web.middleware.PageMiddleware",
+    "kandev.web.rechecking.recheck_pages",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "kandev.urls"

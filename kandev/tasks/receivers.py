@@ -8,8 +8,10 @@ from django.db.models import Q
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
+from kandev.accounts.models import User
+from kandev.core.live.events import publish
 from kandev.preferences.models import UserSettings
-from kandev.projects.models import Workflow, WorkflowStep, Workspace
+from kandev.projects.models import Invitation, Workflow, WorkflowStep, Workspace
 from kandev.projects.workflows import steps_reordered
 from kandev.tasks import blockers, profile_choice
 from kandev.tasks.models import Task, TaskState
@@ -34,6 +36,13 @@ def last_step_may_have_changed(**_: Any) -> None:
 def step_saved(update_fields: Collection[str] | None, created: bool, **_: Any) -> None:
     if not created and _may_change(update_fields, "position"):
         last_step_may_have_changed()
+
+
+@receiver(post_delete, sender=User)
+@receiver(post_delete, sender=Invitation)
+def left_the_team(instance: User | Invitation, **_: Any) -> None:
+    """Tell open pages. The event goes to everyone, so it names nobody."""
+    publish(f"{instance._meta.model_name}.deleted", {})
 
 
 @receiver([post_save, post_delete], sender=UserSettings)

@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 
 from kandev.accounts.models import User
 from kandev.accounts.passwords import NewPasswordMixin
+from kandev.history import origin
 from kandev.tasks import team
 from kandev.web.accounts.sign_in import BACKEND
 from kandev.web.http import refusals_on
@@ -26,7 +27,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = team.invitation_for(secret)
     form = JoinForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        with refusals_on(form):
+        with refusals_on(form), origin.amended(user_name=form.instance.get_username):
             auth.login(request, team.accept(secret, form.save(commit=False)), BACKEND)
             return redirect("board")
     response = render(request, "sign_in/invitation.html", {"form": form, "invitation": invitation})
