@@ -23,7 +23,7 @@ def duplicate(request: Request, task_id: str) -> HttpResponse:
     if not _from_board(request):
         return go(request, copy.get_absolute_url())
     return trigger_client_event(
-        done(request, reverse("board")), "toast", {"value": f"Added “{copy}” to {copy.workflow_step}."}
+        done(request, board_url(copy)), "toast", {"value": f"Added “{copy}” to {copy.workflow_step}."}
     )
 
 
