@@ -133,7 +133,7 @@ class TaskAdmin(ExplainedDeletion, RecordAdmin):
         return editing.update_task(record, **changes)
 
     def delete_model(self, request: HttpRequest, obj: Task) -> None:
-        archiving.delete_task(obj, force=True)
+        archiving.delete_task(obj)
 
     def obstacle(self, record: Task) -> str:
         if record.busy:

@@ -38,6 +38,7 @@ def prepare(claim: Claim, marker: str, mcp_url: str, check: Check) -> LaunchSpec
     executor_variables = task.executor_profile.env_vars if task.executor_profile else []
     folder = folders.ensure_folder(task.checkout, check)
     scripts.run_scripts(task.checkout, session, user_environment() | {MARKER: marker}, claim.check)
+    folders.retry_checkout_hook(task.checkout, check)
     return launch_spec(
         claim.profile,
         cwd=folder,

@@ -17,7 +17,7 @@ from kandev.tasks import archiving, sweeping
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 5
-TIDY_SECONDS = 60
+TIDY_SECONDS = 15
 WAKING = ("session.updated", "task.updated", "task.deleted", "user.settings.updated")
 # Starting a task publishes many of these events, and none frees a slot or queues a turn.
 UNDER_WAY = (("session.updated", "starting"), ("session.updated", "running"), ("task.updated", "running"))
