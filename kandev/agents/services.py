@@ -131,9 +131,10 @@ def _require_unused(profile: AgentProfile, verb: str) -> None:
     if found := dependents(profile):
         names = ", ".join(f"{item.kind} “{item.name}”" for item in found[:SHOWN_DEPENDENTS])
         more = f" and {len(found) - SHOWN_DEPENDENTS} more" if len(found) > SHOWN_DEPENDENTS else ""
+        said = f"The profile “{profile.name}” is used by {names}{more}. Give them another profile first, or {verb} it"
         raise Conflict(
-            f"The profile “{profile.name}” is used by {names}{more}. Give them another profile first, or {verb} it "
-            "anyway (force=true): they then refuse to run until you do.",
+            f"{said} anyway: they then refuse to run until you do.",
+            api_message=f"{said} anyway (force=true): they then refuse to run until you do.",
             code="profile_in_use",
             dependents=[asdict(item) for item in found],
         )

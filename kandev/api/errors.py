@@ -52,9 +52,9 @@ def handle_errors(api: NinjaAPI) -> None:
 
 def _refused(request: HttpRequest, refusal: Refusal) -> JsonResponse:
     if not refusal.field:
-        return error(refusal.status, refusal.code, refusal.message, **refusal.details)
+        return error(refusal.status, refusal.code, refusal.api_message, **refusal.details)
     field = _api_name(refusal.field)
-    message = refusal.message if field in refusal.message else f"{field}: {refusal.message}"
+    message = refusal.api_message if field in refusal.api_message else f"{field}: {refusal.api_message}"
     return error(refusal.status, refusal.code, message, field=field, **refusal.details)
 
 

@@ -114,7 +114,11 @@ def find(records: models.QuerySet[M], pk: object) -> M:
     except ValueError:  # its key is a number, which callers need not know
         found = None
     if found is None:
-        raise NotFound(f"There is no {records.model._meta.verbose_name} with the id {pk!r}.")
+        kind = records.model._meta.verbose_name
+        raise NotFound(
+            f"That {kind} has been deleted, or you do not have access to it.",
+            api_message=f"There is no {kind} with the id {pk!r}.",
+        )
     return found
 
 
@@ -130,5 +134,18 @@ def _store(record: models.Model, exclude: set[str], **how: Any) -> None:
             record.validate_constraints()
             raise
     except ValidationError as error:
-        field, messages = next(iter(error.message_dict.items()))
-        raise Invalid(" ".join(messages), field="" if field == NON_FIELD_ERRORS else field) from error
+        field, problems = next(iter(error.error_dict.items()))
+        raise Invalid(
+            " ".join(map(_for_people, problems)),
+            api_message=" ".join(error.message_dict[field]),
+            field="" if field == NON_FIELD_ERRORS else field,
+        ) from error
+
+
+def _for_people(problem: ValidationError) -> str:
+    """Reword the errors that quote an id or a stored value."""
+    if problem.code == "invalid_choice":
+        return "That is not one of the choices. Choose another."
+    if problem.code == "invalid" and "pk" in (params := problem.params or {}):
+        return f"That {params['model']} has been deleted. Choose another."
+    return " ".join(problem.messages)

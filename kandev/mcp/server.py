@@ -75,7 +75,7 @@ async def _call_tool(
             tool.call, context.request.scope["kandev.caller"], params.arguments or {}
         )
     except Refusal as refusal:
-        return _error(f"{refusal.field}: {refusal.message}" if refusal.field else refusal.message)
+        return _error(f"{refusal.field}: {refusal.api_message}" if refusal.field else refusal.api_message)
     except OperationalError as cause:
         return _error(Unavailable(cause).message)
     except Exception:

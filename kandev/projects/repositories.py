@@ -32,7 +32,10 @@ def add(
 ) -> Repository:
     """Add a checkout, or a clone of `url`. `report` is called with the clone's progress."""
     if bool(local_path) == bool(url):
-        raise Invalid("Give either local_path, a folder on this machine, or url, an address to clone.")
+        raise Invalid(
+            "Give either a folder on this machine or an address to clone.",
+            api_message="Give either local_path, a folder on this machine, or url, an address to clone.",
+        )
     blank = Repository()
     require_may_change(user, Repository, [name for name, value in fields.items() if value != getattr(blank, name)])
     if local_path:

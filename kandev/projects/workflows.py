@@ -59,7 +59,11 @@ def _clear_other_start_steps(step: WorkflowStep, changes: dict[str, Any]) -> Wor
 def reorder_steps(workflow: Workflow, step_ids: Sequence[str]) -> Workflow:
     positions = dict(workflow.steps.values_list("pk", "position"))
     if sorted(step_ids) != sorted(positions):
-        raise Invalid("Name each step of the workflow once, in the new order.", field="step_ids")
+        raise Invalid(
+            "The workflow has other steps now, so that order cannot be set. Move its steps on its own page.",
+            api_message="Name each step of the workflow once, in the new order.",
+            field="step_ids",
+        )
     # No two steps may share a position even for a moment, so all go past the end first.
     for start in (max([len(positions), *positions.values()]) + 1, 0):
         for position, pk in enumerate(step_ids, start):

@@ -93,7 +93,7 @@ def workspace_for(user: User, workspace_id: str | None) -> Workspace:
     if workspace_id:
         return find(visible, workspace_id)
     if len(candidates := visible[:2]) != 1:
-        raise Invalid("Say which workspace, with workspace_id.", field="workspace")
+        raise Invalid("Choose a workspace.", api_message="Say which workspace, with workspace_id.", field="workspace")
     return candidates[0]
 
 

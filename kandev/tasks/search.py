@@ -27,7 +27,11 @@ def matching(
     if len(q) > MAX_QUERY:
         raise Invalid(f"A search has at most {MAX_QUERY} characters. Shorten it.", field="q")
     if state and state not in LABELS:
-        raise Invalid(f"There is no state {state!r}. Choose from {', '.join(LABELS)}.", field="state")
+        raise Invalid(
+            "There is no such state. Choose one from the filter’s list.",
+            api_message=f"There is no state {state!r}. Choose from {', '.join(LABELS)}.",
+            field="state",
+        )
     conditions = [_has_word(word) for word in q.split()]
     if state:
         conditions.append(in_display_state(state))

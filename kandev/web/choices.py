@@ -10,6 +10,9 @@ from kandev.agents.models import AgentProfile
 
 Profiles = Mapping[str, AgentProfile]
 
+# A choice field's `error_messages`. Django's own quotes the id.
+NO_LONGER_OFFERED = {"invalid_choice": "That choice is no longer available. Choose another."}
+
 
 def all_profiles() -> Profiles:
     """Return all profiles by id, including deleted ones, so that a page reads them once for all its pickers."""
@@ -43,3 +46,4 @@ def profile_choices(empty: str, keep: AgentProfile | None = None) -> list[tuple[
 def offer(form: BaseForm, name: str, choices: list[tuple[str, str]]) -> None:
     field: Any = form.fields[name]
     field.choices = choices
+    field.error_messages = field.error_messages | NO_LONGER_OFFERED

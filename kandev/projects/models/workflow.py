@@ -152,7 +152,7 @@ class WorkflowStep(Configurable):
         siblings = WorkflowStep.objects.filter(workflow_id=self.workflow_id)
         pulls = dict(siblings.values_list("pk", "pull_from_step")) | {self.pk: self.pull_from_step_id}
         if "events" not in skipped and not self.move_targets <= pulls.keys():
-            raise ValidationError({"events": "move_to_step must name a step of this workflow."})
+            raise ValidationError({"events": "A move must lead to a step of this workflow."})
         if "pull_from_step" not in skipped and self.pull_from_step_id:
             if self.pull_from_step_id not in pulls:
                 raise ValidationError({"pull_from_step": "Choose a step of this workflow to pull from."})

@@ -24,6 +24,7 @@ from kandev.accounts.models import User
 from kandev.agents.validators import validate_command_line
 from kandev.core.configurable import Configurable
 from kandev.core.numbers import number_options
+from kandev.web.choices import NO_LONGER_OFFERED
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.saving import DraftForm
 
@@ -88,6 +89,7 @@ class RecordForm(DraftForm):
             coerce=records.get,
             empty_value=None,
             widget=widget,
+            error_messages=NO_LONGER_OFFERED,
         )
 
 

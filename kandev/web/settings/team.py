@@ -12,6 +12,7 @@ from kandev.accounts.users import require_admin
 from kandev.core.records import find
 from kandev.projects.models import Workspace
 from kandev.tasks import team
+from kandev.web.choices import NO_LONGER_OFFERED
 from kandev.web.http import Request, outside_url, refusals_on
 from kandev.web.settings.confirming import confirm
 from kandev.web.settings.index import settings_page
@@ -20,7 +21,7 @@ from kandev.web.settings.saving import DraftForm, saving_page
 
 class AccessFields(forms.Form):
     workspaces = forms.ModelMultipleChoiceField(
-        Workspace.objects.all(), required=False, widget=forms.CheckboxSelectMultiple
+        Workspace.objects.all(), required=False, widget=forms.CheckboxSelectMultiple, error_messages=NO_LONGER_OFFERED
     )
     is_admin = forms.BooleanField(
         label="Is an admin",
