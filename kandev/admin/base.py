@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from kandev.accounts.models import User
+from kandev.admin import json_text
 from kandev.admin.forms import RecordForm, parsing_only
 from kandev.core import records
 from kandev.core.numbers import number_options
@@ -33,7 +34,13 @@ class RecordAdmin(admin.ModelAdmin):
     form = RecordForm
     # Chosen when the record is added, and read-only from then on.
     fixed_fields: Collection[str] = ()
-    formfield_overrides = {models.JSONField: {"widget": forms.Textarea({"rows": 3, "class": "vLargeTextField"})}}
+    formfield_overrides = {
+        models.JSONField: {
+            "widget": forms.Textarea({"rows": 3, "class": "vLargeTextField"}),
+            "decoder": json_text.BoundedDecoder,
+            "error_messages": {"invalid": json_text.INVALID},
+        }
+    }
 
     def create(self, user: User, values: dict[str, Any]) -> Any:
         return records.create(self.model(**values))

@@ -1,9 +1,8 @@
 """Validators for the values that end up on an agent's command line."""
 
-import shlex
-
 from django.core.exceptions import ValidationError
 
+from kandev.core.arguments import split_arguments
 from kandev.core.records import text_problem
 
 
@@ -16,7 +15,7 @@ def validate_arguments(value: object) -> None:
 
 def validate_command_line(value: str) -> None:
     try:
-        shlex.split(value)
+        split_arguments(value)
     except ValueError as error:
         raise ValidationError(f"This cannot be split into arguments ({error}). Check its quotes.") from error
 

@@ -27,12 +27,14 @@ from kandev.api import (
 )
 from kandev.api.auth import Token
 from kandev.api.idempotency import idempotent
+from kandev.api.parsing import BoundedParser
 
 api = docs.DocumentedAPI(
     title="Kandev API",
     version="1",
     description=docs.DESCRIPTION,
     auth=Token(),
+    parser=BoundedParser(),
     docs=docs.DocsPage(),
     docs_decorator=docs.for_users,
 )

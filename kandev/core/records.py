@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, ValidationError
 from django.db import IntegrityError, models, transaction
 
-from kandev.core.bounds import MAX_TEXT as MAX_TEXT
 from kandev.core.bounds import size_problem
 from kandev.errors import Invalid, NotFound
 

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from kandev.accounts.models import User
 from kandev.core import records
+from kandev.core.bounds import MAX_TEXT
 from kandev.errors import Conflict
 from kandev.git.changes import Changes
 from kandev.git.patches import read_lines
@@ -21,7 +22,7 @@ CODE_REVIEW = "builtin-code-review"
 ALL_CLEAR = "No problems found."
 # “path:line: text”, also as an item of a list, in bold or as code, or with a range of lines.
 FINDING = re.compile(
-    r"\s*(?:[-*] |\d+\. )?[*`]*(?P<path>.{1,500}?):(?P<line>\d{1,9})(?:-\d+)?[*`]*:[*`]* +(?P<text>\S.*)"
+    r"\s*+(?:[-*] |\d+\. )?[*`]*+(?P<path>.{1,500}?):(?P<line>\d{1,9})(?:-\d+)?[*`]*:[*`]* +(?P<text>\S.*)"
 )
 
 
@@ -60,5 +61,5 @@ def comments_in(answer: str, task: Task, changes: Changes) -> list[Comment]:
         else:
             rest.append(said)
     if (general := "\n".join(rest).strip()) not in ("", ALL_CLEAR):
-        comments.append(Comment(task=task, text=general[: records.MAX_TEXT]))
+        comments.append(Comment(task=task, text=general[:MAX_TEXT]))
     return comments

@@ -8,7 +8,7 @@ from kandev.acp.capabilities import Capabilities
 from kandev.agents.launch.model_rule import ModelDecision, ModelRefused, describe, judge_change
 from kandev.agents.launch.spec import LaunchSpec
 from kandev.agents.launch.start import launch
-from kandev.core.records import MAX_TEXT
+from kandev.core.bounds import MAX_TEXT
 from kandev.errors import Conflict
 from kandev.sessions.answers import option_of_kind
 from kandev.utilities.models import UtilityCall

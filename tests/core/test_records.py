@@ -2,6 +2,7 @@ import pytest
 
 from kandev.agents.models import AgentProfile
 from kandev.core import records
+from kandev.core.bounds import MAX_TEXT
 from kandev.errors import Invalid, NotFound
 from kandev.projects.models import Workspace
 
@@ -16,7 +17,7 @@ def stored(profile):
         pytest.param("", "blank", id="empty"),
         pytest.param(" \t", "blank", id="spaces"),
         pytest.param("x" * 201, "at most 200", id="long"),
-        pytest.param("x" * (records.MAX_TEXT + 1), "Shorten it", id="huge"),
+        pytest.param("x" * (MAX_TEXT + 1), "Shorten it", id="huge"),
         pytest.param("a\0b", "NUL", id="nul"),
         pytest.param("a\ud800b", "broken character", id="surrogate"),
     ],

@@ -12,6 +12,7 @@ from kandev.acp.capabilities import Capabilities
 from kandev.agents import env_vars
 from kandev.agents.launch.model_rule import ModelDecision, ModelPolicy, decide
 from kandev.agents.models import Agent, AgentProfile
+from kandev.core.arguments import split_arguments
 from kandev.core.records import update
 from kandev.errors import Refusal
 
@@ -94,7 +95,7 @@ def profile_flaws(profile: AgentProfile) -> list[Flaw]:
     modes = [mode["id"] for mode in profile.agent.modes]
     if profile.mode and modes and profile.mode not in modes:
         flaws.append(Flaw("mode unavailable", f"The agent did not list “{profile.mode}”. Choose another mode."))
-    prefix = shlex.split(profile.command_prefix)
+    prefix = split_arguments(profile.command_prefix)
     # A relative path is looked up in the task's folder, which is not known here.
     if prefix and not prefix[0].startswith(".") and not shutil.which(prefix[0], path=_own_path(profile) or None):
         flaws.append(Flaw("prefix not found", "Install the program of its command prefix, or change the prefix."))

@@ -1,6 +1,5 @@
 """Reads a profile into the plain values that a launch needs."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from kandev.agents.env_vars import reveal, secret_values
 from kandev.agents.launch.model_rule import ModelPolicy
 from kandev.agents.models import AgentProfile
 from kandev.agents.setups import LaunchOptions, McpEndpoint, Setup
+from kandev.core.arguments import split_arguments
 from kandev.environment import user_environment
 from kandev.executors.paths import ExecutorPath
 
@@ -64,7 +64,7 @@ def launch_spec(
     setup = entry.setup(LaunchOptions(cwd, env, mode, policy.candidates, mcp)) if entry else Setup()
     return LaunchSpec(
         agent_name=agent.name,
-        argv=(*shlex.split(profile.command_prefix), *agent.argv, *setup.flags, *profile.cli_flags),
+        argv=(*split_arguments(profile.command_prefix), *agent.argv, *setup.flags, *profile.cli_flags),
         cwd=cwd,
         env=env | dict(setup.env),
         marker=marker,

@@ -22,6 +22,7 @@ from django.utils.text import capfirst
 
 from kandev.accounts.models import User
 from kandev.agents.validators import validate_command_line
+from kandev.core.arguments import split_arguments
 from kandev.core.configurable import Configurable
 from kandev.core.numbers import number_options
 from kandev.web.choices import NO_LONGER_OFFERED
@@ -39,7 +40,7 @@ class ArgumentsField(forms.Field):
 
     def to_python(self, value: Any) -> list[str]:
         validate_command_line(value or "")
-        return shlex.split(value or "")
+        return split_arguments(value or "")
 
 
 class LinesField(forms.CharField):

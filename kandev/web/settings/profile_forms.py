@@ -1,6 +1,5 @@
 """The profile editor's fields."""
 
-import shlex
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any, ClassVar
@@ -13,6 +12,7 @@ from kandev.agents import services
 from kandev.agents.launch.health import Status, agent_status
 from kandev.agents.launch.preview import Preview, preview
 from kandev.agents.models import AgentProfile
+from kandev.core.arguments import split_arguments
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.fallback import LISTED_DEFAULT, FallbackFields, model_choices
 from kandev.web.settings.saving import REDRAW
@@ -69,8 +69,8 @@ class ProfileFields(FallbackFields, VariableFields):
     def preview(self) -> Preview:
         draft = {name: self[name].value() or "" for name in ("model", "mode", "cli_flags", "command_prefix")}
         try:
-            shlex.split(draft["command_prefix"])
-            flags = shlex.split(draft.pop("cli_flags"))
+            split_arguments(draft["command_prefix"])
+            flags = split_arguments(draft.pop("cli_flags"))
         except ValueError:
             return Preview(problem="The flags or the prefix cannot be split into arguments. Check their quotes.")
         plain = [{"key": row.key, "value": row.value} for row in self.rows if not row.secret]
