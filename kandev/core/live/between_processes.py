@@ -48,10 +48,13 @@ async def joined() -> AsyncIterator[Any]:
     """Register this process as alive, and yield the connection for `relay`."""
     from psycopg import AsyncConnection
 
+    from kandev.core.postgres.sessions import SET_UP
+
     options = connection.get_connection_params()
     for only_for_django in ("cursor_factory", "context"):
         options.pop(only_for_django, None)
     async with await AsyncConnection.connect(**options, autocommit=True) as line:
+        await line.execute(SET_UP)
         await line.execute("SET idle_session_timeout = 0")
         await line.execute("SELECT pg_advisory_lock(%s, %s)", [ALIVE, NUMBER])
         await line.execute(f"LISTEN {CHANNEL}")
