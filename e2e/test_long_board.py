@@ -15,6 +15,7 @@ def test_a_phone_keeps_its_place_on_a_long_board(api, open_page):
     page.get_by_label("Add a task to Backlog").fill("Card added")
     page.keyboard.press("Enter")
     expect(titles(page, "Backlog").last).to_have_text("Card added")
+    expect(titles(page, "Backlog").last).to_be_in_viewport()
     page.locator(".card", has_text="Card 24").get_by_role("link", name="Card menu").click()
     page.get_by_role("button", name="Move down").click()
     expect(titles(page, "Backlog")).to_contain_text(["Card 25", "Card 24", "Card added"])

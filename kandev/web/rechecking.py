@@ -51,15 +51,15 @@ def _recheck(request: HttpRequest, get_response: View) -> HttpResponse:
     if not request.user.is_authenticated:
         message = "This browser was signed out, or its access was revoked."
         sign_in = f"{settings.LOGIN_URL}?{urlencode({REDIRECT_FIELD_NAME: here})}"
-        return _gone(request, heading="You are signed out", message=message, sign_in=sign_in)
+        return _gone(request, cause="You are signed out", message=message, sign_in=sign_in)
     if user_id and user_id != str(request.user.pk):
         message = f"This browser is now signed in as {request.user.get_username()}."
-        return _gone(request, heading="This page was another user’s", message=message, reload=here)
+        return _gone(request, cause="This page was another user’s", message=message, reload=here)
     response = get_response(request)
     if role == "admin" and not request.user.is_staff:
         message = "Another admin has made you a member, so this page showed more than you can use now."
         reload = here if response.status_code == 200 else ""
-        return _gone(request, heading="You are no longer an admin", message=message, reload=reload)
+        return _gone(request, cause="You are no longer an admin", message=message, reload=reload)
     if response.status_code in (403, 404):
         # As a success, or the browser would log an error for each recheck.
         response.status_code, response[GONE_HEADER] = 200, "true"

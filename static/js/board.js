@@ -9,7 +9,7 @@ const KEPT_CARDS = 20;
 const { workspace, workflow } = board.dataset;
 const STORED = `board:${workflow}`;
 let writes = Promise.resolve();
-let searching, searched, focusTargets;
+let searching, searched, placed, focusTargets;
 
 export const refresh = () => board.dispatchEvent(new Event("live"));
 
@@ -51,6 +51,7 @@ function show(changes) {
 // Keeps a card in view, however far down its column it is.
 function keep(id) {
   if (!id) return;
+  placed = id;
   edit((query) => {
     const ids = [...new Set([id, ...query.getAll("card")])].slice(0, KEPT_CARDS);
     query.delete("card");
@@ -59,6 +60,12 @@ function keep(id) {
 }
 const keepCardOf = (xhr) => keep(xhr.getResponseHeader("Kandev-Card"));
 document.addEventListener("htmx:beforeOnLoad", ({ detail }) => keepCardOf(detail.xhr));
+
+board.addEventListener("htmx:afterSettle", ({ detail: { xhr } }) => {
+  if (!xhr.responseURL.includes(`card=${placed}`)) return;
+  document.getElementById(`card-${placed}`)?.scrollIntoView({ block: "nearest" });
+  placed = null;
+});
 
 // An address that names no workspace shows the last one opened, which another window may change.
 board.addEventListener("htmx:configRequest", ({ target, detail }) => {
