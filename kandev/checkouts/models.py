@@ -44,6 +44,11 @@ class Checkout(Record):
     def __str__(self) -> str:
         return self.branch or self.path or "No folder yet"
 
+    @property
+    def started(self) -> bool:
+        """Whether it has a folder, or had one that comes back when it is needed."""
+        return bool(self.path or self.saved_work)
+
     def announce(self, change: str) -> None:
         if change == "updated":  # it is created and deleted along with its task
             self.task.announce("updated")

@@ -64,21 +64,27 @@ def free_task(task: Task, *, seen: str | None = None) -> Task:
     """Save the task's work and remove its worktree. `seen` is the `free_version` of what was shown as left out."""
     if not any(checkout.branch for checkout in task.all_checkouts):
         raise Conflict("This task has no worktree to free. Deleting it removes what it holds.", code="no_worktree")
+    _require_seen(task, seen)
     if not _end_idle_agent(task):
         raise _still_working(task)
     with folders.lock(task):
         task.refresh_from_db()
         if task.busy or has_agent(task):
             raise _still_working(task)
-        left_out = left_out_of(task)
-        message = "The folder has changed since you looked, so it was not freed. Check it, then try again."
-        require_seen(seen, free_version(left_out), message, left_out=left_out[:200], fingerprint=free_version(left_out))
+        _require_seen(task, seen)  # again, since the agent may have written until it exited
         for checkout in task.all_checkouts:
             if checkout.path and checkout.branch and not _kept_for_programs(checkout):
                 removal.free_folder(checkout)
     if kept := next((checkout for checkout in task.all_checkouts if checkout.path and checkout.branch), None):
         raise Conflict(kept.kept_reason, code="folder_kept")
     return task
+
+
+def _require_seen(task: Task, seen: str | None) -> None:
+    if seen is not None:
+        left_out = left_out_of(task)
+        message = "The folder has changed since you looked, so it was not freed. Check it, then try again."
+        require_seen(seen, free_version(left_out), message, left_out=left_out[:200], fingerprint=free_version(left_out))
 
 
 def has_agent(task: Task) -> bool:
