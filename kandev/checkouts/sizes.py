@@ -92,4 +92,6 @@ def sizes_of(checkouts: QuerySet[Checkout]) -> Sizes:
         _measurer.start({due[one.pk]: (folders.own_folder(one), folders.archive_folder(one)) for one in found})
     running = _measurer.running
     sizes = sorted(((key.checkout_id, _measurer.size(key)) for key in keys), key=lambda pair: -(pair[1] or 0))
-    return Sizes(dict(sizes), running or any(size is None for _, size in sizes))
+    empty = {key.checkout_id for key in keys if not key.path and _measurer.size(key) == 0}
+    measuring = running or any(size is None for _, size in sizes)
+    return Sizes({one: size for one, size in sizes if one not in empty}, measuring)

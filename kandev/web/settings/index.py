@@ -39,7 +39,7 @@ SECTIONS = [
         "Repositories, workflows, and the profiles that their tasks get.",
     ),
     Section("General", "History", "history", "retry", "Who changed what, and how, with undo."),
-    Section("General", "Disk", "disk", "archive", "What tasks hold on the disk, largest first, and freeing it."),
+    Section("General", "Disk", "disk", "archive", "What tasks hold on the disk, largest first."),
     Section(
         "Agents",
         "Agents and profiles",

@@ -20,7 +20,7 @@ from kandev.web.task.links import board_url, visible_task
 @require_POST
 def duplicate(request: Request, task_id: str) -> HttpResponse:
     copy = create.duplicate_task(request.user, visible_task(request, task_id))
-    if not _from_board(request):
+    if not _comes_from(request, "board"):
         return go(request, copy.get_absolute_url())
     return trigger_client_event(
         done(request, board_url(copy)), "toast", {"value": f"Added “{copy}” to {copy.workflow_step}."}
@@ -57,7 +57,7 @@ def delete(request: Request, task_id: str) -> HttpResponse:
         if refusal.code not in ("changed", "unsaved_work", "already_running"):
             raise
         return refused(_ask_to_delete(request, visible_task(request, task_id), refusal.code), refusal.code)
-    if _from_board(request):
+    if _comes_from(request, "board", "disk"):
         return trigger_client_event(done(request, board), "toast", {"value": said})
     messages.success(request, said)
     return go(request, board)
@@ -84,5 +84,5 @@ def _titles(request: Request, tasks: list[Task]) -> list[str]:
     return [titles.get(task.pk, "A task in a workspace that you are not in") for task in tasks]
 
 
-def _from_board(request: Request) -> bool:
-    return urlsplit(request.htmx.current_url_abs_path or "").path == reverse("board")
+def _comes_from(request: Request, *pages: str) -> bool:
+    return urlsplit(request.htmx.current_url_abs_path or "").path in map(reverse, pages)
