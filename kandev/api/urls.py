@@ -5,6 +5,7 @@ from django.views.decorators.csrf import csrf_exempt
 from kandev.api import (
     agents,
     changes,
+    disk,
     docs,
     errors,
     executors,
@@ -40,7 +41,7 @@ api = docs.DocumentedAPI(
 )
 errors.handle_errors(api)
 RESOURCES = (user_settings, agents, profiles, executors, workspaces, repositories, workflows, tasks, sessions, messages)
-for resource in (*RESOURCES, changes, history, merging, pushing, notifications, utilities, usage, team, tokens):
+for resource in (*RESOURCES, changes, history, merging, pushing, notifications, utilities, usage, disk, team, tokens):
     api.add_router("", resource.router)
 
 routes = api.urls

@@ -77,7 +77,11 @@ class TaskSchema(Schema):
     worktree_path: str = Field(validation_alias=AliasPath("checkout", "path"))
     merged_commit: str = Field(validation_alias=AliasPath("checkout", "merged_commit"))
     kept_reason: str = Field(
-        validation_alias=AliasPath("checkout", "kept_reason"), description="Why archiving left its folder in place."
+        validation_alias=AliasPath("checkout", "kept_reason"), description="Why its folder could not be freed."
+    )
+    left_out: list[str] = Field(
+        validation_alias=AliasPath("checkout", "left_out"),
+        description="The rebuildable folders that were not saved when its folder was freed.",
     )
     external_id: str
     approval_reason: str = Field(description="Why a person must approve its next turn.")

@@ -30,6 +30,7 @@ TABLE = {
         /settings/
         /settings/task-actions/
         /settings/history/
+        /settings/disk/
         /settings/access/
         /settings/access/pair/
         /settings/connect/
@@ -60,6 +61,7 @@ TABLE = {
         /api/v1/workspaces
         /api/v1/inbox
         /api/v1/history
+        /api/v1/disk
         /api/v1/usage
         /api/v1/usage.csv
         GET /api/v1/utility/agents
@@ -119,6 +121,7 @@ TABLE = {
         /messages/{message_id}/subagent/
         /messages/{message_id}/answer/
         /settings/history/{entry_id}/undo/
+        /settings/disk/{task_id}/free/
         /settings/access/tokens/{token_id}/revoke/
         /settings/notifications/{target_id}/events/
         /settings/notifications/{target_id}/test/
@@ -157,6 +160,7 @@ TABLE = {
         /api/v1/tasks/{task_id}/descendants
         /api/v1/tasks/{task_id}/stop-all
         /api/v1/tasks/{task_id}/archive
+        /api/v1/tasks/{task_id}/folder
         /api/v1/tasks/{task_id}/unarchive
         /api/v1/tasks/{task_id}/summarise
         /api/v1/tasks/{task_id}/move
