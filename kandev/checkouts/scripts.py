@@ -12,6 +12,7 @@ from kandev.core.records import store
 from kandev.errors import Conflict
 from kandev.executors.base import Command
 from kandev.executors.process import masked
+from kandev.executors.scripts import script_command
 from kandev.sessions import messages
 from kandev.sessions.models import MessageType, Session, Status
 
@@ -44,7 +45,7 @@ def _scripts(checkout: Checkout) -> list[tuple[str, str]]:
                 checkout.task.executor_profile.prepare_script,
             )
         )
-    return [(name, script.replace("\r\n", "\n")) for name, script in scripts if script.strip()]
+    return [(name, script) for name, script in scripts if script.strip()]
 
 
 def _run(
@@ -72,10 +73,11 @@ def _run(
             shown = lines
             messages.change_messages(session, running, detail={"output": shown})
 
-    command = Command(["/bin/sh", "-ec", f"exec 2>&1\n{script}"], checkout.path, env)
     status: str = Status.CANCELLED
     try:
-        done = backend_of(checkout.task).run(command, time_limit=settings.PREPARE_SECONDS, watch=watch)
+        backend = backend_of(checkout.task)
+        with script_command(backend, script) as argv:
+            done = backend.run(Command(argv, checkout.path, env), time_limit=settings.PREPARE_SECONDS, watch=watch)
         shown = readable(done.output)
         check()
         status = "failed" if done.code else "completed"

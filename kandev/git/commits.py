@@ -7,6 +7,9 @@ from kandev.errors import Refusal
 from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import git_path, stage_all
 from kandev.git.command import GitError, git, git_names, try_git
+from kandev.git.failures import Failure, printed
+from kandev.git.hooks import COMMIT_HOOKS, HookFailed, git_with_hooks, runnable_hooks
+from kandev.git.merge_hooks import checked_message
 
 OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -36,33 +39,37 @@ def next_parents(folder: ExecutorPath) -> list[str]:
 def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] | None = None) -> str:
     """Commit everything, running the repository's hooks. Return the commit, or "" if nothing has changed.
 
-    `check` is given the tree that is about to be committed. If it raises, the index is put back.
+    `check` is given the tree that is about to be committed. After any refusal, the index is put back.
     """
     if unresolved_files(folder):
         raise GitError("Some files have unresolved conflicts. Ask the agent to resolve them first.", code="unresolved")
     staged = git(folder, "write-tree")
     stage_all(folder)
-    if check:
-        try:
+    try:
+        if check:
             check(git(folder, "write-tree"))
-        except Refusal:
-            git(folder, "read-tree", staged)
-            raise
-    if try_git(folder, "diff", "--cached", "--quiet").code == 0 and unfinished_operation(folder) != "merge":
-        return ""
-    done = try_git(
-        folder, "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message.encode(), env=_identity(folder)
-    )
-    if done.code:
+        if try_git(folder, "diff", "--cached", "--quiet").code == 0 and unfinished_operation(folder) != "merge":
+            return ""
+        _commit(folder, message)
+    except Refusal:
         git(folder, "read-tree", staged)
-        said = f"{done.output}\n{done.errors}".strip()[-2000:]
-        raise GitError(f"Git refused the commit, perhaps through a hook. Fix what it names, then try again.\n{said}")
+        raise
     return git(folder, "rev-parse", "HEAD")
 
 
-def commit_merge(folder: ExecutorPath, tree: str, parents: list[str], message: str) -> str:
-    """Create the commit of a merge or a squash that a person asked for, without moving any branch."""
-    return commit_tree(folder, tree, parents, message)
+def _commit(folder: ExecutorPath, message: str) -> None:
+    arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+    done = git_with_hooks(folder, *arguments, needs=COMMIT_HOOKS, stdin=message.encode(), env=_identity(folder))
+    if done.code == 1 and (hooks := runnable_hooks(folder, COMMIT_HOOKS)):
+        which = f"The {hooks[0]} hook" if len(hooks) == 1 else "A commit hook"
+        raise HookFailed(f"{which} failed, so nothing was committed.", printed(done))
+    if done.code:
+        raise Failure("Git could not make the commit.", printed(done))
+
+
+def commit_merge(folder: ExecutorPath, tree: str, parents: list[str], message: str, *, branch: str = "") -> str:
+    """Create the commit of a merge or a squash for `branch`, running the repository's hooks. No branch moves."""
+    return commit_tree(folder, tree, parents, checked_message(folder, tree, parents, message, branch))
 
 
 def commit_tree(folder: ExecutorPath, tree: str, parents: list[str], message: str, *, signed: bool = True) -> str:

@@ -10,9 +10,10 @@ from django.utils import timezone
 from kandev.accounts.models import User
 from kandev.checkouts.models import Checkout
 from kandev.core import records
-from kandev.errors import Conflict, Invalid
+from kandev.errors import Conflict, Invalid, Refusal
 from kandev.git.changes import Changes
 from kandev.git.patches import read_lines
+from kandev.git.tracking import hash_lines, line_numbers, occurs_once
 from kandev.review.changes import changed_file, changes_of, git_folder
 from kandev.review.models import Comment, Side
 from kandev.sessions.models import Message
@@ -38,12 +39,20 @@ def add_comment(
     """Add a comment. `quote` is the line as the reviewer saw it, by default the line as it is now."""
     if bool(path) != bool(line):
         raise Invalid("Give both a path and a line, or neither for a general comment.", field="line")
-    if line and quote is None:
-        lines = read_lines(git_folder(task.checkout), changed_file(task.checkout, path).blob(side))
-        if not 0 < line <= len(lines):
-            raise Invalid(f"The {side} side of {path} has no line {line}.", field="line")
-        quote = lines[line - 1]
     comment = Comment(task=task, author=user, text=_written(text), path=path, side=side, line=line, quote=quote or "")
+    if line:
+        try:
+            lines = read_lines(git_folder(task.checkout), changed_file(task.checkout, path).blob(side))
+        except Refusal:
+            if quote is None:
+                raise
+            lines = []  # what was typed is kept, though the file has gone meanwhile
+        if quote is None:
+            if not 0 < line <= len(lines):
+                raise Invalid(f"The {side} side of {path} has no line {line}.", field="line")
+            comment.quote = lines[line - 1]
+        if lines[line - 1 : line] == [comment.quote]:
+            comment.line_hashes = hash_lines(lines)
     return records.create(comment)
 
 
@@ -55,20 +64,28 @@ def edit_comment(comment: Comment, text: str) -> Comment:
 
 
 def locate(checkout: Checkout, changes: Changes | None, comments: Iterable[Comment]) -> dict[str, Place]:
-    """Return each comment's current position by id: the nearest line with its text. Outdated ones are omitted."""
+    """Return each comment's current position by id. Outdated ones are omitted."""
     on_lines = [comment for comment in comments if comment.line]
     if not (on_lines and changes):
         return {}
     files = {file.old_path: file for file in changes.files} | {file.path: file for file in changes.files}
-    lines_of = cache(partial(read_lines, git_folder(checkout)))
+    folder = git_folder(checkout)
+    lines_of, numbers_of = cache(partial(read_lines, folder)), cache(partial(line_numbers, folder))
+    hashes_of = cache(lambda blob: hash_lines(lines_of(blob)))
     places = {}
     for comment in on_lines:
         if file := files.get(comment.path):
-            numbered = enumerate(lines_of(file.blob(comment.side)), start=1)
-            if same := [
-                (abs(number - (comment.line or 0)), number) for number, text in numbered if text == comment.quote
-            ]:
-                places[comment.pk] = Place(file.path, min(same)[1])
+            blob, written_at = file.blob(comment.side), comment.line or 0
+            same = [number for number, text in enumerate(lines_of(blob), start=1) if text == comment.quote]
+            if same and comment.line_hashes and hashes_of(blob):
+                line = numbers_of(comment.line_hashes, hashes_of(blob)).get(written_at)
+                may_have_moved = occurs_once(comment.quote, comment.line_hashes)
+            else:
+                line, may_have_moved = written_at, True
+            if line not in same:
+                line = same[0] if len(same) == 1 and may_have_moved else None
+            if line:
+                places[comment.pk] = Place(file.path, line)
     return places
 
 
@@ -93,7 +110,8 @@ def _in_words(comment: Comment, place: Place | None) -> str:
     if not comment.path:
         return f"In general:\n{comment.text}"
     path, line = place or (comment.path, comment.line)
-    note = " (before your changes)" if comment.side == Side.OLD else "" if place else " (the line has changed since)"
+    note = " (before your changes)" if comment.side == Side.OLD else ""
+    note += "" if place else " (the line has changed since)"
     return f"{path}:{line}{note}\n> {comment.quote}\n\n{comment.text}"
 
 

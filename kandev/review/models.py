@@ -27,7 +27,10 @@ class Comment(Record):
     path = models.TextField(blank=True)
     side = models.CharField(max_length=3, choices=Side, default=Side.NEW)
     line = models.PositiveIntegerField(null=True, blank=True, help_text="Its number when the comment was written.")
-    quote = models.TextField(blank=True, help_text="The line's text, by which it is found after the file changes.")
+    quote = models.TextField(blank=True, help_text="The line's text when the comment was written.")
+    line_hashes = models.TextField(
+        blank=True, editable=False, help_text="A hash of each line of the file then, to follow the line through edits."
+    )
     text = models.TextField()
     sent_at = models.DateTimeField(null=True, blank=True)
 

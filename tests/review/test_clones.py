@@ -10,13 +10,12 @@ import pytest
 from kandev.checkouts.folders import ensure_folder
 from kandev.errors import Forbidden, Invalid, Refusal
 from kandev.executors.paths import on_this_machine
-from kandev.git import addresses, command, forges
-from kandev.git.cloning import catch_up
+from kandev.git import addresses, command
 from kandev.git.command import git
 from kandev.git.commits import commit_all
 from kandev.projects import repositories
 from kandev.projects.models import Repository
-from kandev.review import merging, pushing
+from kandev.review import base_branch, merging, pushing
 from kandev.tasks.create import create_task
 
 
@@ -24,6 +23,8 @@ from kandev.tasks.create import create_task
 def clones(settings, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name in ("QUICK_SECONDS", "WAIT_SECONDS"):  # or a busy machine would make a remote count as slow
+        monkeypatch.setattr(f"kandev.git.fetching.{name}", 60)
     settings.DATA_DIR = tmp_path / "data"
     return settings.DATA_DIR / "repositories"
 
@@ -52,6 +53,10 @@ def host(checkout):
         server.shutdown()
 
 
+def warning_for(task):
+    return base_branch.base_of(task.checkout).refresh()
+
+
 def commit(folder, name):
     Path(folder, name).write_text(name)
     commit_all(on_this_machine(folder), name)
@@ -78,11 +83,11 @@ def test_other_addresses_are_refused(typed):
         addresses.checked_address(typed)
 
 
-def test_a_password_serves_for_the_clone_and_is_kept_nowhere(owner, workspace, host, clones, tmp_path):
+def test_a_password_serves_for_the_clone_and_is_kept_nowhere(owner, workspace, host, clones):
     added = repositories.add(owner, workspace, url=f"http://me:hunter2@{host}/shop/.git")
     assert (added.name, added.url, added.default_branch) == ("shop", f"http://{host}/shop/.git", "main")
     assert not [path for path in clones.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
-    assert "cannot answer a prompt" in catch_up(Path(added.local_path), "main", lock=tmp_path / "lock")
+    assert "cannot answer a prompt" in warning_for(create_task(owner, workspace_id=workspace.pk, title="Later"))
     with pytest.raises(Invalid, match="already"):
         repositories.add(owner, workspace, url=added.url)
 
@@ -113,7 +118,7 @@ def test_the_forms_clone_and_never_repeat_a_password(client, owner, workspace, h
     assert Repository.objects.get().is_clone
 
 
-def test_a_clones_base_follows_its_remote_while_it_can(owner, workspace, checkout, tmp_path):
+def test_a_clones_base_follows_its_remote_while_it_can(owner, workspace, checkout):
     root = Path(repositories.add(owner, workspace, url=checkout.as_uri()).local_path)
     commit(checkout, "before")
     task = create_task(owner, workspace_id=workspace.pk, title="Fresh")
@@ -124,9 +129,9 @@ def test_a_clones_base_follows_its_remote_while_it_can(owner, workspace, checkou
     assert (work / "during").exists()
 
     commit(root, "ours")
-    assert catch_up(root, "main", lock=tmp_path / "lock") == ""
+    assert warning_for(task) == ""
     commit(checkout, "theirs")
-    assert "commits that the other lacks" in catch_up(root, "main", lock=tmp_path / "lock")
+    assert "commits that the other lacks" in warning_for(task)
     shutil.rmtree(checkout)
     assert (ensure_folder(create_task(owner, workspace_id=workspace.pk, title="Offline").checkout) / "ours").exists()
 
@@ -141,7 +146,7 @@ def test_a_push_that_would_ask_for_a_password_fails_and_asks_nobody(begin, home,
     for name in ("GIT_ASKPASS", "SSH_ASKPASS"):
         monkeypatch.setenv(name, str(asker))
     home.git("remote", "add", "origin", f"http://{host}/shop/.git")
-    with pytest.raises(Refusal, match=r"(?s)needs a credential helper.*terminal prompts disabled"):
+    with pytest.raises(Refusal, match=r"(?s)credential helper.*terminal prompts disabled"):
         pushing.push(task.checkout)
     assert not (tmp_path / "asked").exists()
 
@@ -151,7 +156,7 @@ def test_a_push_that_would_ask_for_a_password_fails_and_asks_nobody(begin, home,
     assert "outdated" not in refused.value.message
 
     home.git("remote", "set-url", "origin", f"http://{host}/silent")
-    monkeypatch.setattr(forges, "PUSH_SECONDS", 0.3)
+    monkeypatch.setattr("kandev.git.pushing.PUSH_SECONDS", 0.3)
     with pytest.raises(Refusal, match="git push did not finish"):
         pushing.push(task.checkout)
     task.refresh_from_db()

@@ -27,7 +27,7 @@ def test_files_are_copied_then_both_scripts_run_and_a_failure_can_be_retried(api
     assert api.sessions(task)[0]["error"].endswith("exit code 4. Fix it, then retry.\n\ncopied\n")
     assert "matches *.pem" in api.messages(task, "warning")[0]["text"]
 
-    configure(api, shop[0], setup_script="echo repository >> order")
+    configure(api, shop[0], setup_script="#!/usr/bin/env bash\n[[ -f .env ]] && echo repository >> order")
     assert api.said(api.wait(api.post(f"/tasks/{task['id']}/start"))) == "hi"
     assert Path(task["worktree_path"], "order").read_text() == "repository\nexecutor\n"
     assert [call["text"] for call in api.messages(task, "tool_call")] == [

@@ -11,13 +11,19 @@ from django.shortcuts import render
 
 from kandev.core.urls import page_url
 from kandev.errors import Refusal
+from kandev.git.failures import Failure
+from kandev.git.hooks import hook_warnings
 from kandev.git.merging import MergeConflict
 from kandev.review import drafting
+from kandev.review.changes import git_folder
 from kandev.review.merge_preview import merge_target
-from kandev.review.shown import preview_push, with_base_commits, work_of
+from kandev.review.shown import Work, preview_push, with_base_commits, work_of
 from kandev.tasks.models import Task
-from kandev.web.http import Request, go, page, refusals_on, seen
+from kandev.web.http import Request, go, page, refusals_on, refused, seen
+from kandev.web.review.base_branch import notice_facts
 from kandev.web.task.links import visible_task
+
+KEPT_TEXT = "kept_dialog_text"
 
 
 class WorkForm(forms.Form):
@@ -32,6 +38,10 @@ class WorkForm(forms.Form):
 
     def defaults(self, task: Task) -> dict[str, str]:
         return {}
+
+    def facts(self, task: Task, work: Work) -> dict[str, Any]:
+        """What else the dialog shows."""
+        return notice_facts(task, fetch=not self.is_bound) if self.shares_all_changes else {}
 
 
 def work_dialog(
@@ -48,16 +58,28 @@ def work_dialog(
         return render(
             request, "merging/form.html#fields", {"form": form_class(None, task, drafted.values), "draft": drafted}
         )
-    form = form_class(request.POST if posted else None, task, {})
+    name, failure = f"{form_class.__name__} {task.pk}", None
+    kept = request.session.get(KEPT_TEXT, {}).get(name, {})
+    form = form_class(request.POST if posted else None, task, kept)
     if form.is_valid():
         with refusals_on(form):
             try:
-                return act(task, seen=request.POST.get("seen", ""), **form.cleaned_data)
-            except MergeConflict as conflict:
-                return conflict_dialog(request, task, conflict)
-    suggest = not posted and bool(request.htmx) and drafting.can_draft(request.user, form.utilities)
-    context = {"task": task, "form": form, "drafting": suggest, "unsent": task.comments.filter(sent_at=None).count()}
-    return page(request, "merging/form.html", context | _shown(request, task, form), "dialog")
+                response = act(task, seen=request.POST.get("seen", ""), **form.cleaned_data)
+            except (MergeConflict, Failure) as error:
+                # The way out leads away from the dialog, and the person will come back to it.
+                request.session[KEPT_TEXT] = {name: form.cleaned_data | {"replace": ""}}
+                if isinstance(error, MergeConflict):
+                    return conflict_dialog(request, task, error)
+                failure = error
+            else:
+                if kept:
+                    del request.session[KEPT_TEXT]
+                return response
+    suggest = not (posted or kept) and bool(request.htmx) and drafting.can_draft(request.user, form.utilities)
+    context = {"task": task, "form": form, "drafting": suggest, "kept": kept, "failure": failure}
+    context |= {"unsent": task.comments.filter(sent_at=None).count()} | _shown(request, task, form)
+    response = page(request, "merging/form.html", context, "dialog")
+    return refused(response, failure.code) if failure else response
 
 
 def _shown(request: Request, task: Task, form: WorkForm) -> dict[str, Any]:
@@ -67,13 +89,19 @@ def _shown(request: Request, task: Task, form: WorkForm) -> dict[str, Any]:
             # The files are those of the page behind the dialog. The base's commits are listed in the dialog itself.
             commits = preview_push(task.checkout, work).base_commits if form.pushes else []
             version = with_base_commits(seen(request, form, work.version), commits)
-            return {"work": work, "base_commits": commits, "seen": version}
+            facts = form.facts(task, work) | {"hook_warnings": hook_warnings(git_folder(task.checkout))}
+            return {"work": work, "base_commits": commits, "seen": version} | facts
     return {}
 
 
 def conflict_dialog(request: Request, task: Task, conflict: MergeConflict) -> HttpResponse:
     context = {"task": task, "target": merge_target(task.checkout), "files": conflict.files}
     return page(request, "merging/conflict.html", context, "dialog")
+
+
+def failure_dialog(request: Request, task: Task, failure: Failure) -> HttpResponse:
+    """Show the failure of an action that has no dialog of its own."""
+    return refused(page(request, "merging/failed.html", {"task": task, "failure": failure}, "dialog"), failure.code)
 
 
 def finished(request: Request, task: Task, news: str, level: int = messages.SUCCESS) -> HttpResponse:
