@@ -13,7 +13,7 @@ def test_a_suggested_commit_a_conflict_and_a_pull_request(open_page, api, tmp_pa
     home = Path(workspace["repository"]["local_path"])
     git(home, "init", "--bare", str(tmp_path))
     git(home, "remote", "add", "origin", "git@github.com:shop/basket.git")
-    git(home, "config", "remote.origin.pushurl", str(tmp_path))
+    git(home, "config", f"url.{tmp_path}.insteadOf", "git@github.com:shop/basket.git")
     api.patch("/user/settings", default_utility_agent_profile_id=profile["id"])
     for name in ("commit-message", "commit-description", "pr-title", "pr-description", "branch-name"):
         api.patch(f"/utility/agents/builtin-{name}", prompt=f"@say {name} of {{{{ChangedFiles}}}}")

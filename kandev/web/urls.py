@@ -6,7 +6,7 @@ from kandev.web.board import first_run, moving, new_task
 from kandev.web.board import page as board
 from kandev.web.inbox import page as inbox
 from kandev.web.inbox import pause
-from kandev.web.review import changes, merging, pushing
+from kandev.web.review import base_branch, changes, merging, pushing
 from kandev.web.review import comments as changes_comments
 from kandev.web.review.linked_file import linked_file
 from kandev.web.task import approval, assist, blockers, composer, conversation, subagents
@@ -56,6 +56,11 @@ urlpatterns = [
     path("tasks/<str:task_id>/commit/", merging.commit, name="commit"),
     path("tasks/<str:task_id>/merge/", merging.merge, name="merge"),
     path("tasks/<str:task_id>/push/", pushing.push, name="push"),
+    path("tasks/<str:task_id>/pull/", pushing.pull, name="pull"),
+    path("tasks/<str:task_id>/fix/", pushing.fix, name="ask-to-fix"),
+    path("tasks/<str:task_id>/base/", base_branch.notice, name="base-notice"),
+    path("tasks/<str:task_id>/base/update/", base_branch.update, name="update-base"),
+    path("tasks/<str:task_id>/base/push/", base_branch.publish, name="publish-base"),
     path("tasks/<str:task_id>/update/", merging.update, name="update-branch"),
     path("tasks/<str:task_id>/resolve/", merging.resolve, name="resolve-conflict"),
     path("attachments/<str:attachment_id>/", conversation.attachment, name="attachment"),

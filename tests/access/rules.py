@@ -113,6 +113,11 @@ TABLE = {
         /tasks/{task_id}/commit/
         /tasks/{task_id}/merge/
         /tasks/{task_id}/push/
+        /tasks/{task_id}/pull/
+        /tasks/{task_id}/fix/
+        /tasks/{task_id}/base/
+        /tasks/{task_id}/base/update/
+        /tasks/{task_id}/base/push/
         /tasks/{task_id}/update/
         /tasks/{task_id}/resolve/
         /attachments/{attachment_id}/
@@ -193,6 +198,11 @@ TABLE = {
         /api/v1/tasks/{task_id}/merge
         /api/v1/tasks/{task_id}/resolve
         /api/v1/tasks/{task_id}/push
+        /api/v1/tasks/{task_id}/pull
+        /api/v1/tasks/{task_id}/fix
+        /api/v1/tasks/{task_id}/base
+        /api/v1/tasks/{task_id}/base/update
+        /api/v1/tasks/{task_id}/base/push
         /api/v1/tasks/{task_id}/suggest/{purpose}
         /api/v1/user/notification-targets/{target_id}
         /api/v1/user/notification-targets/{target_id}/test
