@@ -9,6 +9,7 @@ from django.conf import settings
 from filelock import FileLock
 
 from kandev.agents.models import ExecutorType
+from kandev.checkouts.bases import find_base
 from kandev.checkouts.models import Checkout
 from kandev.checkouts.unmerged import bases_of
 from kandev.core.records import store
@@ -17,7 +18,6 @@ from kandev.executors.backends import BACKENDS
 from kandev.executors.base import Backend
 from kandev.executors.ending import MARKER
 from kandev.executors.paths import ExecutorPath, on_this_machine
-from kandev.git.cloning import catch_up
 from kandev.git.command import GitError, try_git
 from kandev.git.completing import init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
@@ -99,6 +99,8 @@ def ensure_folder(checkout: Checkout, check: Check = always_wanted) -> ExecutorP
             folder.make_folder()
         elif checkout.task.executor_id == ExecutorType.LOCAL:
             folder /= repository_root(checkout)
+            if not checkout.path:
+                refresh_base(checkout, check)
         else:
             _ensure_worktree(checkout, folder, check)
         if checkout.path != str(folder):
@@ -107,12 +109,9 @@ def ensure_folder(checkout: Checkout, check: Check = always_wanted) -> ExecutorP
 
 
 def refresh_base(checkout: Checkout, check: Check = always_wanted) -> None:
-    """Update the base branch if Kandev cloned the repository. A parent task's branch is left to its agent."""
-    if not (checkout.repository and checkout.repository.is_clone):
-        return
-    if (parent := _parent(checkout)) and parent.branch == checkout.base_branch:
-        return
-    if warning := catch_up(_root(checkout), checkout.base_branch, lock=repository_lock(checkout), check=check):
+    """Warn if the base branch may be behind its remote. A clone's branch is brought up to date instead."""
+    base = find_base(checkout, checkout.base_branch, lock=repository_lock(checkout))
+    if base and (warning := base.refresh(check)):
         _warn(checkout, "base_not_updated", [warning])
 
 

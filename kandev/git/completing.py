@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from kandev.executors.paths import ExecutorPath
-from kandev.git.cloning import why_unreachable
 from kandev.git.command import GitError, try_git
+from kandev.git.remotes import why_unreachable
 from kandev.git.waiting import Check, always_wanted, holding
 
 # Without these, git checks out pointers or ciphertext and says nothing.
