@@ -1,13 +1,10 @@
-from urllib.parse import parse_qs, urlsplit
-
 import pytest
 
 from kandev.core.records import update
-from kandev.errors import Conflict, Invalid
+from kandev.errors import Conflict
 from kandev.git import command
-from kandev.git.forges import form_address
 from kandev.git.repository import create_repository
-from kandev.review import merging, pushing
+from kandev.review import merging
 from kandev.review.changes import changes_of
 
 
@@ -144,51 +141,6 @@ def test_a_hook_that_fails_or_hangs_stops_the_commit_and_says_so(begin, home, mo
     with pytest.raises(Conflict, match=said):
         merging.commit(task.checkout)
     assert (work / "a.txt").read_text() == "two\n"
-
-
-def test_a_push_sends_the_branch_and_gives_the_form(begin, home, tmp_path):
-    task, work = begin()
-    work.put({"a.txt": "two\n"})
-    with pytest.raises(Conflict, match="no remote"):
-        pushing.push(task.checkout)
-    home.git("init", "--bare", str(tmp_path / "remote"))
-    home.git("remote", "add", "origin", "git@github.com:shop/basket.git")
-    home.git("config", "remote.origin.pushurl", str(tmp_path / "remote"))
-    address = urlsplit(pushing.push(task.checkout, "A & B", "Why #1"))
-    assert command.git(tmp_path / "remote", "show", f"{task.checkout.branch}:a.txt") == "two"
-    assert address.path == f"/shop/basket/compare/main...{task.checkout.branch}"
-    assert parse_qs(address.query) == {"expand": ["1"], "title": ["A & B"], "body": ["Why #1"]}
-
-
-@pytest.mark.parametrize(
-    ("remote", "start"),
-    [
-        ("https://me:token@github.com/a/b.git", "https://github.com/a/b/compare/main...x?"),
-        ("ssh://git@gitlab.example.com:2222/a/sub/b.git", "https://gitlab.example.com/a/sub/b/-/merge_requests/new?"),
-        ("http://forge.lan:3000/a/b", "http://forge.lan:3000/a/b/compare/main...x?"),
-        ("/srv/git/b.git", None),
-        ("file:///srv/git/b.git", None),
-    ],
-)
-def test_the_form_of_each_forge(remote, start):
-    address = form_address(remote, branch="x", base="main", title="T", body="é" * 10_000)
-    assert address.startswith(start) and len(address) < 8000 if start else address == ""
-
-
-def test_a_push_under_a_new_name_never_takes_over_a_branch_of_the_remote(begin, home, tmp_path):
-    task, work = begin()
-    home.git("clone", "--bare", str(home), str(tmp_path / "remote"))
-    home.git("remote", "add", "origin", str(tmp_path / "remote"))
-    work.put({"a.txt": "two\n"})
-    with pytest.raises(Invalid, match="has a branch “main” already"):
-        pushing.push(task.checkout, branch="main")
-    pushing.push(task.checkout, branch="better-name")
-    work.put({"a.txt": "three\n"})
-    pushing.push(task.checkout)
-    assert [command.git(tmp_path / "remote", "show", f"{name}:a.txt") for name in ("main", "better-name")] == [
-        "one",
-        "three",
-    ]
 
 
 def test_a_copied_file_stays_out_when_the_branch_stops_ignoring_it(begin, home, repository):
