@@ -1,15 +1,29 @@
 // Writing comments on a diff. A file is one tab stop, in which the arrow keys pick a line.
 
+import { remove } from "./storage.js";
+import { draftsHere, element, nameOf } from "./unsent.js";
+
 const root = document.getElementById("changes");
 
 const codeOf = (line) => line.querySelector("code").textContent;
 const numberOf = (line, side) => Number(line.querySelector(`[data-${side}]`).dataset[side]);
 const sideOf = (line) => (numberOf(line, "new") ? "new" : "old");
 
-function openEditor(address, label, place) {
+const textOf = (comment) => comment.querySelector(".comment-text").textContent;
+
+// `about` is stored with the editor's draft, and is all that it takes to make the editor again.
+function makeEditor(about) {
   const editor = document.getElementById("editor").content.firstElementChild.cloneNode(true);
-  editor.setAttribute("hx-post", address);
-  editor.elements.text.ariaLabel = label;
+  Object.assign(editor.dataset, about);
+  editor.setAttribute("hx-post", about.postTo);
+  editor.elements.text.ariaLabel = about.label;
+  editor.elements.text.defaultValue = about.saved ?? "";
+  editor.elements.quote.value = about.quote ?? "";
+  return editor;
+}
+
+function openEditor(about, place) {
+  const editor = makeEditor(about);
   place(editor);
   htmx.process(editor);
   editor.elements.text.focus();
@@ -22,24 +36,19 @@ function commentOn(line) {
   const side = sideOf(line);
   const where = { path: line.closest(".file").dataset.path, side, line: numberOf(line, side) };
   const label = `Comment on ${side === "old" ? "old " : ""}line ${where.line}`;
-  openEditor(`${root.dataset.comments}?${new URLSearchParams(where)}`, label, (editor) => {
-    Object.assign(editor.dataset, { side, line: where.line });
-    editor.elements.quote.value = codeOf(line);
-    line.append(editor);
-  });
+  const postTo = `${root.dataset.comments}?${new URLSearchParams(where)}`;
+  openEditor({ ...where, postTo, label, quote: codeOf(line) }, (editor) => line.append(editor));
 }
 
 function edit(comment, address) {
-  openEditor(address, "Comment", (editor) => {
-    editor.dataset.edits = comment.id;
-    editor.elements.text.value = comment.querySelector(".comment-text").textContent;
-    comment.after(editor);
-  });
+  const path = comment.closest(".file")?.dataset.path ?? "";
+  openEditor({ postTo: address, label: "Comment", path, edits: comment.id, saved: textOf(comment) }, (editor) => comment.after(editor));
 }
 
 function close(editor) {
   const from = editor.closest(".line") ?? editor.closest(".lines");
   const hadFocus = editor.contains(document.activeElement);
+  remove(nameOf(editor));
   editor.remove();
   if (from && hadFocus) pick(from);
 }
@@ -60,6 +69,9 @@ function putBack(editor, lines) {
   const { edits, side, line } = editor.dataset;
   const comment = edits && document.getElementById(edits);
   const home = !edits && lines.isConnected && nearest(lines, side, line, editor.elements.quote.value);
+  if (comment && textOf(comment) !== editor.dataset.saved && !editor.querySelector(".warning")) {
+    editor.prepend(element("p", { className: "notice warning" }, `The comment was changed elsewhere to “${textOf(comment)}”.`));
+  }
   if (comment) comment.after(editor);
   else if (home) home.append(editor);
   else if (lines.isConnected) lines.firstElementChild.prepend(editor);
@@ -120,6 +132,9 @@ root.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-addEventListener("beforeunload", (event) => {
-  if ([...root.querySelectorAll(".editor textarea")].some(({ value }) => value.trim())) event.preventDefault();
-});
+// Reopens the editors that hold unsent text. Each moves to its line once the file's lines have loaded.
+for (const [, about] of draftsHere().filter(([, { postTo }]) => postTo)) {
+  const editor = makeEditor(about);
+  const file = [...root.querySelectorAll(".file")].find(({ dataset }) => dataset.path === about.path);
+  putBack(editor, file?.querySelector(".lines") ?? editor);
+}

@@ -1,23 +1,21 @@
-// The message box. Its draft survives a reload, and is cleared only once the server has the message.
+// The message box. unsent.js keeps its text, and this its images, until the server has the message.
 // Elements are looked up each time, since a live refresh may have brought new ones.
 
 import { follow } from "./reading.js";
+import { toast } from "./shell.js";
+import { loadFiles, saveFiles } from "./stored-files.js";
+import { element, type } from "./unsent.js";
 
-const key = `draft:${location.pathname}`;
 const byId = (id) => document.getElementById(id);
 const box = () => byId("composer-text");
-
-function saveDraft() {
-  if (box().value) localStorage.setItem(key, box().value);
-  else localStorage.removeItem(key);
-}
-if (box()) box().value ||= localStorage.getItem(key) ?? "";
 
 // Images
 
 const LARGE_BYTES = 1_500_000;
 const LONGEST_SIDE = 2000;
-let images = [];
+let images = []; // each is `{ file }`, so that it stays the same image once it is scaled down
+let sentImages = [];
+const preparing = new Set();
 
 // Scales a large image down, since a phone's photo is far larger than any model needs.
 async function shrunk(file) {
@@ -32,33 +30,56 @@ async function shrunk(file) {
   return new File([await canvas.convertToBlob({ type: "image/jpeg", quality: 0.9 })], file.name);
 }
 
-function showImages(files) {
-  images = files;
-  const chosen = new DataTransfer();
+function showImages() {
+  if (!box()) return;
   for (const old of byId("previews").querySelectorAll("img")) URL.revokeObjectURL(old.src);
-  byId("previews").replaceChildren();
-  for (const file of images) {
-    chosen.items.add(file);
-    const button = Object.assign(document.createElement("button"), { type: "button" });
-    button.append(Object.assign(new Image(), { src: URL.createObjectURL(file), alt: `Remove ${file.name}` }));
-    button.onclick = () => (showImages(images.filter((other) => other !== file)), box().focus());
-    byId("previews").append(button);
-  }
-  if (byId("images")) byId("images").files = chosen.files;
+  const previews = images.map((image) => {
+    const onclick = () => (setImages(images.filter((other) => other !== image)), box().focus());
+    const picture = element("img", { src: URL.createObjectURL(image.file), alt: `Remove ${image.file.name}` });
+    return element("button", { type: "button", onclick }, picture);
+  });
+  byId("previews").replaceChildren(...previews);
+}
+
+function setImages(next) {
+  images = next;
+  showImages();
+  saveFiles(location.pathname, images.map(({ file }) => file)).catch(() => {
+    if (images.length) toast("This browser cannot store the images. Send them before you leave the page.", "warning");
+  });
+}
+
+// Send waits for this work. If it fails, the images go as they are.
+function prepare(work) {
+  const done = work.catch(() => {}).then(() => preparing.delete(done));
+  preparing.add(done);
 }
 
 async function addImages(files) {
-  const added = await Promise.all([...files].map(shrunk));
-  showImages([...images, ...added]);
+  if (!files.length) return;
+  const added = [...files].map((file) => ({ file }));
+  setImages([...images, ...added]);
+  for (const image of added) image.file = await shrunk(image.file);
+  setImages(images);
 }
 
-document.addEventListener("change", ({ target }) => target.id === "images" && addImages(target.files));
+prepare(loadFiles(location.pathname).then(addImages));
+// Unarchiving brings a new message box.
+document.addEventListener("htmx:afterSwap", () => images.length && !byId("previews")?.firstChild && showImages());
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id !== "images") return;
+  prepare(addImages(target.files));
+  target.value = "";
+});
 for (const [name, source] of [["paste", "clipboardData"], ["drop", "dataTransfer"]]) {
   document.addEventListener(name, (event) => {
     const files = [...event[source].files].filter(({ type }) => type.startsWith("image/"));
-    if (event.target !== box() || !files.length || !byId("images")) return;
-    event.preventDefault();
-    addImages(files);
+    if (event.target !== box() || !files.length) return;
+    // An office program offers text with a picture of it. The browser inserts the text.
+    if (name === "drop" || !event[source].getData("text/plain")) event.preventDefault();
+    if (byId("images")) prepare(addImages(files));
+    else toast("This agent does not take images, so the image was left out.", "warning");
   });
 }
 
@@ -71,10 +92,7 @@ function suggest() {
     const option = Object.assign(document.createElement("li"), { id: `command-${index}`, role: "option" });
     option.append(`/${command.value}`, Object.assign(document.createElement("span"), { className: "muted", textContent: command.text }));
     option.onpointerdown = (event) => event.preventDefault();
-    option.onclick = () => {
-      box().value = `/${command.value} `;
-      box().dispatchEvent(new Event("input", { bubbles: true }));
-    };
+    option.onclick = () => type(box(), `/${command.value} `);
     return option;
   });
   byId("commands").replaceChildren(...options);
@@ -101,24 +119,33 @@ document.addEventListener("keydown", (event) => {
 });
 document.addEventListener("focusout", ({ target }) => target === box() && selectOption(null));
 
-document.addEventListener("input", ({ target }) => {
-  if (target !== box()) return;
-  saveDraft();
-  suggest();
+document.addEventListener("input", ({ target }) => target === box() && suggest());
+
+let waitsToSend = false;
+document.addEventListener("htmx:confirm", async (event) => {
+  const { elt } = event.detail;
+  if (elt.id !== "composer") return;
+  // Send no empty message, such as on the second half of a double tap.
+  if (preparing.size || !(box().value || images.length)) event.preventDefault();
+  if (!preparing.size || waitsToSend) return;
+  waitsToSend = true;
+  while (preparing.size) await Promise.all(preparing);
+  waitsToSend = false;
+  elt.requestSubmit();
 });
 
-// Send no empty message, such as on the second half of a double tap.
-document.addEventListener("htmx:confirm", (event) => {
-  if (event.detail.elt.id === "composer" && !box().value && !images.length) event.preventDefault();
+document.addEventListener("htmx:configRequest", ({ detail: { elt, formData } }) => {
+  if (elt.id !== "composer") return;
+  sentImages = images;
+  formData.delete("images");
+  for (const { file } of images) formData.append("images", file);
 });
 
-document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful, requestConfig } }) => {
-  if (elt.id !== "composer" || !successful) return;
+document.addEventListener("htmx:afterRequest", ({ detail: { successful, requestConfig } }) => {
+  if (requestConfig.elt.id !== "composer" || !successful) return;
   // What was typed or attached while the message was on its way stays.
-  const sent = requestConfig.formData.get("text");
-  if (box().value.startsWith(sent)) box().value = box().value.slice(sent.length);
-  showImages(images.slice(requestConfig.formData.getAll("images").length));
-  saveDraft();
-  suggest();
+  if (sentImages.length) setImages(images.filter((image) => !sentImages.includes(image)));
+  const [sent, typed] = [requestConfig.formData.get("text"), box()?.value];
+  if (box()) type(box(), typed.startsWith(sent) ? typed.slice(sent.length) : typed);
   follow();
 });

@@ -2,8 +2,10 @@
 // this sends one request at a time, so responses arrive in order, and keeps what is typed meanwhile.
 // The form gets a `draft:drawn` event whenever its values were set from here.
 
-import { failure, toast } from "./shell.js";
+import { ACTION_MS, failure, toast } from "./shell.js";
 import { hold } from "./steady.js";
+import { load, peek, remove, save } from "./storage.js";
+import { element, isSecret } from "./unsent.js";
 
 const BASELINE = "baseline:";
 const TIMEOUT_MS = 30_000;
@@ -24,6 +26,10 @@ let inFlight; // the request that awaits its response
 let outcome = byId("save-bar").dataset.state === "failed" ? "failed" : ""; // of the last save, until the next edit
 let reasons = byId("save-alert").dataset.reasons;
 let leaving = false;
+const STORED = `draft:${location.pathname}`;
+// The form as it was left with unsaved changes, until the server has merged it with what is saved now.
+let left;
+const thisTab = (sessionStorage.tab ??= String(Math.random()));
 
 const isCheckable = (control) => control.type === "checkbox" || control.type === "radio";
 const controls = () => [...form.querySelectorAll("input, select, textarea")].filter(({ name }) => name);
@@ -63,8 +69,20 @@ const drafts = () => differing(read(), baselines());
 const isSave = (request) => request && !request.values;
 const isSaving = () => [inFlight, ...waiting].some(isSave);
 
+// Stores the form as it would be sent. A `null` stands for a secret, and for the page's value of that field.
+function store(openIn = thisTab) {
+  const entries = controls().flatMap((control) => {
+    const withheld = isSecret(control) || /^(csrfmiddlewaretoken|idempotency_key)$/.test(control.name);
+    return valuesOf(control).map((value) => [control.name, withheld ? null : value]);
+  });
+  left = null;
+  save(STORED, { entries, openIn, hadSecret: controls().some(({ type, value }) => type === "password" && value) });
+}
+
 function show() {
   const changed = drafts();
+  if (changed.size) store();
+  else if (!left) remove(STORED);
   for (const mark of form.querySelectorAll("[data-drafts]")) {
     mark.hidden = !mark.dataset.drafts.split(" ").some((name) => changed.has(name));
   }
@@ -109,6 +127,13 @@ on("htmx:configRequest", (config) => {
   for (const control of controls().filter(({ disabled, name }) => disabled && inFlight.sent.has(name))) {
     for (const value of valuesOf(control)) config.formData.append(control.name, value);
   }
+  inFlight.restores = inFlight.values === REDRAW && left;
+  if (inFlight.restores) {
+    const { formData } = config;
+    const entries = left.entries.map(([name, value]) => [name, value ?? formData.get(name) ?? ""]);
+    for (const name of new Set(formData.keys())) if (name !== "redraw") formData.delete(name);
+    for (const entry of entries) formData.append(...entry);
+  }
   for (const { dataset } of unloadedSections()) config.formData.append("unfolded", dataset.folded);
 });
 
@@ -124,6 +149,12 @@ on("htmx:afterSwap", () => {
   for (const input of baselineInputs()) {
     const name = input.name.slice(BASELINE.length);
     if (typed.has(name)) input.value = (answer === "saved" ? sent : inFlight.baselines).get(name);
+  }
+  if (inFlight.restores) {
+    left = null;
+    for (const name of drafts().keys()) controls().find((one) => one.name === name)?.closest("details")?.setAttribute("open", "");
+    const secrets = inFlight.restores.hadSecret ? " Secrets are not kept, so enter them again." : "";
+    if (drafts().size || secrets) toast(`${drafts().size ? "Your unsaved changes are back." : ""}${secrets}`, secrets ? "error" : "info");
   }
   // Drop saves that were queued before the user could see this refusal.
   if (answer === "failed") waiting = waiting.filter((next) => !isSave(next));
@@ -191,5 +222,22 @@ addEventListener("beforeunload", (event) => {
   if (!leaving && drafts().size) event.preventDefault();
 });
 
+addEventListener("pagehide", () => drafts().size && store(null));
+
+function restore() {
+  left = load(STORED);
+  request(REDRAW);
+}
+
+// Changes that another tab still shows must not be saved from this one unasked. That tab may also have crashed.
+function offerToRestore() {
+  const notice = toast("This page has unsaved changes in another tab.", "info", ACTION_MS);
+  const onclick = () => (notice.remove(), write(baselines()), restore());
+  notice.lastElementChild.before(element("button", { className: "button quiet action", onclick }, "Bring them here"));
+}
+
 show();
+const openIn = peek(STORED)?.openIn;
+if (openIn === null || openIn === thisTab) restore();
+else if (openIn) offerToRestore();
 unfold();

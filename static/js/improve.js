@@ -1,6 +1,8 @@
 // Puts what "Improve" wrote in the prompt's field. One button trades the field's text for the other version,
 // so neither is ever lost.
 
+import { type } from "./unsent.js";
+
 const states = new WeakMap();
 
 function partsOf(element) {
@@ -14,7 +16,9 @@ function partsOf(element) {
 }
 
 function exchange(state) {
-  [state.field.value, state.other] = [state.other, state.field.value];
+  const shown = state.field.value;
+  type(state.field, state.other);
+  state.other = shown;
   state.trade.textContent = state.trade.textContent === "Undo" ? "Redo" : "Undo";
 }
 

@@ -49,6 +49,8 @@ function keep({ target }) {
   if ("rescue" in form.dataset && !rescues.has(name)) rescues.set(name, null);
 }
 document.addEventListener("input", keep);
+// The browser would cut a long paste short without a word. The server says what is too long.
+for (const name of ["paste", "drop"]) document.addEventListener(name, ({ target }) => target.removeAttribute?.("maxlength"));
 
 // Sets a control's value as if it had been typed.
 export function type(control, value) {
@@ -57,7 +59,7 @@ export function type(control, value) {
 }
 
 function notice(tone, text, discard, ...more) {
-  const button = element("button", { type: "button", className: "button quiet", onclick: discard }, "Discard");
+  const button = element("button", { type: "button", className: "button", onclick: discard }, "Discard");
   return element("div", { className: `notice unsent ${tone}` }, element("div", { role: "status" }, text, ...more), button);
 }
 
