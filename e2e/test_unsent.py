@@ -168,7 +168,7 @@ def test_in_the_settings_and_across_sign_ins(server, api, open_page):
     page.get_by_label("Apprise URL").fill("json://127.0.0.1/hunter2")
     page.get_by_label("Name (optional)").fill("My phone")
     page.goto(address)
-    name = page.get_by_label("Name", exact=True)
+    name = page.locator("#id_name")
     name.fill("Mine")
     page.get_by_text("Advanced").click()
     button(page, "Add secret").click()
@@ -201,6 +201,7 @@ def test_in_the_settings_and_across_sign_ins(server, api, open_page):
     other.goto("/settings/notifications/")
     other.goto(owners_link)
     expect(other.get_by_label("Name (optional)")).to_have_value("My phone")
+    expect(name).to_be_visible()
     name.press("Enter")
     expect(page.locator("#save-status")).to_have_text("Changes saved")
     assert api.get(record)["name"] == "Mine"
