@@ -13,6 +13,7 @@ from kandev.core.http import UNAUTHORIZED
 from kandev.errors import Refusal, Unavailable
 
 MAX_PROBLEMS = 5
+MAX_FIELD = 200  # an unknown field's name is repeated in the answer
 
 
 def error(status: int, code: str, message: str, /, **details: object) -> JsonResponse:
@@ -81,7 +82,7 @@ def _malformed(request: HttpRequest, invalid: ValidationError) -> JsonResponse:
 def _field(problem: Mapping[str, Any]) -> str:
     source, *path = problem["loc"]
     # In a body, the first step is the name of the view's argument.
-    return ".".join(map(str, path[1:] if source == "body" else path))
+    return ".".join(map(str, path[1:] if source == "body" else path))[:MAX_FIELD]
 
 
 def _sentence(problem: Mapping[str, Any]) -> str:

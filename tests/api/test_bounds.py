@@ -49,3 +49,7 @@ def test_the_admin_refuses_json_that_is_too_large(client, owner, text):
     assert (
         "Enter valid JSON, of at most" in client.post("/admin/agents/agent/add/", {"name": "A", "command": text}).text
     )
+
+
+def test_an_error_does_not_repeat_a_huge_name(as_owner):
+    assert len(str(as_owner.refused(400, "POST", "/workspaces", {"name": "A", LONG: 1}))) < 1000

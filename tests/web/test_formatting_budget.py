@@ -1,10 +1,7 @@
 """Text that is slow to format is shown plain, and a page gives up on it after a few tries."""
 
-import os
-import signal
 from html import unescape
 
-import psutil
 import pytest
 from django.utils.html import strip_tags
 
@@ -68,8 +65,7 @@ def test_pages_have_a_budget(settings):
 
 def test_highlighting_goes_on_after_its_process_was_killed():
     markdown.render("```python\nimport before\n```")
-    (process,) = (child for child in psutil.Process().children() if "kandev.web.lexing" in child.cmdline())
-    os.kill(process.pid, signal.SIGKILL)
+    highlighting._lexing._process.kill()
     assert strip_tags(markdown.render("```python\nimport killed\n```")).strip() == "import killed"
     assert '<span class="t-kn">' in markdown.render("```python\nimport killed\n```")
 
