@@ -22,6 +22,7 @@ FETCH_OPTIONS = (
     "--no-prune",
     "--no-recurse-submodules",
     "--no-write-fetch-head",
+    "--refmap=",  # the user's own mapping could move local branches
 )
 
 
@@ -89,9 +90,10 @@ def start_fetch(root: Path, branch: RemoteBranch, *, lock: Path, everything: boo
             last.wanted_by += 1
             return last
         fetch = _latest[root, branch] = Fetch(follows_slow_one=took > WAIT_SECONDS, wanted_by=1)
-    wanted = [f"+refs/heads/*:refs/remotes/{branch.remote}/*"] if everything else ["--no-tags", branch.refspec]
+    refspec = f"+refs/heads/*:refs/remotes/{branch.remote}/*" if everything else branch.refspec
+    arguments = [*([] if everything else ["--no-tags"]), "--", branch.remote, refspec]
     # Not a daemon: when Kandev stops, the thread ends git.
-    threading.Thread(target=_run, args=(fetch, root, [branch.remote, *wanted], lock), daemon=False).start()
+    threading.Thread(target=_run, args=(fetch, root, arguments, lock), daemon=False).start()
     return fetch
 
 

@@ -87,7 +87,7 @@ def fetch_pushed(folder: ExecutorPath, branch: RemoteBranch) -> str:
     """Fetch a branch from where pushes go, and return its commit, or "" if the remote has no such branch."""
     fetch_url, push_url = (git(folder, "remote", "get-url", *push, "--", branch.remote) for push in ([], ["--push"]))
     source = branch.remote if fetch_url == push_url else push_url
-    done = try_git(folder, "fetch", *FETCH_OPTIONS, "--", source, branch.refspec, time_limit=FETCH_SECONDS)
+    done = try_git(folder, "fetch", *FETCH_OPTIONS, "--no-tags", "--", source, branch.refspec, time_limit=FETCH_SECONDS)
     if is_missing_branch(done):
         return ""
     if done.code:

@@ -57,17 +57,17 @@ def update_base(checkout: Checkout, *, merge: bool = False, seen: str | None = N
     base = _required_base(checkout)
     if seen is None:
         base.fetch(max_age=0).wait(fetching.FETCH_SECONDS)
-    with FileLock(base.lock):
-        status = _seen_status(base, seen)
-        if status.behind:
-            root, new = on_this_machine(base.root), status.remote_commit
-            if status.diverged and not merge:
-                raise Conflict(status.warning, code="base_diverged", api_message=f"{status.warning} Or send `merge`.")
-            if status.diverged:
-                new = _merge_commit(base, status)
-            merging.advance(root, base.branch, status.local_commit, new)
-        elif status.warning:
-            raise Conflict(status.warning, code="fetch_failed")
+    status = _seen_status(base, seen)
+    if status.diverged and not merge:
+        hint = "Send `merge` to make a merge commit."
+        raise Conflict(status.warning, code="base_diverged", api_message=f"{status.warning} {hint}")
+    if status.behind:
+        new = _merge_commit(base, status) if status.diverged else status.remote_commit
+        with FileLock(base.lock):  # not before, since hooks can take long
+            _seen_status(base, status.version)
+            merging.advance(on_this_machine(base.root), base.branch, status.local_commit, new)
+    elif status.warning:
+        raise Conflict(status.warning, code="fetch_failed")
     _announce(checkout, base)
     return base
 
