@@ -12,9 +12,8 @@ from kandev.git.changes import Changes
 from kandev.git.patches import read_patches
 from kandev.review import comments, viewed
 from kandev.review.agent_review import review_with_agent
-from kandev.review.changes import changed_file, git_folder
+from kandev.review.changes import changed_file, git_folder, work_of
 from kandev.review.models import Comment
-from kandev.review.shown import work_of
 from kandev.sessions.models import Message
 from kandev.tasks.models import Task
 from kandev.utilities.calls import answer_of
@@ -91,7 +90,7 @@ CommentList = listing("comments", CommentSchema)
 
 @router.get("/tasks/{task_id}/changes", response=ChangeList)
 def list_changes(request: Request, task_id: str, page: Query[Page]) -> Any:
-    """Lists the files changed since the merge base, committed or not."""
+    """Lists the files that a merge would change, committed or not."""
     task = visible(request, Task, task_id)
     work = work_of(task.checkout)
     changes = work.changes if work else Changes("", "", [])

@@ -22,7 +22,13 @@ class OnWhatWasSeen(Body):
     )
 
 
-class Commit(OnWhatWasSeen):
+class LandsWork(OnWhatWasSeen):
+    allow_conflict_markers: bool = Field(
+        default=False, description="Go ahead although files have conflict markers. Otherwise that is a 409."
+    )
+
+
+class Commit(LandsWork):
     message: str = Field(default="", description="Default: the task's title.")
 
 
@@ -44,18 +50,27 @@ class MergePreviewSchema(Schema):
     conflicts: list[str] = Field(description="The files in which a merge would conflict.")
     unfinished: str = Field(description="Such as `merge` or `rebase`, under way in the task's folder.")
     unresolved: list[str] = Field(description="The files that are in conflict there now.")
+    conflict_markers: list[str] = Field(description="The files to which the work adds conflict markers.")
+    remote_branch: str = Field(description="Such as `origin/main`, if there are `remote_commits`.")
+    remote_commits: list[str] = Field(
+        description="What the task took from there and its base lacks. A merge first fast-forwards the base to them."
+    )
+    diverged: bool = Field(description="Whether the base cannot be fast-forwarded to them. A merge is then a 409.")
+    dropped_commits: list[str] = Field(
+        description="What the task has from its base, which has since dropped them. A merge leaves their changes out."
+    )
+    inner_repositories: list[str] = Field(description="Submodules and inner repositories with work of their own.")
 
 
 @router.get("/tasks/{task_id}/outlook", response=MergePreviewSchema)
 def read_merge_preview(request: Request, task_id: str) -> MergePreview:
-    """Previews a merge. `behind` and `conflicts` are computed only if nothing is unfinished or unresolved."""
+    """Previews a merge. While a file is `unresolved` or a rebase is `unfinished`, the other facts are left empty."""
     return preview_merge(visible(request, Task, task_id).checkout)
 
 
 @router.post("/tasks/{task_id}/commit", response=Committed)
 def commit(request: Request, task_id: str, body: Commit | None = None) -> Any:
-    body = body or Commit()
-    return {"commit": merging.commit(visible(request, Task, task_id).checkout, body.message, seen=body.seen)}
+    return {"commit": merging.commit(visible(request, Task, task_id).checkout, **(body or Commit()).model_dump())}
 
 
 @router.post("/tasks/{task_id}/update", response=Updated)
@@ -70,9 +85,8 @@ def update_from_base(request: Request, task_id: str, body: OnWhatWasSeen | None 
 def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
     """Commits any uncommitted work and merges it into the base branch. A conflict is a 409 with `files`."""
     body = body or Merge()
-    return merging.merge(
-        visible(request, Task, task_id).checkout, body.message, squash=body.strategy == "squash", seen=body.seen
-    )
+    fields = body.model_dump(exclude={"strategy"})
+    return merging.merge(visible(request, Task, task_id).checkout, squash=body.strategy == "squash", **fields)
 
 
 @router.post("/tasks/{task_id}/resolve", response=MessageSchema)

@@ -1,14 +1,15 @@
-"""What a checkout has changed since it left its base, committed or not."""
+"""The changes between two trees, and those in a checkout."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from hashlib import sha256
 
 from kandev.executors.paths import ExecutorPath, temporary_folder
-from kandev.git.command import GitError, git, git_names, readable, try_git
+from kandev.git.command import GitError, git, git_bytes, git_names, readable, try_git
 from kandev.git.ignored import unstage_copied
-from kandev.git.repository import resolve_branch
 
 STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 SUBMODULE = "160000"
@@ -55,13 +56,19 @@ class Changes:
     tree: str
     files: list[FileChange]
 
-    @property
+    @cached_property
     def added(self) -> int:
         return sum(file.added for file in self.files)
 
-    @property
+    @cached_property
     def removed(self) -> int:
         return sum(file.removed for file in self.files)
+
+    @cached_property
+    def version(self) -> str:
+        """A value that changes whenever a file's diff does, but not with the files that both sides share."""
+        facts = [(file.old_path, file.path, file.old_mode, file.version) for file in self.files]
+        return sha256(repr(facts).encode()).hexdigest()
 
 
 def git_path(folder: ExecutorPath, name: str) -> ExecutorPath:
@@ -77,7 +84,7 @@ def scratch_index(folder: ExecutorPath, *, whole: bool = False) -> Iterator[Mapp
         # Keep the index's modification time, which git uses to tell which entries it cannot trust.
         git_path(folder, "index").parent.copy_files(["index"], scratch, follow_links=True)
         # An inner repository without a commit cannot be added, which must not hide the rest, unless it must be `whole`.
-        done = try_git(folder, "-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", env=env)
+        done = try_git(folder, "add", "--all", "--sparse", "--ignore-errors", env=env)
         if done.code > (0 if whole else 1):
             raise GitError(f"Git cannot read the changes in {folder}: {done.errors.strip()[-2000:]}")
         unstage_copied(folder, env)
@@ -86,27 +93,35 @@ def scratch_index(folder: ExecutorPath, *, whole: bool = False) -> Iterator[Mapp
 
 def stage_all(folder: ExecutorPath) -> None:
     """Add everything to the checkout's own index, for a commit."""
-    git(folder, "add", "--all")
+    git(folder, "add", "--all", "--sparse")
     unstage_copied(folder)
 
 
-def working_tree(folder: ExecutorPath) -> str:
-    """The tree that committing everything would give."""
-    with scratch_index(folder) as env:
-        return git(folder, "write-tree", env=env)
+def clear_marks(folder: ExecutorPath, env: Mapping[str, str] | None = None) -> None:
+    """Clear the index's assume-unchanged and skip-worktree marks, which hide edits. A sparse checkout stays sparse."""
+    listing = git_bytes(folder, "ls-files", "-v", "-z", env=env).split(b"\0")[:-1]
+    marked = [entry for entry in listing if not entry.startswith((b"H", b"M", b"m"))]
+    skipped = [entry[2:] for entry in marked if entry[:1] in b"Ss"]
+    kinds = folder.kinds(map(os.fsdecode, skipped), follow_links=False) if skipped else []
+    for option, names in (
+        ("--no-assume-unchanged", [entry[2:] for entry in marked if entry[:1].islower()]),
+        ("--no-skip-worktree", [name for name, kind in zip(skipped, kinds, strict=True) if kind]),
+    ):
+        if names:
+            git(folder, "update-index", option, "-z", "--stdin", stdin=b"\0".join(names) + b"\0", env=env)
 
 
-def merge_base(folder: ExecutorPath, base: str, head: str = "HEAD", squashed: Sequence[str] = ()) -> str:
-    """Return the merge base with `base`. `squashed` are commits whose work was squashed into `base`."""
-    found = try_git(folder, "merge-base", head, resolve_branch(folder, base), *squashed)
-    if found.code:
-        raise GitError(f"This work has no history in common with “{base}”, so the two cannot be compared.")
-    return found.output.strip()
+def diff_trees(folder: ExecutorPath, since: str, tree: str, *options: str) -> bytes:
+    """Run `git diff-tree` away from the checkout, whose `.gitattributes` could pass a text file off as binary."""
+    git_dir = folder / os.fsdecode(git_bytes(folder, "rev-parse", "--absolute-git-dir").removesuffix(b"\n"))
+    env = {"GIT_DIR": ".", "GIT_WORK_TREE": ".", "GIT_INDEX_FILE": "no-index", "GIT_ATTR_NOSYSTEM": "1"}
+    command = ("-c", "core.attributesFile=/dev/null", "diff-tree", "-r", "-M", "--ignore-submodules=none", *PLAIN)
+    return git_bytes(git_dir, *command, *options, since, tree, "--", env=env)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def between(folder: ExecutorPath, since: str, tree: str) -> Changes:
-    fields = iter(git(folder, "diff-tree", "-r", "-z", "-M", "--raw", "--numstat", since, tree, "--").split("\0"))
+    fields = iter(diff_trees(folder, since, tree, "-z", "--raw", "--numstat").decode(errors="replace").split("\0"))
     raw, counts = [], []
     for field in filter(None, fields):
         if field.startswith(":"):
@@ -121,25 +136,14 @@ def between(folder: ExecutorPath, since: str, tree: str) -> Changes:
 
 
 def whole_patch(folder: ExecutorPath, changes: Changes) -> str:
-    return git(
-        folder, "-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", *PLAIN, changes.since, changes.tree, "--"
-    )
+    return diff_trees(folder, changes.since, changes.tree, "-p").decode(errors="replace").removesuffix("\n")
 
 
-def commit_subjects(folder: ExecutorPath, since: str, head: str = "HEAD", limit: int = 200) -> list[str]:
-    """Return the short id and subject of each commit after `since`, newest first."""
-    log = git(
-        folder,
-        "log",
-        "--no-merges",
-        "--first-parent",
-        "--no-show-signature",
-        f"-{limit}",
-        "--format=%h %s",
-        f"{since}..{head}",
-        "--",
-    )
-    return log.splitlines()
+def commit_subjects(folder: ExecutorPath, tips: Sequence[str], without: Sequence[str], *options: str) -> list[str]:
+    """Return the short id and subject of each commit that only `tips` have, newest first."""
+    if not tips:
+        return []
+    return readable(git_names(folder, "log", "--format=%h %s", *options, *tips, "--not", *without, "--"))
 
 
 def uncommitted(folder: ExecutorPath) -> list[str]:

@@ -10,6 +10,12 @@ from kandev.git.commits import unfinished_operation
 
 NAMED_FILES = 20
 OBJECT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+UPDATE_REASON = "kandev: update"
+
+
+class GitTooOld(GitError):
+    def __init__(self) -> None:
+        super().__init__("Merging needs git 2.38 or later. Update git, then try again.")
 
 
 class MergeConflict(Conflict):
@@ -43,7 +49,7 @@ def try_merge(folder: ExecutorPath, ours: str, theirs: str) -> tuple[str, list[s
     """The merged tree, and the files in it that hold conflicts."""
     done = try_git(folder, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
     if done.code == 129:
-        raise GitError("Merging needs git 2.38 or later. Update git, then try again.")
+        raise GitTooOld
     if done.code > 1 or not done.output:
         raise GitError(f"Git cannot merge these: {done.errors.strip()[-2000:]}")
     tree, *files = filter(None, done.output.split("\0"))
@@ -59,8 +65,15 @@ def merged_tree(folder: ExecutorPath, ours: str, theirs: str) -> str:
     return tree
 
 
-def advance(root: ExecutorPath, branch: str, old: str, new: str) -> None:
-    """Fast-forward a branch and the checkout that has it. That checkout's uncommitted edits are kept."""
+def merge_reason(branch: str) -> str:
+    """Return the reflog message for a merge of a task's branch."""
+    return f"kandev: merge {branch}"
+
+
+def advance(
+    root: ExecutorPath, branch: str, old: str, new: str, *, reason: str = UPDATE_REASON, hooks: bool = True
+) -> None:
+    """Fast-forward a branch and the checkout that has it, where `post-merge` then runs. Uncommitted edits are kept."""
     checkouts = _checkouts_of(root, branch)
     if len(checkouts) > 1:
         raise GitError(
@@ -68,7 +81,7 @@ def advance(root: ExecutorPath, branch: str, old: str, new: str) -> None:
         )
     if not checkouts:
         exists = try_git(root, "show-ref", "--verify", "--quiet", f"refs/heads/{branch}").code == 0
-        git(root, "update-ref", "-m", "kandev: merge", f"refs/heads/{branch}", new, old if exists else "")
+        git(root, "update-ref", "-m", reason, f"refs/heads/{branch}", new, old if exists else "")
         return
     [checkout] = checkouts
     if operation := unfinished_operation(checkout):
@@ -91,7 +104,8 @@ def advance(root: ExecutorPath, branch: str, old: str, new: str) -> None:
         "--no-squash",
         "--no-verify-signatures",
     )
-    done = try_git(checkout, "merge", *options, new)
+    settings = () if hooks else ("-c", "core.hooksPath=/dev/null")
+    done = try_git(checkout, *settings, "merge", *options, new, env={"GIT_REFLOG_ACTION": reason})
     if git(root, "rev-parse", f"refs/heads/{branch}") != new:
         raise Conflict(
             f"Nothing was merged, as {checkout} cannot take it: {done.errors.strip()[-2000:]}",

@@ -11,7 +11,7 @@ from kandev.core.bounds import MAX_TEXT
 from kandev.errors import Conflict
 from kandev.git.changes import Changes
 from kandev.git.patches import read_lines
-from kandev.review.changes import changes_of, diff_variables, git_folder
+from kandev.review.changes import diff_variables, git_folder, work_of
 from kandev.review.models import Comment
 from kandev.tasks.assist import task_variables
 from kandev.tasks.models import Task
@@ -31,13 +31,13 @@ def review_with_agent(user: User, task: Task) -> tuple[UtilityCall, list[Comment
 
     A failure is in the call's `error`. This starts an agent, so call it outside a transaction.
     """
-    changes = changes_of(task.checkout)
-    if not (changes and changes.files):
+    work = work_of(task.checkout)
+    if not (work and work.changes.files):
         raise Conflict("This task has no changes to review yet.", code="no_changes")
-    call = call_utility(user, CODE_REVIEW, task_variables(task) | diff_variables(task.checkout, changes), task)
+    call = call_utility(user, CODE_REVIEW, task_variables(task) | diff_variables(work, work.changes), task)
     if call.error or call.task is None:
         return call, []
-    comments = comments_in(call.response, task, changes)
+    comments = comments_in(call.response, task, work.changes)
     with transaction.atomic():
         for comment in comments:
             comment.author = user

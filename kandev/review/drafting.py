@@ -9,9 +9,8 @@ from django.db import connection
 from kandev.accounts.models import User
 from kandev.errors import Refusal
 from kandev.git.changes import between
-from kandev.git.command import git
 from kandev.git.worktrees import slug
-from kandev.review.changes import changes_of, diff_variables, git_folder
+from kandev.review.changes import diff_variables, work_of
 from kandev.tasks.assist import task_variables
 from kandev.tasks.models import Task
 from kandev.utilities.calls import call_utility, profile_for
@@ -50,12 +49,12 @@ def draft_pull_request(user: User, task: Task) -> Draft:
 
 
 def _call(user: User, task: Task, utility_ids: tuple[str, ...], *, whole_branch: bool) -> dict[str, UtilityCall]:
-    changes, folder = changes_of(task.checkout), git_folder(task.checkout)
-    if changes and not whole_branch:
-        changes = between(folder, git(folder, "rev-parse", "HEAD"), changes.tree)
-    if not (changes and changes.files):
+    if not (work := work_of(task.checkout)):
         return {}
-    values = task_variables(task) | diff_variables(task.checkout, changes)
+    changes = work.changes if whole_branch else between(work.folder, work.proposal.heads[0], work.proposal.tree)
+    if not changes.files:
+        return {}
+    values = task_variables(task) | diff_variables(work, changes)
 
     def call(utility_id: str) -> UtilityCall:
         try:

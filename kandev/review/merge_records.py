@@ -11,7 +11,9 @@ from kandev.checkouts.models import Checkout
 from kandev.core.records import store
 from kandev.errors import NotFound, Refusal
 from kandev.git.merging import contains
+from kandev.git.updating import finish_update
 from kandev.tasks import flow
+from kandev.tasks.models import TaskState
 from kandev.tasks.scheduling import locked
 
 logger = logging.getLogger(__name__)
@@ -57,7 +59,7 @@ def forget_intent(checkout: Checkout) -> None:
 
 
 def recover_merges() -> None:
-    """Resolve merges that a crash or a failed write left unrecorded.
+    """Resolve merges that a crash or a failed write left unrecorded, and finish interrupted updates.
 
     This runs git, so call it outside a transaction.
     """
@@ -66,6 +68,18 @@ def recover_merges() -> None:
             recover_merge(checkout)
         except Refusal as refusal:
             logger.warning("Could not settle the merge of task %s: %s", checkout.task_id, refusal.message)
+    for checkout in Checkout.objects.filter(task__state=TaskState.COMMITTING).exclude(branch=""):
+        try:
+            _recover_update(checkout)
+        except (Refusal, OSError) as error:
+            logger.warning("Could not finish the update of task %s: %s", checkout.task_id, error)
+
+
+def _recover_update(checkout: Checkout) -> None:
+    """Finish an update from the base that a crash cut short, before the task's agent can start."""
+    with suppress(Timeout), folders.lock(checkout.task).acquire(blocking=False):
+        if folder := folders.working_folder(checkout):
+            finish_update(folder, checkout.branch)
 
 
 def recover_merge(checkout: Checkout) -> None:

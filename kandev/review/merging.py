@@ -14,28 +14,28 @@ from kandev.checkouts.models import Checkout
 from kandev.core.records import store
 from kandev.errors import Conflict, Refusal
 from kandev.executors.paths import ExecutorPath
-from kandev.git import merging
+from kandev.git import merging, updating
 from kandev.git.command import git
-from kandev.git.commits import commit_all, commit_merge
-from kandev.git.repository import resolve_branch
+from kandev.git.commits import commit_all, commit_merge, commit_tree, unfinished_operation, unresolved_files
+from kandev.git.comparing import Comparison, Proposal, compare, read_base
 from kandev.review import merge_records
-from kandev.review.merge_preview import (
-    joined_with_last_merge,
-    merge_target,
-    predicted_conflicts,
-    preview_merge,
-)
+from kandev.review.changes import work_of
+from kandev.review.merge_preview import preview_merge
 from kandev.review.reserving import commit_message, commit_without_secrets, reserved_folder
 from kandev.review.shown import Seen
+from kandev.review.targets import merge_target, proposal
 from kandev.sessions.models import Message
 from kandev.tasks import messaging
 from kandev.tasks.models import Task
 
 
-def commit(checkout: Checkout, message: str = "", *, seen: str | None = None) -> str:
+def commit(
+    checkout: Checkout, message: str = "", *, seen: str | None = None, allow_conflict_markers: bool = False
+) -> str:
     """Commit all that is uncommitted, and return the commit."""
     with reserved_folder(checkout, own_branch=False) as folder:
-        made = commit_all(folder, commit_message(checkout, message), Seen(checkout, folder, seen, "committed").require)
+        shown = Seen(checkout, folder, seen, "committed", allow_conflict_markers=allow_conflict_markers)
+        made = commit_all(folder, commit_message(checkout, message), shown.require)
     if not made:
         raise Conflict("There is nothing to commit.", code="no_changes")
     checkout.announce("updated")
@@ -45,36 +45,47 @@ def commit(checkout: Checkout, message: str = "", *, seen: str | None = None) ->
 def update_from_base(checkout: Checkout, *, seen: str | None = None) -> bool:
     """Merge the target branch into the task's branch. Return False if that was already up to date."""
     with reserved_folder(checkout) as folder:
-        Seen(checkout, folder, seen, "updated").require()
+        shown = Seen(checkout, folder, seen, "updated")
+        shown.require()
+        if unfinished_operation(folder) or unresolved_files(folder):
+            raise Conflict(
+                "A merge is unfinished in the task's folder. Commit it, or ask the agent to resolve it.",
+                code="unresolved",
+            )
+        work = _committed_work(checkout, folder)  # while it still knows the finished parents
+        if work.target != checkout.base_branch and shown.work and (conflicts := shown.work.comparison.conflicts):
+            raise merging.MergeConflict(conflicts)
         _skip_finished_parents(checkout)
-        _join_last_merge(checkout, folder)
         folders.refresh_base(checkout)
-        head, base = git(folder, "rev-parse", "HEAD", resolve_branch(folder, checkout.base_branch)).split()
-        if merging.contains(folder, head, base):
-            return False
-        if not merging.contains(folder, base, head):
-            tree = merging.merged_tree(folder, head, base)
-            base = commit_merge(folder, tree, [head, base], f"Merge {checkout.base_branch} into {checkout.branch}")
-        merging.advance(folder, checkout.branch, head, base)
+        base = read_base(folder, work)
+        if is_behind := not merging.contains(folder, work.heads[0], base.tip):
+            updating.update(folder, checkout.branch, base, f"Merge {work.target} into {checkout.branch}")
     checkout.announce("updated")
-    return True
+    return is_behind
 
 
-def merge(checkout: Checkout, message: str = "", *, squash: bool = True, seen: str | None = None) -> Task:
+def merge(
+    checkout: Checkout,
+    message: str = "",
+    *,
+    squash: bool = True,
+    seen: str | None = None,
+    allow_conflict_markers: bool = False,
+) -> Task:
     """Commit any uncommitted work, merge it all into the base branch, and move the card to the last step."""
     message, merge_commit = commit_message(checkout, message), ""
     try:
         with reserved_folder(checkout, is_merge=True) as folder:
-            target, shown = merge_target(checkout), Seen(checkout, folder, seen, "merged")
+            target = merge_target(checkout)
+            shown = Seen(checkout, folder, seen, "merged", allow_conflict_markers=allow_conflict_markers)
             shown.require()
-            if conflicts := predicted_conflicts(checkout, folder, target):  # so that a conflict commits nothing
-                raise merging.MergeConflict(conflicts)
+            if shown.work:  # so that a refusal commits nothing
+                _require_mergeable(shown.work.proposal, shown.work.comparison, squash=squash)
             commit_without_secrets(checkout, folder, message, shown)
-            _join_last_merge(checkout, folder)
-            merge_commit = _merge_into_target(checkout, folder, target, message, squash=squash)
+            merge_commit = _merge_into_target(checkout, folder, shown, message, squash=squash)
             merge_records.record_merge(checkout)
-            with suppress(Refusal, OSError):  # the merge is done anyway, and the next merge or update tries again
-                _join_last_merge(checkout, folder)
+            with suppress(Refusal, OSError):  # the merge is done anyway, and later ones are right without this
+                _join_merge(checkout, folder)
     except OperationalError as cause:
         if merge_commit:
             raise merge_records.MergeNotRecorded(target, merge_commit, cause) from cause
@@ -83,18 +94,45 @@ def merge(checkout: Checkout, message: str = "", *, squash: bool = True, seen: s
     return checkout.task
 
 
-def _merge_into_target(checkout: Checkout, folder: ExecutorPath, target: str, message: str, *, squash: bool) -> str:
+def _committed_work(checkout: Checkout, folder: ExecutorPath) -> Proposal:
+    head = git(folder, "rev-parse", "HEAD")
+    return proposal(checkout, git(folder, "rev-parse", f"{head}^{{tree}}"), [head])
+
+
+def _require_mergeable(work: Proposal, comparison: Comparison, *, squash: bool) -> None:
+    base = comparison.base
+    if base.diverged:
+        raise Conflict(
+            f"This work has commits from {base.remote_branch} that “{work.target}” lacks, and the two have diverged. "
+            f"Nothing was merged. Choose “Bring it up to date” for “{work.target}”, then merge.",
+            code="base_diverged",
+        )
+    if comparison.conflicts:
+        raise merging.MergeConflict(comparison.conflicts)
+    if base.dropped and not squash:
+        raise Conflict(
+            f"“{work.target}” was rewritten after this work began, and keeping the work's commits would bring the old "
+            "ones back. Nothing was merged. Squash it, or ask the agent to rebase it.",
+            code="base_rewritten",
+        )
+
+
+def _merge_into_target(checkout: Checkout, folder: ExecutorPath, shown: Seen, message: str, *, squash: bool) -> str:
     """Move the target to a new commit that has the task's work, and return that commit."""
-    head = git(folder, "rev-parse", "HEAD")  # before the wait for the lock, in which the branch could move
+    work = _committed_work(checkout, folder)  # before the wait for the lock, in which the branch could move
+    [head], target = work.heads, work.target
     with FileLock(folders.repository_lock(checkout)):
-        base = git(folder, "rev-parse", resolve_branch(folder, target))
-        tree = merging.merged_tree(folder, base, head)
-        if tree == git(folder, "rev-parse", f"{base}^{{tree}}"):
-            raise Conflict(f"There is nothing to merge: “{target}” has all of this work.", code="no_changes")
-        commit = commit_merge(folder, tree, [base] if squash else [base, head], message)
+        comparison = compare(folder, work, exact=True)
+        base = comparison.base
+        _require_mergeable(work, comparison, squash=squash)
+        if comparison.tree == git(folder, "rev-parse", f"{base.onto}^{{tree}}"):
+            holder = base.remote_branch or target
+            raise Conflict(f"There is nothing to merge: “{holder}” has all of this work.", code="no_changes")
+        shown.require_outcome(comparison)
+        commit = commit_merge(folder, comparison.tree, [base.onto] if squash else [base.onto, head], message)
         merge_records.record_intent(checkout, target=target, commit=commit, head=head)
         try:
-            merging.advance(folder, target, base, commit)
+            merging.advance(folder, target, base.tip, commit, reason=merging.merge_reason(checkout.branch))
         except Refusal:
             if not merge_records.is_on_base_branch(checkout):  # a hook can hang after the branch has moved
                 merge_records.forget_intent(checkout)
@@ -112,21 +150,30 @@ def ask_to_resolve(user: User, checkout: Checkout) -> Message:
         text = f"Finish the {preview.unfinished} that is under way in your folder: {resolve}, and conclude it."
     elif preview.unresolved:
         text = f"Some files in your folder hold conflicts. Please {resolve}, and commit."
+    elif preview.conflict_markers and not preview.conflicts:
+        text = f"There are conflict markers in {merging.named(preview.conflict_markers)}. Please {resolve}, and commit."
+    elif preview.dropped_commits and (work := work_of(checkout)):
+        text = (
+            f"{base} was rewritten after you began. Commit your work, move your own commits with "
+            f"`git rebase --onto {base} {work.base.dropped[0]}`, {resolve}, and finish the rebase."
+        )
     else:
         text = (
             f"Your branch conflicts with {base}. Commit your work, merge {base} into your branch, {resolve}, "
             "and commit the merge."
         )
-    message = messaging.send_message(user, checkout.task, text)
-    _skip_finished_parents(checkout)
-    return message
+    if preview.unfinished and preview.conflict_markers:
+        text += f" There are still conflict markers in {merging.named(preview.conflict_markers)}."
+    return messaging.send_message(user, checkout.task, text)
 
 
-def _join_last_merge(checkout: Checkout, folder: ExecutorPath) -> None:
-    """Join the branch with the task's last merge, so that later work is compared with it and can undo it."""
-    head = git(folder, "rev-parse", "HEAD")
-    if (joined := joined_with_last_merge(checkout, folder, head)) != head:
-        merging.advance(folder, checkout.branch, head, joined)
+def _join_merge(checkout: Checkout, folder: ExecutorPath) -> None:
+    """Bring the merge into the task's branch, so that the agent's own git also sees the work as merged."""
+    head, joined = checkout.merged_head, checkout.merged_commit
+    if not merging.contains(folder, joined, head):  # squashed
+        message = f"Merge {checkout.base_branch} into {checkout.branch}"
+        joined = commit_tree(folder, f"{joined}^{{tree}}", [head, joined], message)
+    merging.advance(folder, checkout.branch, head, joined, hooks=False)
 
 
 def _skip_finished_parents(checkout: Checkout) -> None:

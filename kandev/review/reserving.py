@@ -9,13 +9,16 @@ from kandev.core.records import text_problem
 from kandev.errors import Conflict, Invalid
 from kandev.executors.paths import ExecutorPath
 from kandev.git import merging
+from kandev.git.changes import clear_marks
 from kandev.git.command import git, git_names
 from kandev.git.commits import commit_all, unfinished_operation
 from kandev.git.ignored import copied
 from kandev.git.repository import current_branch, resolve_branch
 from kandev.git.saving import inner_work
+from kandev.git.updating import finish_update
 from kandev.review import merge_records
 from kandev.review.shown import Seen
+from kandev.review.targets import merge_target
 from kandev.tasks import git_work
 
 
@@ -33,6 +36,9 @@ def reserved_folder(checkout: Checkout, *, own_branch: bool = True, is_merge: bo
     folder = folders.ensure_folder(checkout)
     with git_work.reserved(checkout.task, merging=is_merge):
         checkout.refresh_from_db()
+        if checkout.branch:
+            finish_update(folder, checkout.branch)
+            clear_marks(folder)  # in the user's own checkout, the marks stay
         if inner := inner_work(folder):
             raise Conflict(
                 f"{merging.named(inner)} is a git repository with work of its own, which a commit would leave out. "
@@ -57,7 +63,7 @@ def commit_without_secrets(checkout: Checkout, folder: ExecutorPath, message: st
     commit_all(folder, message, shown.require)
     shown.require(git(folder, "rev-parse", "HEAD^{tree}"))  # again, since a hook can add to the commit
     if secrets := set(copied(folder)):
-        unshared = f"{resolve_branch(folder, checkout.base_branch)}..HEAD"
+        unshared = f"{resolve_branch(folder, merge_target(checkout))}..HEAD"
         if found := secrets.intersection(
             git_names(folder, "log", "--format=", "--name-only", "--no-renames", unshared, "--")
         ):

@@ -29,6 +29,12 @@ async function load() {
   const answer = Object.assign(document.createElement("template"), { innerHTML: xhr.responseText }).content;
   stale.forEach((lines, index) => {
     const next = answer.querySelector(`[data-for="${keyOf(lines)}"]`);
+    if (!next) {
+      // The file is no longer changed, so the page is out of date.
+      near.delete(lines);
+      watcher.unobserve(lines);
+      return root.dispatchEvent(new Event("live"));
+    }
     // The response may be newer than the requested version, which must not make it look stale.
     next.dataset.stamp = asked[index];
     keepingEditors(lines, () => lines.replaceChildren(next));

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kandev.git.patches import Line, read_patches
-from kandev.review.changes import changes_of
+from kandev.review.changes import changes_of, git_folder
 from kandev.review.comments import add_comment
 from kandev.tasks.create import create_task
 from kandev.web.review.code import highlight
@@ -29,7 +29,7 @@ def test_odd_lines_are_read_as_they_are(home, begin):
     home.commit({"a.txt": "one\n\n-- two\n"})
     task, folder = begin()
     folder.put({"a.txt": b"one\r\n\ndiff --git a/0 b/0\n\xe9\x0c\xe2\x80\xae\n" + b"x" * 2005})
-    assert read_patches(folder, changes_of(task.checkout).files) == [
+    assert read_patches(git_folder(task.checkout), changes_of(task.checkout).files) == [
         [
             Line("hunk", "@@ -1,3 +1,5 @@"),
             Line("removed", "one", 1, None),

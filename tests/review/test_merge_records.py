@@ -10,8 +10,8 @@ from kandev.checkouts.models import Checkout
 from kandev.errors import Conflict
 from kandev.git import command
 from kandev.review import merging
+from kandev.review.changes import work_of
 from kandev.review.merge_records import MergeNotRecorded, recover_merges
-from kandev.review.shown import work_of
 from kandev.tasks.models import Task
 
 
@@ -86,7 +86,7 @@ def test_an_intent_that_never_landed_is_forgotten(ready, monkeypatch):
     task, _ = ready
     before = recorded()
 
-    def die(*_):
+    def die(*_, **options):
         raise SystemExit
 
     monkeypatch.setattr("kandev.git.merging.advance", die)

@@ -8,8 +8,7 @@ from kandev.accounts.credentials import issue_token
 from kandev.errors import Conflict
 from kandev.git.command import git
 from kandev.review import merging, pushing
-from kandev.review.changes import changes_of
-from kandev.review.shown import work_of
+from kandev.review.changes import changes_of, work_of
 from kandev.tasks import archiving
 
 

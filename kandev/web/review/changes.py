@@ -12,11 +12,11 @@ from django.views.decorators.http import require_POST
 from kandev.core.records import find
 from kandev.errors import Invalid, Refusal
 from kandev.git.changes import Changes, between
+from kandev.git.command import GitError
 from kandev.review import viewed
-from kandev.review.changes import changes_of, git_folder
+from kandev.review.changes import changes_of, git_folder, work_of
 from kandev.review.merge_preview import preview_merge
 from kandev.review.models import Comment
-from kandev.review.shown import work_of
 from kandev.tasks.models import Task
 from kandev.web.board.moving import destinations
 from kandev.web.http import Request, done, number, page
@@ -55,11 +55,13 @@ def summary(request: Request, task_id: str) -> HttpResponse:
     """Render the summary of changes for the side of the task page."""
     task = visible_task(request, task_id)
     try:
-        changes = changes_of(task.checkout)
+        work = work_of(task.checkout)
     except Refusal as refusal:
         return render(request, "changes/summary.html", {"task": task, "problem": refusal.message})
+    changes = work.changes if work else None
     files = files_of(changes.files[:FILES_IN_SUMMARY] if changes else [])
-    return render(request, "changes/summary.html", {"task": task, "changes": changes, "files": files, "read": True})
+    context = {"task": task, "work": work, "changes": changes, "files": files, "read": True}
+    return render(request, "changes/summary.html", context)
 
 
 def merge_preview(request: Request, task_id: str) -> HttpResponse:
@@ -77,7 +79,15 @@ def lines(request: Request, task_id: str) -> HttpResponse:
         since, tree = _signer(task).unsign(request.GET.get("at", "")).split()
     except signing.BadSignature:
         raise Invalid("This page is out of date. Reload it.") from None
-    changes = between(git_folder(task.checkout), since, tree)
+    try:
+        return _lines(request, task, between(git_folder(task.checkout), since, tree))
+    except GitError:  # earlier versions of uncommitted files are not kept for long
+        if changes := changes_of(task.checkout):
+            return _lines(request, task, changes)
+        raise
+
+
+def _lines(request: Request, task: Task, changes: Changes) -> HttpResponse:
     keys = request.GET.getlist("file")[:FILES_ON_A_PAGE]
     files = [file for file in files_of(changes.files, task.comments.select_related("author")) if file.key in keys]
     for file in files:

@@ -10,12 +10,13 @@ from django.views.decorators.http import require_POST
 
 from kandev.git.merging import MergeConflict
 from kandev.review import drafting, merging
-from kandev.review.merge_preview import merge_target
 from kandev.review.merge_records import MergeNotRecorded
+from kandev.review.targets import merge_target
 from kandev.tasks.models import Task
 from kandev.web.board.new_task import PromptField
 from kandev.web.http import Request, go
 from kandev.web.review.dialogs import WorkForm, conflict_dialog, finished, work_dialog
+from kandev.web.review.markers import ask_about_markers
 from kandev.web.task.links import visible_task
 
 
@@ -27,6 +28,7 @@ class CommitForm(WorkForm):
     def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
         super().__init__(data, task, suggested)
         self.lead = f"Commits everything that is uncommitted in {task.checkout.branch or 'your own checkout'}."
+        ask_about_markers(self, task, uncommitted=not self.shares_all_changes)
 
     def defaults(self, task: Task) -> dict[str, str]:
         return {"message": task.title}
@@ -49,16 +51,16 @@ class MergeForm(CommitForm):
 
 
 def commit(request: Request, task_id: str) -> HttpResponse:
-    def act(task: Task, **entered: str) -> HttpResponse:
+    def act(task: Task, **entered: Any) -> HttpResponse:
         return finished(request, task, f"Committed as {merging.commit(task.checkout, **entered)[:7]}.")
 
     return work_dialog(request, task_id, CommitForm, partial(drafting.draft_commit, whole_branch=False), act)
 
 
 def merge(request: Request, task_id: str) -> HttpResponse:
-    def act(task: Task, message: str, strategy: str, seen: str) -> HttpResponse:
+    def act(task: Task, strategy: str, **entered: Any) -> HttpResponse:
         try:
-            merged = merging.merge(task.checkout, message, squash=strategy == "squash", seen=seen).checkout
+            merged = merging.merge(task.checkout, squash=strategy == "squash", **entered).checkout
         except MergeNotRecorded as unrecorded:
             return finished(request, task, unrecorded.message, messages.WARNING)
         return finished(request, task, f"Merged into {merged.base_branch} as {merged.merged_commit[:7]}.")
