@@ -116,6 +116,8 @@ def _snapshots(checkout: Checkout) -> tuple[Snapshots, bool]:
         if folder and (folder / ".git").exists():
             with suppress(GitError):
                 return Snapshots(folder, cache), True
+            if checkout.branch and folders.linked_worktree(checkout):  # its repository has moved
+                return Snapshots(folder, cache), True
         root = on_this_machine(folders.repository_root(checkout))
         if folder and folder.exists() and folder.list_folder():
             raise Conflict(
