@@ -29,16 +29,17 @@ class MergePreview:
 
 
 def preview_merge(checkout: Checkout) -> MergePreview:
-    folder = folders.working_folder(checkout)
-    work = work_of(checkout) if checkout.branch and folder and folder.exists() else None
-    if not (folder and work):
+    work = work_of(checkout) if checkout.branch else None
+    if work is None:
         return MergePreview(merge_target(checkout))
-    unfinished, unresolved = unfinished_operation(folder), unresolved_files(folder)
+    folder = folders.working_folder(checkout)
+    folder = folder if folder and (folder / ".git").exists() else None
+    unfinished, unresolved = (unfinished_operation(folder), unresolved_files(folder)) if folder else ("", [])
     if unresolved or unfinished not in ("", "merge"):
         return MergePreview(work.target, unfinished=unfinished, unresolved=unresolved)
     return MergePreview(
         lands_on=work.target,
-        behind=int(git(folder, "rev-list", "--count", work.base.tip, "--not", *work.proposal.heads, "--")),
+        behind=int(git(work.folder, "rev-list", "--count", work.base.tip, "--not", *work.proposal.heads, "--")),
         conflicts=work.comparison.conflicts,
         unfinished=unfinished,
         conflict_markers=conflict_markers(work),
@@ -46,7 +47,7 @@ def preview_merge(checkout: Checkout) -> MergePreview:
         remote_commits=remote_commits(work),
         diverged=work.base.diverged,
         dropped_commits=dropped_commits(work),
-        inner_repositories=inner_work(folder),
+        inner_repositories=inner_work(folder) if folder else [],
     )
 
 
