@@ -17,6 +17,7 @@ from kandev.executors.process import Finished
 from kandev.git.command import GitError, git, try_git
 from kandev.git.reachable import git_dir
 from kandev.git.repository import branch_refs, existing_refs, resolve_branch
+from kandev.git.snapshots import cache_folder
 from kandev.git.waiting import Check, always_wanted, holding
 
 # Where git-crypt keeps its keys. It looks for them in each worktree's own git folder.
@@ -134,4 +135,5 @@ def remove_worktree(root: Path | None, folder: ExecutorPath, *, lock: Path) -> N
         with FileLock(lock):
             try_git(folder / root, "worktree", "remove", "--force", "--force", "--", str(folder))
     leaving.remove()
+    cache_folder(folder).remove()
     _adding_marker(folder).remove()
