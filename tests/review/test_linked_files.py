@@ -76,7 +76,9 @@ def test_nothing_secret_or_outside_is_served(home, repository, begin, follow, tm
 
 def test_the_api_reads_a_plain_folder_without_its_hidden_files(client, owner, workspace):
     task = create_task(owner, workspace_id=workspace.pk, title="Notes")
-    ensure_folder(task.checkout).write_files({"a.md": b"Hello", ".env": b"SECRET"})
+    folder = ensure_folder(task.checkout)
+    (folder / "a.md").write(b"Hello")
+    (folder / ".env").write(b"SECRET")
     headers = {"Authorization": f"Bearer {issue_token(owner, 'Tests')[1]}"}
     found, hidden = (
         client.get(f"/api/v1/tasks/{task.pk}/file", {"link": link}, headers=headers) for link in ("a.md:3", ".env")
