@@ -39,7 +39,9 @@ def without_credentials(text: str) -> str:
     def bare(found: re.Match[str]) -> str:
         return f"ssh://{found[2].partition(':')[0]}@" if found[1] == "ssh" else f"{found[1]}://"
 
-    return CREDENTIALS.sub(bare, text)
+    # Only up to each word's last @: where none follows, the pattern would search the rest again from each scheme.
+    words = (word.rpartition("@") for word in re.split(r"(\s+)", text))
+    return "".join(CREDENTIALS.sub(bare, start + at) + rest for start, at, rest in words)
 
 
 def project_name(address: str) -> str:

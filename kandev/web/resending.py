@@ -16,7 +16,7 @@ LONG_TEXT = ("text", "description", "message", "body")
 # A password, a secret variable's value and a notification's URL are asked for again, and never drawn.
 SECRET_NAME = re.compile(r"\w*password\d?|secret-\w+-value|url")
 NOT_SECRET = ("usable_password",)
-PASSWORD_IN_URL = re.compile(r"\s*(https?://|\w+://[^/\s]*:)[^/\s]*@")
+PASSWORD_IN_URL = re.compile(r"\s*(https?://|\w+://[^/\s:]*:)[^/\s]*@")
 
 
 @dataclass(frozen=True)
