@@ -66,6 +66,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
+    "kandev.web.scripts.serve_scripts",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "kandev.api.middleware.route_api",
     "django.contrib.sessions.middleware.SessionMiddleware",
