@@ -10,7 +10,7 @@ function partsOf(element) {
   if (!box) return null;
   if (!states.has(box)) {
     const [field, trade, status] = ["textarea", "[data-trade]", "[role=status]"].map((one) => box.querySelector(one));
-    states.set(box, { field, trade, status, sent: "", other: "" });
+    states.set(box, { field, trade, status, other: "" });
   }
   return states.get(box);
 }
@@ -25,7 +25,6 @@ function exchange(state) {
 document.addEventListener("htmx:beforeSend", ({ target }) => {
   const state = partsOf(target);
   if (!state) return;
-  state.sent = state.field.value;
   state.status.textContent = "Improving the prompt…";
 });
 
@@ -34,14 +33,14 @@ document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   if (state && !detail.successful) state.status.textContent = "";
 });
 
-document.addEventListener("htmx:afterSwap", ({ target }) => {
+document.addEventListener("htmx:afterSwap", ({ target, detail }) => {
   const state = partsOf(target);
   const answer = state?.status.querySelector("[data-improved]");
   if (!answer) return;
   state.other = answer.dataset.improved;
   state.trade.textContent = "Use the improved prompt";
   state.trade.hidden = false;
-  if (state.field.value === state.sent) exchange(state);
+  if (state.field.value === detail.requestConfig.formData.get(state.field.name)) exchange(state);
   else answer.querySelector("[data-typed]").hidden = false;
 });
 
