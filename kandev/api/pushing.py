@@ -4,19 +4,20 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from kandev.api.auth import Request, visible
-from kandev.api.merging import OnWhatWasSeen
+from kandev.api.merging import LandsWork
 from kandev.api.messages import MessageSchema
 from kandev.api.schemas import Body
 from kandev.checkouts.bases import Base
 from kandev.review import base_branch, fixing, pushing
-from kandev.review.shown import preview_push, work_of
+from kandev.review.changes import work_of
+from kandev.review.shown import preview_push
 from kandev.sessions.models import Message
 from kandev.tasks.models import Task
 
 router = Router(tags=["Review"])
 
 
-class Push(OnWhatWasSeen):
+class Push(LandsWork):
     title: str = Field(default="", description="Of the pull request. Default: the task's title.")
     body: str = ""
     branch: str = Field(default="", description="Its name on the remote. Default: the last one, or its own.")

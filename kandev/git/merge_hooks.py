@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from kandev.executors.paths import ExecutorPath, temporary_folder
-from kandev.git.command import GitError, git, git_names, readable, try_git
+from kandev.git.command import git, git_names, readable, try_git
 from kandev.git.failures import printed
-from kandev.git.hooks import COMMIT_HOOKS, MERGE_HOOKS, HookFailed, runnable_hooks, supplied_hooks
+from kandev.git.hooks import COMMIT_HOOKS, MERGE_HOOKS, HookFailed, git_with_hooks, runnable_hooks, supplied_hooks
 
 # What each checkout has of its own, and hooks or filters need.
 CHECKOUT_SETTINGS = ("config.worktree", "info/sparse-checkout", "git-crypt/keys/default")
@@ -68,24 +68,19 @@ def checked_message(folder: ExecutorPath, tree: str, parents: Sequence[str], mes
     return message
 
 
-def run_after_merge(folder: ExecutorPath, branch: str, *, squash: bool, checkout: ExecutorPath | None) -> None:
-    """Run the hooks that follow a merge, once the branch has moved. As in git, their failure changes nothing.
-
-    `checkout` has the branch, if any does. Moving that has run `post-merge` already.
-    """
-    wanted = [*([] if checkout else ["post-merge"]), *(["post-commit"] if squash else [])]
-    with suppress(GitError, OSError), ExitStack() as stack:
-        if not (hooks := runnable_hooks(checkout or folder, wanted)):
-            return
-        if checkout:
-            try_git(checkout, *stack.enter_context(supplied_hooks(checkout)), "hook", "run", "post-commit")
-            return
-        commit, tree = git(folder, "rev-parse", f"refs/heads/{branch}", f"refs/heads/{branch}^{{tree}}").split()
-        stage = stack.enter_context(_stage(folder, tree, commit, branch, []))
-        (stage.git_folder / "ORIG_HEAD").write(f"{git(folder, 'rev-parse', f'{commit}^')}\n".encode())
-        for hook in hooks:
-            with suppress(HookFailed):
-                stage.run(hook, *([str(int(squash))] if hook == "post-merge" else []))
+def run_after_merge(folder: ExecutorPath, branch: str, checkouts: Sequence[ExecutorPath], *, squash: bool) -> None:
+    """Run the hooks that follow a merge, once the branch has moved. Moving its `checkouts` has run `post-merge`."""
+    if checkouts:
+        if squash and runnable_hooks(checkouts[0], ["post-commit"]):
+            git_with_hooks(checkouts[0], "hook", "run", "post-commit")
+    elif hooks := runnable_hooks(folder, ["post-merge", *(["post-commit"] if squash else [])]):
+        tip = f"refs/heads/{branch}"
+        commit, tree, before = git(folder, "rev-parse", tip, f"{tip}^{{tree}}", f"{tip}^").split()
+        with _stage(folder, tree, commit, branch, []) as stage:
+            (stage.git_folder / "ORIG_HEAD").write(f"{before}\n".encode())
+            for hook in hooks:
+                with suppress(HookFailed):
+                    stage.run(hook, *([str(int(squash))] if hook == "post-merge" else []))
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from kandev.git import fetching, forges, merging, pushing
 from kandev.git.commits import commit_merge
 from kandev.git.failures import Failure
 from kandev.git.remotes import RemoteBranch, describe_commits, push_remote
-from kandev.review.merge_preview import merge_target
 from kandev.review.reserving import checked_text
+from kandev.review.targets import merge_target
 
 
 def base_of(checkout: Checkout) -> Base | None:

@@ -7,15 +7,16 @@ from kandev.checkouts.models import Checkout
 from kandev.core.records import store
 from kandev.errors import Conflict, Refusal
 from kandev.executors.paths import ExecutorPath
-from kandev.git import forges, merging, pushing
+from kandev.git import forges, merging, pushing, updating
 from kandev.git.command import git
-from kandev.git.commits import commit_merge
+from kandev.git.commits import unfinished_operation, unresolved_files
+from kandev.git.comparing import Base
 from kandev.git.failures import Failure
 from kandev.git.remotes import RemoteBranch, describe_commits, push_remote, remote_commit, upstream_of
-from kandev.review.changes import git_folder
-from kandev.review.merge_preview import merge_target
+from kandev.review.changes import Work
 from kandev.review.reserving import checked_text, commit_message, commit_without_secrets, reserved_folder
-from kandev.review.shown import Seen, Work
+from kandev.review.shown import Seen
+from kandev.review.targets import merge_target
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,14 @@ class PullRequest:
 
 
 def push(
-    checkout: Checkout, title: str = "", body: str = "", branch: str = "", *, replace: str = "", seen: str | None = None
+    checkout: Checkout,
+    title: str = "",
+    body: str = "",
+    branch: str = "",
+    *,
+    replace: str = "",
+    seen: str | None = None,
+    allow_conflict_markers: bool = False,
 ) -> str:
     """Commit what is uncommitted and push the branch. Return the address of the pull request form, if there is one.
 
@@ -37,9 +45,8 @@ def push(
     body, replace = checked_text(body, "body"), checked_text(replace, "replace")
     with reserved_folder(checkout) as folder:
         to = _destination(checkout, folder, checked_text(branch, "branch").strip())
-        commit_without_secrets(
-            checkout, folder, commit_message(checkout, title), Seen(checkout, folder, seen, "pushed", pushes=True)
-        )
+        shown = Seen(checkout, folder, seen, "pushed", pushes=True, allow_conflict_markers=allow_conflict_markers)
+        commit_without_secrets(checkout, folder, commit_message(checkout, title), shown)
         is_new = to.branch not in (checkout.pushed_branch, checkout.branch)
         try:
             pushing.push(folder, checkout.branch, to, is_new=is_new, replace=replace)
@@ -60,24 +67,27 @@ def pull(checkout: Checkout) -> list[str]:
         head = git(folder, "rev-parse", "HEAD")
         if not (commits := describe_commits(folder, f"{head}..{new}")):
             return []
-        if not merging.contains(folder, new, head):
-            message = f"Merge remote-tracking branch '{source}'"
-            new = commit_merge(folder, _merged(folder, head, new, source), [head, new], message, branch=checkout.branch)
-        merging.advance(folder, checkout.branch, head, new)
+        if unfinished_operation(folder) or unresolved_files(folder):
+            raise Conflict("A merge is unfinished in the task's folder. Commit it first.", code="unresolved")
+        try:
+            theirs = Base(tip=new, onto=new, taken=[], remote_branch="", diverged=False, squashed=[], dropped=[])
+            updating.update(folder, checkout.branch, theirs, f"Merge remote-tracking branch '{source}'")
+        except merging.MergeConflict as conflict:
+            raise _conflict_with(source, conflict.files) from None
     checkout.announce("updated")
     return commits
 
 
 def preview_pull_request(checkout: Checkout, work: Work) -> PullRequest:
-    folder = git_folder(checkout)
+    folder = work.folder
     base, is_own = _pull_request_base(checkout, folder, _destination(checkout, folder).remote)
     tip = remote_commit(folder, base)
-    others = describe_commits(folder, f"{tip}..{work.changes.since}") if tip else []
+    others = describe_commits(folder, *work.comparison.starts, f"^{tip}") if tip else []
     return PullRequest(base, "" if is_own else work.target, others)
 
 
 def _destination(checkout: Checkout, folder: ExecutorPath, name: str = "") -> RemoteBranch:
-    remote = push_remote(folder, checkout.branch, checkout.base_branch)
+    remote = push_remote(folder, checkout.branch, merge_target(checkout))
     return RemoteBranch(remote, name or checkout.pushed_branch or checkout.branch)
 
 
@@ -107,14 +117,11 @@ def _still_exists(folder: ExecutorPath, branch: RemoteBranch, ask_remote: bool) 
     return bool(remote_commit(folder, branch))
 
 
-def _merged(folder: ExecutorPath, head: str, theirs: str, source: RemoteBranch) -> str:
-    tree, conflicts = merging.try_merge(folder, head, theirs)
-    if conflicts:
-        raise Failure(
-            f"This branch and {source} changed the same lines of {merging.named(conflicts)}. Nothing was brought in.",
-            code="merge_conflict",
-            fix=f"Your branch conflicts with {source}, which is fetched. Commit your work, merge {source} into your "
-            "branch, resolve each conflict so that the intent of both sides is kept, and commit the merge.",
-            files=conflicts,
-        )
-    return tree
+def _conflict_with(source: RemoteBranch, files: list[str]) -> Failure:
+    return Failure(
+        f"This branch and {source} changed the same lines of {merging.named(files)}. Nothing was brought in.",
+        code="merge_conflict",
+        fix=f"Your branch conflicts with {source}, which is fetched. Commit your work, merge {source} into your "
+        "branch, resolve each conflict so that the intent of both sides is kept, and commit the merge.",
+        files=files,
+    )

@@ -15,15 +15,16 @@ from kandev.git.failures import Failure
 from kandev.git.hooks import hook_warnings
 from kandev.git.merging import MergeConflict
 from kandev.review import drafting
-from kandev.review.changes import git_folder
-from kandev.review.merge_preview import merge_target
-from kandev.review.shown import Work, preview_push, with_base_commits, work_of
+from kandev.review.changes import Work, work_of
+from kandev.review.shown import preview_push, with_base_commits
+from kandev.review.targets import merge_target
 from kandev.tasks.models import Task
 from kandev.web.http import Request, go, page, refusals_on, refused, seen
 from kandev.web.review.base_branch import notice_facts
 from kandev.web.task.links import visible_task
 
 KEPT_TEXT = "kept_dialog_text"
+TYPED = ("message", "strategy", "title", "body", "branch")  # what a person agreed to is asked again
 
 
 class WorkForm(forms.Form):
@@ -67,7 +68,9 @@ def work_dialog(
                 response = act(task, seen=request.POST.get("seen", ""), **form.cleaned_data)
             except (MergeConflict, Failure) as error:
                 # The way out leads away from the dialog, and the person will come back to it.
-                request.session[KEPT_TEXT] = {name: form.cleaned_data | {"replace": ""}}
+                request.session[KEPT_TEXT] = {
+                    name: {key: form.cleaned_data[key] for key in TYPED if key in form.fields}
+                }
                 if isinstance(error, MergeConflict):
                     return conflict_dialog(request, task, error)
                 failure = error
@@ -89,7 +92,7 @@ def _shown(request: Request, task: Task, form: WorkForm) -> dict[str, Any]:
             # The files are those of the page behind the dialog. The base's commits are listed in the dialog itself.
             commits = preview_push(task.checkout, work).base_commits if form.pushes else []
             version = with_base_commits(seen(request, form, work.version), commits)
-            facts = form.facts(task, work) | {"hook_warnings": hook_warnings(git_folder(task.checkout))}
+            facts = form.facts(task, work) | {"hook_warnings": hook_warnings(work.folder)}
             return {"work": work, "base_commits": commits, "seen": version} | facts
     return {}
 

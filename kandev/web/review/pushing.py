@@ -9,12 +9,13 @@ from django.views.decorators.http import require_POST
 
 from kandev.git.failures import Failure
 from kandev.review import drafting, fixing, pushing
-from kandev.review.shown import Work
+from kandev.review.changes import Work
 from kandev.tasks.models import Task
 from kandev.web.board.new_task import PromptField
 from kandev.web.http import Request, go, page
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.review.dialogs import WorkForm, failure_dialog, finished, work_dialog
+from kandev.web.review.markers import ask_about_markers
 from kandev.web.task.links import visible_task
 
 
@@ -29,6 +30,10 @@ class PushForm(WorkForm):
     shares_all_changes = pushes = True
     lead = "Commits what is uncommitted and pushes the branch. You then create the pull request on your forge."
 
+    def __init__(self, data: Any, task: Task, suggested: dict[str, str]) -> None:
+        super().__init__(data, task, suggested)
+        ask_about_markers(self, task)
+
     def defaults(self, task: Task) -> dict[str, str]:
         return {"title": task.title, "branch": task.checkout.pushed_branch or task.checkout.branch}
 
@@ -37,7 +42,7 @@ class PushForm(WorkForm):
 
 
 def push(request: Request, task_id: str) -> HttpResponse:
-    def act(task: Task, **entered: str) -> HttpResponse:
+    def act(task: Task, **entered: Any) -> HttpResponse:
         address = pushing.push(task.checkout, **entered)
         return page(request, "merging/pushed.html", {"task": task, "address": address}, "dialog")
 
