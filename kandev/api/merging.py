@@ -7,7 +7,7 @@ from kandev.api.auth import Request, visible
 from kandev.api.messages import MessageSchema
 from kandev.api.schemas import Body
 from kandev.errors import NotFound
-from kandev.review import drafting, merging
+from kandev.review import base_branch, drafting, merging
 from kandev.review.merge_preview import MergePreview, preview_merge
 from kandev.sessions.models import Message
 from kandev.tasks.models import Task
@@ -38,6 +38,10 @@ class Merge(Commit):
 
 class Committed(BaseModel):
     commit: str
+
+
+class Merged(TaskSchema):
+    note: str = Field(default="", description="What is left to do, if only Kandev's clone has changed.")
 
 
 class Updated(BaseModel):
@@ -81,12 +85,13 @@ def update_from_base(request: Request, task_id: str, body: OnWhatWasSeen | None 
     }
 
 
-@router.post("/tasks/{task_id}/merge", response=TaskSchema)
-def merge(request: Request, task_id: str, body: Merge | None = None) -> Task:
+@router.post("/tasks/{task_id}/merge", response=Merged)
+def merge(request: Request, task_id: str, body: Merge | None = None) -> Merged:
     """Commits any uncommitted work and merges it into the base branch. A conflict is a 409 with `files`."""
     body = body or Merge()
     fields = body.model_dump(exclude={"strategy"})
-    return merging.merge(visible(request, Task, task_id).checkout, squash=body.strategy == "squash", **fields)
+    task = merging.merge(visible(request, Task, task_id).checkout, squash=body.strategy == "squash", **fields)
+    return Merged.model_validate(task).model_copy(update={"note": base_branch.merge_note(task.checkout)})
 
 
 @router.post("/tasks/{task_id}/resolve", response=MessageSchema)

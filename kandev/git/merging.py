@@ -1,12 +1,14 @@
 """Merges. Each is computed outside any checkout, so none is ever left half done."""
 
 import re
+from contextlib import nullcontext
 
 from kandev.errors import Conflict
 from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import git_path, uncommitted
 from kandev.git.command import Folder, GitError, git, try_git
 from kandev.git.commits import unfinished_operation
+from kandev.git.hooks import supplied_hooks
 
 NAMED_FILES = 20
 OBJECT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
@@ -74,7 +76,7 @@ def advance(
     root: ExecutorPath, branch: str, old: str, new: str, *, reason: str = UPDATE_REASON, hooks: bool = True
 ) -> None:
     """Fast-forward a branch and the checkout that has it, where `post-merge` then runs. Uncommitted edits are kept."""
-    checkouts = _checkouts_of(root, branch)
+    checkouts = checkouts_of(root, branch)
     if len(checkouts) > 1:
         raise GitError(
             f"“{branch}” is checked out in {named([*map(str, checkouts)])}. Keep it in only one, then try again."
@@ -104,8 +106,8 @@ def advance(
         "--no-squash",
         "--no-verify-signatures",
     )
-    settings = () if hooks else ("-c", "core.hooksPath=/dev/null")
-    done = try_git(checkout, *settings, "merge", *options, new, env={"GIT_REFLOG_ACTION": reason})
+    with supplied_hooks(checkout) if hooks else nullcontext(["-c", "core.hooksPath=/dev/null"]) as settings:
+        done = try_git(checkout, *settings, "merge", *options, new, env={"GIT_REFLOG_ACTION": reason})
     if git(root, "rev-parse", f"refs/heads/{branch}") != new:
         raise Conflict(
             f"Nothing was merged, as {checkout} cannot take it: {done.errors.strip()[-2000:]}",
@@ -113,7 +115,7 @@ def advance(
         )
 
 
-def _checkouts_of(root: ExecutorPath, branch: str) -> list[ExecutorPath]:
+def checkouts_of(root: ExecutorPath, branch: str) -> list[ExecutorPath]:
     found = []
     for record in git(root, "worktree", "list", "--porcelain", "-z").split("\0\0"):
         lines = record.split("\0")

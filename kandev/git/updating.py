@@ -14,6 +14,7 @@ from kandev.git.changes import scratch_index
 from kandev.git.command import git, git_bytes, git_names, readable, try_git
 from kandev.git.commits import commit_merge
 from kandev.git.comparing import Base, merge_onto, trial_commit
+from kandev.git.hooks import git_with_hooks
 from kandev.git.merging import UPDATE_REASON, MergeConflict, contains, named
 from kandev.git.repository import current_branch
 
@@ -45,12 +46,12 @@ def update(folder: ExecutorPath, branch: str, base: Base, message: str) -> None:
     new_tree = merged(f"{head}^{{tree}}", new_staged)
     _require_nothing_in_the_way(folder, _differences(folder, files, new_files))
     is_fast_forward = contains(folder, base.tip, head) and new_tree == git(folder, "rev-parse", f"{base.tip}^{{tree}}")
-    new_head = base.tip if is_fast_forward else commit_merge(folder, new_tree, [head, base.tip], message)
+    new_head = base.tip if is_fast_forward else commit_merge(folder, new_tree, [head, base.tip], message, branch=branch)
 
     before, after = _state(folder, files, staged, head), _state(folder, new_files, new_staged, new_head)
     git(folder, "update-ref", f"{RECORDS}/{branch}", trial_commit(folder, files, [before, after]))
     finish_update(folder, branch, interrupted=False)
-    try_git(folder, "hook", "run", "--ignore-missing", "post-merge", "--", "0")
+    git_with_hooks(folder, "hook", "run", "--ignore-missing", "post-merge", "--", "0")
 
 
 def finish_update(folder: ExecutorPath, branch: str, *, interrupted: bool = True) -> None:

@@ -11,6 +11,7 @@ from kandev.core.bounds import MAX_TEXT
 from kandev.errors import Conflict
 from kandev.git.changes import Changes
 from kandev.git.patches import read_lines
+from kandev.git.tracking import hash_lines
 from kandev.review.changes import diff_variables, git_folder, work_of
 from kandev.review.models import Comment
 from kandev.tasks.assist import task_variables
@@ -55,9 +56,8 @@ def comments_in(answer: str, task: Task, changes: Changes) -> list[Comment]:
         found = FINDING.fullmatch(said)
         lines = lines_of(blobs.get(found["path"], "")) if found else []
         if found and 0 < (line := int(found["line"])) <= len(lines):
-            comments.append(
-                Comment(task=task, path=found["path"], line=line, quote=lines[line - 1], text=found["text"])
-            )
+            place = {"path": found["path"], "line": line, "quote": lines[line - 1], "line_hashes": hash_lines(lines)}
+            comments.append(Comment(task=task, text=found["text"], **place))
         else:
             rest.append(said)
     if (general := "\n".join(rest).strip()) not in ("", ALL_CLEAR):

@@ -18,7 +18,8 @@ from kandev.git import merging, updating
 from kandev.git.command import git
 from kandev.git.commits import commit_all, commit_merge, commit_tree, unfinished_operation, unresolved_files
 from kandev.git.comparing import Comparison, Proposal, compare, read_base
-from kandev.review import merge_records
+from kandev.git.merge_hooks import run_after_merge
+from kandev.review import base_branch, merge_records
 from kandev.review.changes import work_of
 from kandev.review.merge_preview import preview_merge
 from kandev.review.reserving import commit_message, commit_without_secrets, reserved_folder
@@ -56,10 +57,12 @@ def update_from_base(checkout: Checkout, *, seen: str | None = None) -> bool:
         if work.target != checkout.base_branch and shown.work and (conflicts := shown.work.comparison.conflicts):
             raise merging.MergeConflict(conflicts)
         _skip_finished_parents(checkout)
-        folders.refresh_base(checkout)
+        base_branch.fetch_for_update(checkout)
         base = read_base(folder, work)
         if is_behind := not merging.contains(folder, work.heads[0], base.tip):
             updating.update(folder, checkout.branch, base, f"Merge {work.target} into {checkout.branch}")
+    if not is_behind:
+        base_branch.require_up_to_date(checkout)
     checkout.announce("updated")
     return is_behind
 
@@ -86,6 +89,8 @@ def merge(
             merge_records.record_merge(checkout)
             with suppress(Refusal, OSError):  # the merge is done anyway, and later ones are right without this
                 _join_merge(checkout, folder)
+            with suppress(Refusal, OSError):  # as in git, these hooks cannot undo the merge
+                run_after_merge(folder, target, merging.checkouts_of(folder, target), squash=squash)
     except OperationalError as cause:
         if merge_commit:
             raise merge_records.MergeNotRecorded(target, merge_commit, cause) from cause
@@ -121,7 +126,8 @@ def _merge_into_target(checkout: Checkout, folder: ExecutorPath, shown: Seen, me
     """Move the target to a new commit that has the task's work, and return that commit."""
     work = _committed_work(checkout, folder)  # before the wait for the lock, in which the branch could move
     [head], target = work.heads, work.target
-    with FileLock(folders.repository_lock(checkout)):
+    lock = folders.repository_lock(checkout)
+    with FileLock(lock.with_suffix(".merge")):  # merges take turns, and their hooks delay no task's start
         comparison = compare(folder, work, exact=True)
         base = comparison.base
         _require_mergeable(work, comparison, squash=squash)
@@ -129,10 +135,12 @@ def _merge_into_target(checkout: Checkout, folder: ExecutorPath, shown: Seen, me
             holder = base.remote_branch or target
             raise Conflict(f"There is nothing to merge: “{holder}” has all of this work.", code="no_changes")
         shown.require_outcome(comparison)
-        commit = commit_merge(folder, comparison.tree, [base.onto] if squash else [base.onto, head], message)
+        parents = [base.onto] if squash else [base.onto, head]
+        commit = commit_merge(folder, comparison.tree, parents, message, branch=target)
         merge_records.record_intent(checkout, target=target, commit=commit, head=head)
         try:
-            merging.advance(folder, target, base.tip, commit, reason=merging.merge_reason(checkout.branch))
+            with FileLock(lock):
+                merging.advance(folder, target, base.tip, commit, reason=merging.merge_reason(checkout.branch))
         except Refusal:
             if not merge_records.is_on_base_branch(checkout):  # a hook can hang after the branch has moved
                 merge_records.forget_intent(checkout)

@@ -17,6 +17,7 @@ from kandev.git.repository import current_branch, resolve_branch
 from kandev.git.saving import inner_work
 from kandev.git.updating import finish_update
 from kandev.review import merge_records
+from kandev.review.fixing import warn_of_skipped_hooks
 from kandev.review.shown import Seen
 from kandev.review.targets import merge_target
 from kandev.tasks import git_work
@@ -50,6 +51,7 @@ def reserved_folder(checkout: Checkout, *, own_branch: bool = True, is_merge: bo
             raise Conflict(
                 f"The task's folder is on {now or 'no branch'}. Ask the agent to bring its work to {checkout.branch}."
             )
+        warn_of_skipped_hooks(checkout, folder)
         yield folder
 
 

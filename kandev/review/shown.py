@@ -110,5 +110,6 @@ class Seen:
 
 
 def _base_commits(work: Work) -> list[str]:
-    commits = (commit for start in work.comparison.starts for commit in forges.unpushed_commits(work.folder, start))
+    starts, branches = work.comparison.starts, (work.proposal.branch, work.target)
+    commits = (commit for start in starts for commit in forges.unpushed_commits(work.folder, start, *branches))
     return list(dict.fromkeys(commits))

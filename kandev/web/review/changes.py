@@ -119,7 +119,9 @@ def _listing(request: Request, task: Task, changes: Changes, comments: list[Comm
     if not request.htmx:
         draw_lines(task, changes, _first_screens(files))
     placed = {comment.pk for file in files for comment in file.comments}
+    paths = {"", *(path for file in changes.files for path in (file.path, file.old_path))} if comments else set()
     return {
+        "comments_without_file": {comment.pk for comment in comments if comment.path not in paths},
         "changes": changes,
         "comparison": _signer(task).sign(f"{changes.since} {changes.tree}"),
         "q": wanted,

@@ -8,14 +8,15 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
+from kandev.git.failures import Failure
 from kandev.git.merging import MergeConflict
-from kandev.review import drafting, merging
+from kandev.review import base_branch, drafting, merging
 from kandev.review.merge_records import MergeNotRecorded
 from kandev.review.targets import merge_target
 from kandev.tasks.models import Task
 from kandev.web.board.new_task import PromptField
 from kandev.web.http import Request, go
-from kandev.web.review.dialogs import WorkForm, conflict_dialog, finished, work_dialog
+from kandev.web.review.dialogs import WorkForm, conflict_dialog, failure_dialog, finished, work_dialog
 from kandev.web.review.markers import ask_about_markers
 from kandev.web.task.links import visible_task
 
@@ -63,7 +64,8 @@ def merge(request: Request, task_id: str) -> HttpResponse:
             merged = merging.merge(task.checkout, squash=strategy == "squash", **entered).checkout
         except MergeNotRecorded as unrecorded:
             return finished(request, task, unrecorded.message, messages.WARNING)
-        return finished(request, task, f"Merged into {merged.base_branch} as {merged.merged_commit[:7]}.")
+        news = f"Merged into {merged.base_branch} as {merged.merged_commit[:7]}. {base_branch.merge_note(merged)}"
+        return finished(request, task, news.strip())
 
     return work_dialog(request, task_id, MergeForm, partial(drafting.draft_commit, whole_branch=True), act)
 
@@ -75,6 +77,8 @@ def update(request: Request, task_id: str) -> HttpResponse:
         updated = merging.update_from_base(task.checkout, seen=request.POST.get("seen", ""))
     except MergeConflict as conflict:
         return conflict_dialog(request, task, conflict)
+    except Failure as failure:
+        return failure_dialog(request, task, failure)
     news = f"Updated from {task.checkout.base_branch}." if updated else "It is up to date already."
     return finished(request, task, news)
 
