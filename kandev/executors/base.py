@@ -37,11 +37,13 @@ class Backend(ABC):
         argv, cwd, env = self.command(wanted)
         return run_process(argv, cwd=cwd, env=env, time_limit=time_limit, stdin=stdin, watch=watch)
 
-    async def spawn(self, wanted: Command, protocol: Callable[[], P]) -> tuple[asyncio.SubprocessTransport, P]:
+    async def spawn(
+        self, wanted: Command, protocol: Callable[[], P], *, stderr: int = PIPE
+    ) -> tuple[asyncio.SubprocessTransport, P]:
         """Start a command in a process group of its own, with pipes for its input and its two outputs."""
         argv, cwd, env = self.command(wanted)
         return await asyncio.get_running_loop().subprocess_exec(
-            protocol, *argv, cwd=cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+            protocol, *argv, cwd=cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=stderr, start_new_session=True
         )
 
     def end_processes(self, marker: str, pgid: int | None = None, *, group_is_ours: bool = False) -> None:
