@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from e2e.checks import assert_accessible
 
 
+@pytest.mark.allow_console_errors(r"\b401\b")
 def test_a_colleague_is_invited_sees_one_workspace_and_loses_access(open_page, api):
     api.workspace("Shop")
     hidden = api.workspace("Payroll")
@@ -35,3 +37,4 @@ def test_a_colleague_is_invited_sees_one_workspace_and_loses_access(open_page, a
     admin.get_by_role("button", name="Save changes").click()
     expect(admin.get_by_text("Changes saved")).to_be_visible()
     assert "/sign-in/" in phone.request.get("/").url
+    expect(phone.get_by_role("heading", level=1)).to_have_text("You are signed out")
