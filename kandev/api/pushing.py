@@ -54,6 +54,7 @@ class BaseSchema(BaseModel):
     behind: int = Field(description="How many of its commits the base branch lacks.")
     ahead: int = Field(description="How many commits of the base branch it lacks.")
     unpublished: list[str] = Field(description="The commits that only Kandev's clone has.")
+    dropped: list[str] = Field(description="The base branch's commits that a forced push took off the remote.")
     fetching: bool = Field(description="The remote has not answered yet, so the counts are those of the last fetch.")
     warning: str = Field(description="Why the base branch may lack commits of the remote.")
     fingerprint: str = Field(description="Identifies both branches' commits.")
@@ -65,6 +66,7 @@ class OnBase(Body):
 
 class UpdateBase(OnBase):
     merge: bool = Field(default=False, description="Allows a merge commit, where the two have diverged.")
+    reset: bool = Field(default=False, description="Allows taking the `dropped` commits off the base branch.")
 
 
 class PublishBase(OnBase):
@@ -136,5 +138,6 @@ def _described(base: Base) -> dict[str, Any]:
         **{name: getattr(status, name) for name in ("branch", "behind", "ahead", "fetching", "warning")},
         "upstream": str(status.upstream),
         "unpublished": base_branch.unpublished_commits(base, status),
+        "dropped": base_branch.dropped_commits(base, status),
         "fingerprint": status.version,
     }

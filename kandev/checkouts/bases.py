@@ -28,6 +28,7 @@ class BaseStatus:
     remote_commit: str
     ahead: int
     behind: int
+    rewritten: bool  # the remote once had all of the branch, and has dropped some of it by a forced push
     fetching: bool
     fetch_problem: str
 
@@ -42,6 +43,11 @@ class BaseStatus:
     @property
     def warning(self) -> str:
         """Why the branch may lack commits of its remote, or ""."""
+        if self.rewritten:
+            return (
+                f"{self.upstream} was rewritten by a forced push, and “{self.branch}” still has the old commits. "
+                "You can reset it under Changes."
+            )
         if self.diverged:
             return (
                 f"“{self.branch}” and {self.upstream} have diverged: each has commits that the other lacks "
@@ -76,7 +82,14 @@ class Base:
         if ours and theirs and ours != theirs:
             counts = git(self.root, "rev-list", "--left-right", "--count", f"{ours}...{theirs}", "--")
             ahead, behind = map(int, counts.split())
-        return BaseStatus(self.branch, self.upstream, self.is_clone, ours, theirs, ahead, behind, running, problem)
+        rewritten = bool(ahead) and self._last_shared(ours) == ours
+        return BaseStatus(
+            self.branch, self.upstream, self.is_clone, ours, theirs, ahead, behind, rewritten, running, problem
+        )
+
+    def _last_shared(self, commit: str) -> str:
+        """Return the newest commit in this one's history that the remote's branch has ever been at, or ""."""
+        return try_git(self.root, "merge-base", "--fork-point", self.upstream.ref, commit).output.strip()
 
     def fast_forward(self, check: Check = always_wanted) -> BaseStatus:
         """Move the branch to its remote's commit if it is only behind. Return how they compare afterwards."""

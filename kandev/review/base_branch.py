@@ -9,8 +9,9 @@ from kandev.core.versions import require_seen
 from kandev.errors import Conflict
 from kandev.executors.paths import on_this_machine
 from kandev.git import fetching, forges, merging, pushing
-from kandev.git.commits import commit_merge
-from kandev.git.failures import Failure
+from kandev.git.command import git, try_git
+from kandev.git.commits import commit_merge, unfinished_operation
+from kandev.git.failures import Failure, printed
 from kandev.git.remotes import RemoteBranch, describe_commits, push_remote
 from kandev.review.reserving import checked_text
 from kandev.review.targets import merge_target
@@ -22,8 +23,15 @@ def base_of(checkout: Checkout) -> Base | None:
 
 def unpublished_commits(base: Base, status: BaseStatus) -> list[str]:
     """Return the commits that only Kandev's clone has. In the user's own repository, pushing is theirs to do."""
-    if not (base.is_clone and status.ahead):
-        return []
+    return _own_commits(base, status) if base.is_clone and status.ahead and not status.rewritten else []
+
+
+def dropped_commits(base: Base, status: BaseStatus) -> list[str]:
+    """Return the commits that a forced push took off the remote, and that a reset would take off the branch."""
+    return _own_commits(base, status) if status.rewritten else []
+
+
+def _own_commits(base: Base, status: BaseStatus) -> list[str]:
     return describe_commits(base.root, f"{status.remote_commit}..{status.local_commit}")
 
 
@@ -48,20 +56,27 @@ def require_up_to_date(checkout: Checkout) -> None:
         base.fetch(max_age=fetching.FRESH_SECONDS).wait_briefly()
         if warning := (status := base.status()).warning:
             checkout.announce("updated")
-            code = "base_diverged" if status.diverged else "base_behind" if status.behind else "fetch_failed"
+            code = "base_behind" if status.behind else "fetch_failed"
+            code = "base_diverged" if status.diverged or status.rewritten else code
             raise Conflict(f"Nothing was updated. {warning}", code=code)
 
 
-def update_base(checkout: Checkout, *, merge: bool = False, seen: str | None = None) -> Base:
-    """Fast-forward the base branch to its remote. If the two have diverged, `merge` allows a merge commit."""
+def update_base(checkout: Checkout, *, merge: bool = False, reset: bool = False, seen: str | None = None) -> Base:
+    """Fast-forward the base branch to its remote.
+
+    If the two have diverged, `merge` allows a merge commit. If the remote was rewritten, `reset` allows following it.
+    """
     base = _required_base(checkout)
     if seen is None:
         base.fetch(max_age=0).wait(fetching.FETCH_SECONDS)
     status = _seen_status(base, seen)
-    if status.diverged and not merge:
-        hint = "Send `merge` to make a merge commit."
+    if status.rewritten and reset:
+        with FileLock(base.lock):
+            _reset(base, _seen_status(base, status.version))
+    elif (status.diverged and not merge) or (status.rewritten and not status.behind):
+        hint = "Send `reset` to drop them." if status.rewritten else "Send `merge` to make a merge commit."
         raise Conflict(status.warning, code="base_diverged", api_message=f"{status.warning} {hint}")
-    if status.behind:
+    elif status.behind:
         new = _merge_commit(base, status) if status.diverged else status.remote_commit
         with FileLock(base.lock):  # not before, since hooks can take long
             _seen_status(base, status.version)
@@ -91,6 +106,23 @@ def publish_base(checkout: Checkout, branch: str = "", *, seen: str | None = Non
     if name == base.upstream.branch:
         return ""
     return forges.pull_request_form(root, head=to, base=base.upstream, title=checkout.task.title, body="")
+
+
+def _reset(base: Base, status: BaseStatus) -> None:
+    """Move the branch to the remote's commit. Uncommitted edits in its checkout stay, or else nothing changes."""
+    root = on_this_machine(base.root)
+    checkouts = merging.checkouts_of(root, base.branch)
+    if not checkouts:
+        git(root, "update-ref", f"refs/heads/{base.branch}", status.remote_commit, status.local_commit)
+        return
+    if len(checkouts) > 1 or unfinished_operation(checkouts[0]):
+        raise Conflict(f"{base.branch} is in use in {checkouts[-1]}. Finish what is under way there, then try again.")
+    options = ("--quiet", "--no-track", "--no-overwrite-ignore", "--no-recurse-submodules")
+    done = try_git(checkouts[0], "checkout", *options, "-B", base.branch, status.remote_commit)
+    if base.status().local_commit != status.remote_commit:
+        raise Failure(
+            f"Nothing was reset, as {checkouts[0]} cannot take it.", printed(done), code="checkout_in_the_way"
+        )
 
 
 def _merge_commit(base: Base, status: BaseStatus) -> str:

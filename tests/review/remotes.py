@@ -1,7 +1,15 @@
-"""Hooks, and remotes that are bare repositories."""
+"""Hooks, and remotes that are bare repositories. Browser specs use these too, so nothing here needs Django."""
 
+from pathlib import Path
+
+from kandev.executors.paths import on_this_machine
 from kandev.git.command import git
-from tests.review.conftest import Folder
+from kandev.git.commits import commit_all
+
+
+class Remote(type(Path())):
+    def git(self, *arguments):
+        return git(self, *arguments)
 
 
 def script(file, text):
@@ -11,21 +19,23 @@ def script(file, text):
 
 
 def add_remote(home, tmp_path, name="origin"):
-    remote = Folder(tmp_path / f"{name}.git")
-    home.git("clone", "--bare", str(home), str(remote))
-    home.git("remote", "add", name, str(remote))
-    home.git("fetch", name)
+    remote = Remote(tmp_path / f"{name}.git")
+    git(home, "clone", "--bare", str(home), str(remote))
+    git(home, "remote", "add", name, str(remote))
+    git(home, "fetch", name)
     return remote
 
 
 def push_as_colleague(remote, branch, files, message="Theirs"):
-    theirs = Folder(remote.parent / "colleague")
+    theirs = Path(remote.parent, "colleague")
     if not theirs.exists():
-        git(remote, "init", str(theirs))
-        theirs.git("config", "user.name", "Colleague")
-        theirs.git("config", "user.email", "colleague@example.com")
-    theirs.git("fetch", str(remote), branch)
-    theirs.git("checkout", "--detach", "FETCH_HEAD")
-    commit = theirs.commit(files, message)
-    theirs.git("push", str(remote), f"HEAD:refs/heads/{branch}")
+        git(remote.parent, "init", str(theirs))
+        git(theirs, "config", "user.name", "Colleague")
+        git(theirs, "config", "user.email", "colleague@example.com")
+    git(theirs, "fetch", str(remote), branch)
+    git(theirs, "checkout", "--detach", "FETCH_HEAD")
+    for name, text in files.items():
+        (theirs / name).write_text(text)
+    commit = commit_all(on_this_machine(theirs), message)
+    git(theirs, "push", str(remote), f"HEAD:refs/heads/{branch}")
     return commit

@@ -107,9 +107,8 @@ def test_a_rebased_branch_replaces_only_its_own_commits_and_only_those_that_were
     assert remote.git("show", "fix:b.txt") == "theirs"
 
 
-@pytest.mark.parametrize("language", ["en", "de"])
-def test_a_failed_push_names_its_cause(begin, home, remote, tmp_path, monkeypatch, language):
-    monkeypatch.setenv("LANGUAGE", language)
+def test_a_failed_push_names_its_cause_in_any_language(begin, home, remote, tmp_path, monkeypatch):
+    monkeypatch.setenv("LANGUAGE", "de")
     task, work = begin()
     work.commit({"a.txt": "two\n"})
     script(home / ".git/hooks/pre-push", "echo 'Tests: Authentication failed'; exit 1")

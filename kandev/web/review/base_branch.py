@@ -35,14 +35,20 @@ def notice_facts(task: Task, *, fetch: bool = False) -> dict[str, Any]:
             if fetch:
                 base.fetch()
             status = base.status()
-            return {"status": status, "unpublished": base_branch.unpublished_commits(base, status)}
+            return {
+                "status": status,
+                "unpublished": base_branch.unpublished_commits(base, status),
+                "dropped": base_branch.dropped_commits(base, status),
+            }
     return {}
 
 
 @require_POST
 def update(request: Request, task_id: str) -> HttpResponse:
     def act(task: Task, seen: str) -> dict[str, str]:
-        base = base_branch.update_base(task.checkout, merge="merge" in request.POST, seen=seen)
+        base = base_branch.update_base(
+            task.checkout, merge="merge" in request.POST, reset="reset" in request.POST, seen=seen
+        )
         return {"news": f"{base.branch} now has all of {base.upstream}."}
 
     return _act(request, task_id, act)
