@@ -61,8 +61,6 @@ document.addEventListener("htmx:afterOnLoad", clearUnreachable);
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
   if (target === dialog && !dialog.open) dialog.showModal();
-  // A dialog may need a script that its page does not.
-  for (const name of ["improve", "steady"]) if (dialog.querySelector(`[data-${name}]`)) import(`./${name}.js`);
   if (target.id === "waiting") {
     const count = Number(target.dataset.count);
     document.title = (count ? `(${count}) ` : "") + document.title.replace(/^\(\d+\) /, "");
