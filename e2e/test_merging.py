@@ -43,8 +43,10 @@ def test_a_suggested_commit_a_conflict_and_a_pull_request(open_page, api, tmp_pa
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(page.get_by_role("status").filter(has_text="Merging would conflict")).to_contain_text("README.md")
     page.get_by_role("link", name="Merge", exact=True).tap()
+    page.get_by_role("textbox", name="Commit message").fill("For later")
     page.get_by_role("button", name="Merge into main").tap()
     expect(page.get_by_role("dialog", name="This conflicts with main")).to_contain_text("README.md")
+    assert "For later" in page.evaluate("JSON.stringify(localStorage)")
     page.get_by_role("dialog").get_by_role("button", name="Ask the agent to resolve it").tap()
     expect(page.get_by_text("Your branch conflicts with main").first).to_be_visible()
 

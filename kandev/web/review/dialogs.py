@@ -99,7 +99,7 @@ def _shown(request: Request, task: Task, form: WorkForm) -> dict[str, Any]:
 
 def conflict_dialog(request: Request, task: Task, conflict: MergeConflict) -> HttpResponse:
     context = {"task": task, "target": merge_target(task.checkout), "files": conflict.files}
-    return page(request, "merging/conflict.html", context, "dialog")
+    return refused(page(request, "merging/conflict.html", context, "dialog"), "conflict")
 
 
 def failure_dialog(request: Request, task: Task, failure: Failure) -> HttpResponse:
