@@ -13,6 +13,7 @@ from kandev.agents.models import ExecutorType
 from kandev.checkouts import folders
 from kandev.checkouts.models import Checkout
 from kandev.executors.paths import ExecutorPath
+from kandev.git.snapshots import cache_folder
 
 logger = logging.getLogger(__name__)
 
@@ -89,9 +90,14 @@ def sizes_of(checkouts: QuerySet[Checkout]) -> Sizes:
     keys = [Key(*row) for row in holding.values_list("pk", "path", "saved_work")]
     if not _measurer.running and (due := {key.checkout_id: key for key in keys if _measurer.is_due(key)}):
         found = (one for one in holding.select_related("task") if one.pk in due)
-        _measurer.start({due[one.pk]: (folders.own_folder(one), folders.archive_folder(one)) for one in found})
+        _measurer.start({due[one.pk]: _places(one) for one in found})
     running = _measurer.running
     sizes = sorted(((key.checkout_id, _measurer.size(key)) for key in keys), key=lambda pair: -(pair[1] or 0))
     empty = {key.checkout_id for key in keys if not key.path and _measurer.size(key) == 0}
     measuring = running or any(size is None for _, size in sizes)
     return Sizes({one: size for one, size in sizes if one not in empty}, measuring)
+
+
+def _places(checkout: Checkout) -> list[ExecutorPath]:
+    folder = folders.own_folder(checkout)
+    return [folder, cache_folder(folder), folders.archive_folder(checkout)]

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from kandev.checkouts.folders import own_folder
 from kandev.checkouts.losses import losses
 from kandev.core.records import update
 from kandev.errors import Conflict
@@ -9,6 +10,7 @@ from kandev.review import merging
 from kandev.review.changes import changes_of
 from kandev.sessions.models import Message, MessageType
 from kandev.tasks import archiving
+from kandev.tasks.create import create_task
 from tests.review.conftest import Folder
 
 
@@ -68,6 +70,23 @@ def test_detached_commits_are_kept_and_listed_and_other_branches_and_stashes_sta
     assert home.git("for-each-ref", "refs/kandev") == ""
 
 
+def test_a_merge_commit_is_listed_only_if_it_has_changes_of_its_own(begin, home):
+    task, work = begin()
+    for name, own in (("Plain", {}), ("With a fix", {"c.txt": "fixed\n"})):
+        home.commit({"a.txt": name})
+        work.git("-c", "user.name=T", "-c", "user.email=t@localhost", "merge", "--no-ff", "--no-commit", "main")
+        work.commit(own, name)
+    assert subjects(task) == ["With a fix"]
+
+
+def test_the_admin_deletes_no_files_unlisted(owner, workspace, client):
+    task = create_task(owner, workspace_id=workspace.pk, title="No repository")
+    work = Folder(own_folder(task.checkout).path).put({"notes.txt": "x"})  # as if its start had just made it
+    client.force_login(owner)
+    assert "nowhere else" in client.post(f"/admin/tasks/task/{task.pk}/delete/", {"post": "yes"}).text
+    assert (work / "notes.txt").exists()
+
+
 def test_changes_that_git_overlooks_are_listed(begin, home):
     home.git("config", "core.fileMode", "false")
     home.git("config", "filter.strip.clean", "head -n 1")
@@ -91,6 +110,8 @@ def test_work_in_submodules_is_listed_and_keeps_the_folder(submodules, home, beg
     deep.git("-c", "user.name=T", "-c", "user.email=t@localhost", "stash", "push", "--all", "--message=Later")
     assert any(line.endswith("Later (in lib/deep)") for line in losses(task).commits)
     assert "lib/deep is a git repository" in archiving.archive_task(task).checkout.kept_reason
+    work.git("submodule", "deinit", "--force", "lib")
+    assert any("Later (in lib/" in line for line in losses(task).commits)
 
 
 def test_with_the_repository_away_deleting_says_that_it_cannot_look(begin, home, owner, client):

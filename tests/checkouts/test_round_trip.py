@@ -9,9 +9,10 @@ from contextlib import suppress
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from kandev.checkouts.folders import ensure_folder
+from kandev.checkouts.folders import archive_folder, ensure_folder
 from kandev.git.command import try_git
 from kandev.git.repository import create_repository
+from kandev.git.saving import layout_file
 from kandev.projects.services import add_repository
 from kandev.tasks import archiving
 from kandev.tasks.create import create_task
@@ -154,3 +155,12 @@ def check_round_trip(task, work, later):
     assert (archiving.archive_task(task).checkout.kept_reason, work.exists()) == ("", False)
     archiving.unarchive_task(task)
     assert everything(work) == before
+
+
+def test_work_that_was_saved_without_a_layout_comes_back_unconverted(begin, home):
+    task, work = begin()
+    work.put({"new.txt": "one\n", ".env": "A=1"})
+    layout_file(archive_folder(archiving.archive_task(task).checkout)).remove()
+    home.git("config", "core.autocrlf", "true")
+    archiving.unarchive_task(task)
+    assert [(work / name).read_bytes() for name in ("new.txt", ".env")] == [b"one\n", b"A=1"]
