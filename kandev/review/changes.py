@@ -19,6 +19,7 @@ from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.git.changes import Changes, FileChange, between, commit_subjects, whole_patch
 from kandev.git.command import GitError, git
 from kandev.git.comparing import Base, Comparison, Proposal, branch_tips, compare
+from kandev.git.merging import try_merge
 from kandev.git.repository import existing_refs
 from kandev.git.snapshots import Snapshots, cache_folder
 from kandev.review.targets import proposal
@@ -166,6 +167,8 @@ def _in_folder(checkout: Checkout, snapshots: Snapshots) -> Proposal | None:
 def _in_commits(checkout: Checkout, folder: ExecutorPath) -> Proposal | None:
     if checkout.saved_work:
         files, head = checkout.saved_work, f"{checkout.saved_work}^1"
+        for branch in existing_refs(folder, f"refs/heads/{checkout.branch}"):  # a subtask may have been merged into it
+            files, head = try_merge(folder, branch, checkout.saved_work)[0], branch
     elif not checkout.branch:
         return None
     elif found := existing_refs(folder, f"refs/heads/{checkout.branch}"):

@@ -59,6 +59,8 @@ def test_work_that_landed_on_an_archived_tasks_branch_is_not_undone(begin):
     archiving.archive_task(parent)
     child_work.put({"long.txt": "1\n2\n3\n4\nfive\n", "a.txt": "the child's\n"})
     merging.merge(child.checkout)
+    parent.refresh_from_db()
+    assert [one.path for one in changes_of(parent.checkout).files] == ["a.txt", "long.txt"]
     archiving.unarchive_task(parent)
     assert (work / "long.txt").read_text() == "one\n2\n3\n4\nfive\n"
     assert [(work / name).read_text() for name in ("a.txt", "kandev-saved/a.txt")] == ["the child's\n", "hidden\n"]
