@@ -1,7 +1,6 @@
 """One agent process with one session, over JSON-RPC on its standard streams."""
 
 import asyncio
-import json
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -13,8 +12,9 @@ from acp.exceptions import RequestError
 
 from kandev.acp.capabilities import Capabilities
 from kandev.acp.child import Child
-from kandev.acp.dialects import cursor
-from kandev.acp.errors import AgentDeclined, AgentError, TurnFailed
+from kandev.acp.dialects import cursor, gemini
+from kandev.acp.error_text import plain_words, reset_time
+from kandev.acp.errors import AgentDeclined, AgentError, SignedOut, TurnFailed
 from kandev.acp.events import (
     CapabilitiesChanged,
     Event,
@@ -27,7 +27,7 @@ from kandev.acp.events import (
 )
 from kandev.acp.masking import Masker
 from kandev.acp.translate import Translator, commands, turn_result
-from kandev.acp.values import Json, clean, fields, text
+from kandev.acp.values import MAX_ITEMS, MAX_NAME, Json, clean, fields, identifier, objects, text
 
 OnEvent = Callable[[Event], None]
 OnPermission = Callable[[PermissionRequest], Awaitable[str | None]]
@@ -42,6 +42,9 @@ HELLO = {
 }
 CAPABILITY_UPDATES = ("config_option_update", "current_mode_update", "current_model_update")
 SIGNED_OUT = (-32000, 401)  # ACP's code, and the HTTP status that Gemini CLI passes on
+QUOTA_EXCEEDED = -32003
+NO_CAUSE = ("", "Internal error")
+MAX_OPEN_REQUESTS = 100
 AFTER_AN_ERROR = "Retry. If it happens again, check the profile and the agent's own settings."
 
 
@@ -53,8 +56,10 @@ class AgentProcess:
         self.session_id = ""
         self.resumed = False
         self.version = ""
-        self.takes_mcp = False
+        self.takes_http_mcp = False
         self.takes_images = False
+        self.auth_methods: list[Json] = []
+        self._can_load = False
         self._child, self._on_event, self._on_permission = child, on_event, on_permission
         self._on_question = on_question
         self._own_name = ""
@@ -69,21 +74,29 @@ class AgentProcess:
         self._ending = asyncio.Event()
         self._connection = Connection(self._handle, child.frames)
         self._life = asyncio.create_task(self._watch())
+        child.read_log(self._handle_log)
 
-    async def open(self, *, mcp_servers: list[Json], meta: Json, resume_id: str = "") -> None:
-        """Initialize the agent, then resume the session if possible, or else begin a new one."""
+    async def initialize(self) -> None:
         hello = await self._request("initialize", HELLO)
         if hello.get("protocolVersion") != PROTOCOL_VERSION:
             cause = f"does not speak version {PROTOCOL_VERSION} of the Agent Client Protocol"
             raise AgentError(self._child.explain(cause, "Update it, or check its command."))
         can = fields(hello.get("agentCapabilities"))
         about = fields(hello.get("agentInfo"))
-        self._own_name, self.version = text(about.get("name")), text(about.get("version"))
-        self.takes_mcp = fields(can.get("mcpCapabilities")).get("http") is True
+        self._own_name, self.version = text(about.get("name"), MAX_NAME), text(about.get("version"), MAX_NAME)
+        self.takes_http_mcp = fields(can.get("mcpCapabilities")).get("http") is True
         self.takes_images = fields(can.get("promptCapabilities")).get("image") is True
-        params: Json = {"cwd": str(self._child.program.cwd), "mcpServers": mcp_servers if self.takes_mcp else []}
+        self.auth_methods = objects(hello.get("authMethods"), MAX_ITEMS)
+        self._can_load = can.get("loadSession") is True
+
+    async def authenticate(self, method_id: str) -> None:
+        await self._request("authenticate", {"methodId": method_id})
+
+    async def open(self, *, mcp_servers: list[Json], meta: Json, resume_id: str = "") -> None:
+        """Resume the session if possible, or else begin a new one."""
+        params: Json = {"cwd": str(self._child.program.cwd), "mcpServers": mcp_servers}
         params |= {"_meta": meta} if meta else {}
-        if resume_id and can.get("loadSession") is True:
+        if resume_id and self._can_load:
             self.resumed = await self._load(params | {"sessionId": resume_id})
         if not self.resumed:
             await self._begin(params)
@@ -104,14 +117,15 @@ class AgentProcess:
         params = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": words}, *pictures]}
         self._cancelling = False
         try:
-            result = turn_result(await self._request("session/prompt", params, limited=False), self._own_name)
+            answer = await self._request("session/prompt", params, limited=False)
+            result = turn_result(answer, self._own_name, self._translator.answered_by)
         finally:
             self._cancelling = False
             self._report_held_text()
             self._report(self._translator.calls.end_turn())
         if (said := self._translator.failure.said) is not None:
             cause = f"reported an error: {self._quoted(said) or 'its turn failed'}"
-            raise TurnFailed(self._child.explain(cause, AFTER_AN_ERROR), result)
+            raise TurnFailed(self._child.explain(cause, AFTER_AN_ERROR, with_output=not said), result)
         return result
 
     async def cancel(self) -> None:
@@ -158,7 +172,7 @@ class AgentProcess:
 
     async def _begin(self, params: Json) -> None:
         result = await self._request("session/new", params)
-        self.session_id, self.capabilities = text(result.get("sessionId")), Capabilities().updated(result)
+        self.session_id, self.capabilities = identifier(result.get("sessionId")), Capabilities().updated(result)
         if not self.session_id:
             raise AgentError(self._child.explain("opened no session", "Update it, or check its command."))
 
@@ -196,16 +210,23 @@ class AgentProcess:
     def _error_from(self, error: RequestError) -> AgentError:
         program = self._child.program
         data = clean(error.data)
-        details = text(data) or text(fields(data).get("details")) or (json.dumps(data) if data else "")
-        said = self._quoted(f"{clean(str(error))}: {details}" if details else clean(str(error)))
+        said = self._quoted(clean(str(error)), data)
         if error.code in SIGNED_OUT:
             how = f"Run `{program.sign_in}` in a terminal to sign in" if program.sign_in else "Sign in to it"
             message = self._child.explain(f"is not signed in ({said})", f"{how}, then retry.")
-            return AgentError(message, code="agent_signed_out")
-        return AgentDeclined(self._child.explain(f"reported an error: {said}", AFTER_AN_ERROR), said=said)
+            return SignedOut(message)
+        if error.code == QUOTA_EXCEEDED or fields(data).get("errorKind") == "rate_limit":
+            when = f"after {reset}" if (reset := reset_time(data)) else "once it has reset"
+            message = self._child.explain(f"has reached a usage limit: {said}", f"Retry {when}.", with_output=False)
+            return AgentDeclined(message, said=said)
+        # Where the agent gives a cause, its log only repeats that as a stack trace or as JSON.
+        message = self._child.explain(f"reported an error: {said}", AFTER_AN_ERROR, with_output=said in NO_CAUSE)
+        return AgentDeclined(message, said=said)
 
-    def _quoted(self, said: str) -> str:
-        return self._child.program.without_secrets(said)[:1000].rstrip(". \n")
+    def _quoted(self, said: str, data: object = None) -> str:
+        # Masked before it is cut, which could halve a secret, and after, since JSON may have escaped one.
+        mask = self._child.program.without_secrets
+        return mask(plain_words(mask(said), self._masker.value(data)))
 
     def _exit_message(self) -> str:
         next_step = "Retry. If it happens again, run the command that its profile shows in a terminal to see why."
@@ -254,14 +275,21 @@ class AgentProcess:
 
     def _handle_update(self, update: Json, child: str) -> None:
         if not child and update.get("sessionUpdate") in CAPABILITY_UPDATES:
-            before, self.capabilities = self.capabilities, self.capabilities.updated(update)
-            if self._ready and not self._choosing and self.capabilities != before:
-                self._on_event(CapabilitiesChanged(self.capabilities))
+            self._change_capabilities(update)
         elif not child and update.get("sessionUpdate") == "available_commands_update":
             self._on_event(commands(update))
         # Updates before the first prompt are replayed history, which can outlast `session/load`, or start-up noise.
         elif self._prompted:
             self._report(self._translator.events(update, child))
+
+    def _handle_log(self, lines: str) -> None:
+        if self._prompted and (model := gemini.fallback_in(lines, self.capabilities.model)):
+            self._change_capabilities({"currentModelId": clean(model)})
+
+    def _change_capabilities(self, update: Json) -> None:
+        before, self.capabilities = self.capabilities, self.capabilities.updated(update)
+        if self._ready and not self._choosing and self.capabilities != before:
+            self._on_event(CapabilitiesChanged(self.capabilities))
 
     def _report(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -274,7 +302,7 @@ class AgentProcess:
 
     @property
     def _may_ask(self) -> bool:
-        return self._prompted and not self._cancelling
+        return self._prompted and not self._cancelling and len(self._questions) < MAX_OPEN_REQUESTS
 
     async def _ask(self, params: Json) -> Json:
         if not self._may_ask:

@@ -7,10 +7,13 @@ from kandev.acp.content import output_text, updated
 from kandev.acp.dialects import DIALECTS, Dialect, amended, claude, cursor, gemini, opencode
 from kandev.acp.events import Subagent, ToolCall
 from kandev.acp.recent import remember
-from kandev.acp.values import Json, fields, text
+from kandev.acp.values import Json, fields, size_of, text
 
 REMEMBERED_CALLS = 200
 HELD_DETAILS = 256
+HELD_LARGE_ENDS = 4
+REMEMBERED_BYTES = 32 * 2**20
+SMALL_CALL = REMEMBERED_BYTES // (2 * REMEMBERED_CALLS)
 
 Address = tuple[str, str]  # the id of a child session, or nothing for the session itself; and the call's id
 
@@ -94,6 +97,8 @@ class Calls:
         ended_before = known and known.turn != self._turn and known.call.finished
         if not (self._in_turn and ended_before and update.get("status") in ("completed", "failed")):
             return False
+        if size_of(update) > SMALL_CALL and len(self._held_ends) >= HELD_LARGE_ENDS:
+            return False
         remember(self._held_ends, call_id, self._held_ends.get(call_id, {}) | update, limit=HELD_DETAILS)
         return True
 
@@ -156,4 +161,20 @@ class Calls:
         home, other = (self._subagents, self._plain) if known.dialect else (self._plain, self._subagents)
         other.pop(address, None)
         remember(home, address, known, limit=REMEMBERED_CALLS)
+        if known.call.size > SMALL_CALL:
+            self._forget_large_calls(but=known)
         return known.event()
+
+    def _forget_large_calls(self, *, but: _Known) -> None:
+        """Forget the oldest large calls, finished ones first, until the others fit in `REMEMBERED_BYTES`."""
+        large = [
+            (known.call, home, address)
+            for home in (self._plain, self._subagents)
+            for address, known in home.items()
+            if known is not but and known.call.size > SMALL_CALL
+        ]
+        total = sum(call.size for call, _, _ in large)
+        for call, home, address in sorted(large, key=lambda found: not found[0].finished):
+            if total > REMEMBERED_BYTES:
+                total -= call.size
+                del home[address]

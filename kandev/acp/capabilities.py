@@ -3,7 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from kandev.acp.values import Json, fields, objects, text
+from kandev.acp.values import MAX_ITEMS, MAX_NAME, MAX_SENTENCE, Json, fields, identifier, objects, text
+
+MAX_CHOICES = 10_000  # a gateway can list thousands of models
+PLAN_MODE = "plan"
+COLLABORATION_MODE = "collaboration_mode"
 
 
 @dataclass(frozen=True)
@@ -42,23 +46,33 @@ class Capabilities:
     def mode_ids(self) -> tuple[str, ...]:
         return tuple(choice.id for choice in self.modes)
 
+    @property
+    def plan_option(self) -> ConfigOption | None:
+        """The option that turns planning on, in an agent such as Codex whose modes only set permissions."""
+        named = (option for option in self.options if COLLABORATION_MODE in (option.id, option.category))
+        return next((option for option in named if any(one.id == PLAN_MODE for one in option.choices)), None)
+
+    @property
+    def planning(self) -> bool:
+        return PLAN_MODE in (self.mode, self.plan_option and self.plan_option.value)
+
     def updated(self, report: Json) -> Self:
         """Return these capabilities with a result or update applied. Config options override `models` and `modes`."""
         capabilities = self
         if (models := fields(report.get("models"))) and not self.model_option:
             choices = _choices(models.get("availableModels"), "modelId")
-            capabilities = replace(capabilities, models=choices, model=text(models.get("currentModelId")))
+            capabilities = replace(capabilities, models=choices, model=text(models.get("currentModelId"), MAX_SENTENCE))
         if (modes := fields(report.get("modes"))) and not self.mode_option:
             choices = _choices(modes.get("availableModes"), "id")
-            capabilities = replace(capabilities, modes=choices, mode=text(modes.get("currentModeId")))
-        if mode := text(report.get("currentModeId")):
+            capabilities = replace(capabilities, modes=choices, mode=text(modes.get("currentModeId"), MAX_SENTENCE))
+        if mode := text(report.get("currentModeId"), MAX_SENTENCE):
             capabilities = replace(capabilities, mode=mode)
-        if model := text(report.get("currentModelId")):
+        if model := text(report.get("currentModelId"), MAX_SENTENCE):
             capabilities = replace(capabilities, model=model)
         if not isinstance(report.get("configOptions"), list):
             return capabilities
 
-        options = [_option(item) for item in objects(report["configOptions"]) if text(item.get("id"))]
+        options = [_option(item) for item in objects(report["configOptions"], MAX_ITEMS) if identifier(item.get("id"))]
         if option := _take(options, "model"):
             capabilities = replace(capabilities, models=option.choices, model=option.value, model_option=option.id)
         if option := _take(options, "mode"):
@@ -81,14 +95,17 @@ def _option(item: Json) -> ConfigOption:
     ungrouped = [choice for entry in listed for choice in objects(entry.get("options")) or [entry]]
     return ConfigOption(
         id=item["id"],
-        name=text(item.get("name")) or item["id"],
-        description=text(item.get("description")),
-        category=text(item.get("category")),
-        value=text(item.get("currentValue")),
+        name=text(item.get("name"), MAX_NAME) or item["id"],
+        description=text(item.get("description"), MAX_SENTENCE),
+        category=text(item.get("category"), MAX_NAME),
+        value=text(item.get("currentValue"), MAX_SENTENCE),
         choices=_choices(ungrouped, "value"),
     )
 
 
 def _choices(items: object, key: str) -> tuple[Choice, ...]:
-    by_id = {item[key]: item for item in objects(items) if text(item.get(key))}
-    return tuple(Choice(id, text(item.get("name")) or id, text(item.get("description"))) for id, item in by_id.items())
+    by_id = {item[key]: item for item in objects(items, MAX_CHOICES) if identifier(item.get(key))}
+    return tuple(
+        Choice(id, text(item.get("name"), MAX_NAME) or id, text(item.get("description"), MAX_SENTENCE))
+        for id, item in by_id.items()
+    )

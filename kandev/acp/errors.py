@@ -18,6 +18,10 @@ class AgentDeclined(AgentError):
         self.said = said
 
 
+class SignedOut(AgentError):
+    code = "agent_signed_out"
+
+
 class TurnFailed(AgentError):
     """A turn failed but the agent ended it normally, so `result` has what it spent."""
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from kandev.acp.capabilities import Capabilities, Choice
+from kandev.acp.values import MAX_NAME, MAX_SENTENCE
+
+MAX_SUBAGENT_PROMPT = 200_000
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,14 @@ class Text:
     text: str
     message_id: str = ""
     thread: str = ""  # the key of the subagent's call, if this is a subagent's text
+
+
+@dataclass(frozen=True)
+class Image:
+    """An image in the agent's message. `content` is empty if it was too large or could not be decoded."""
+
+    content: bytes = field(repr=False)
+    thread: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,8 @@ class Subagent:
         news = {name: value for name, value in vars(later).items() if value and not str(value).isspace()}
         if self.duration_ms is None:
             news["duration_ms"] = later.duration_ms
+        longest = {"prompt": MAX_SUBAGENT_PROMPT, "description": MAX_SENTENCE}
+        news |= {name: value[: longest.get(name, MAX_NAME)] for name, value in news.items() if isinstance(value, str)}
         return replace(self, **news)
 
 
@@ -58,6 +71,13 @@ class ToolCall:
     subagent: Subagent | None = None
     thread: str = ""  # the key of the subagent's call, if a subagent made this one
     plan: str | None = None  # Markdown, if the call asks to leave plan mode and build it
+    images: tuple[bytes, ...] = field(default=(), repr=False)  # in its result, each as in `Image`
+    largest_update: int = field(default=0, compare=False)
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes it takes."""
+        return max(self.largest_update, len(self.output))
 
     @property
     def finished(self) -> bool:
@@ -105,7 +125,7 @@ class Commands:
     commands: tuple[Choice, ...]
 
 
-Event = Text | ToolCall | Plan | Usage | CapabilitiesChanged | Commands | Exited
+Event = Text | Image | ToolCall | Plan | Usage | CapabilitiesChanged | Commands | Exited
 
 
 @dataclass(frozen=True)
@@ -156,3 +176,4 @@ class TurnResult:
     input_tokens: int | None = None
     output_tokens: int | None = None
     models_used: tuple[str, ...] = ()
+    answered_by: tuple[str, ...] = ()  # the same without the models of titles and subagents, where the agent tells

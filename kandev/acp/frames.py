@@ -6,12 +6,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 from kandev.acp.chunks import is_chunk, joined
 from kandev.acp.polling import Poller
 from kandev.acp.values import Json, fields
 
 MAX_FRAME_MB = 64
+MAX_VALUES = 500_000  # once parsed, a value takes many times the three bytes that it can take in a frame
 READ_BYTES = 2**18
 
 _poller = Poller()
@@ -23,7 +25,7 @@ class Frames:
         self._unfinished = bytearray()
         self._ready: deque[Json] = deque()
         self._streaming = False
-        self.overflowed = False
+        self.overflow = ""  # the bound that a frame went past, which ends the stream
         self.is_watched: Callable[[], bool] = lambda: True
 
     async def send(self, message: Json) -> None:
@@ -36,9 +38,11 @@ class Frames:
     async def receive(self) -> Json | None:
         """Return the next frame, or None at the end of the stream. Lines that are not frames are skipped."""
         while not self._ready:
-            if not (lines := await self._lines()):
+            if self.overflow or not (lines := await self._lines()):
                 return None
-            self._ready.extend(joined(_parsed(lines)))
+            if len(fitting := list(takewhile(_has_few_values, lines))) < len(lines):
+                self.overflow = f"{MAX_VALUES:,} values"
+            self._ready.extend(joined(_parsed(fitting)))
             self._streaming &= bool(self._ready) and is_chunk(self._ready[-1])
         return self._ready.popleft()
 
@@ -53,7 +57,7 @@ class Frames:
             data = await self._reader.read(READ_BYTES)
             head, newline, _ = data.partition(b"\n")
             if len(self._unfinished) + len(head) > MAX_FRAME_MB * 2**20:
-                self.overflowed = True
+                self.overflow = f"{MAX_FRAME_MB} MB"
                 return []
             self._unfinished += data
             if newline:
@@ -63,6 +67,19 @@ class Frames:
             if not data:
                 last, self._unfinished = self._unfinished, bytearray()
                 return [last] if last else []
+
+
+def _has_few_values(line: bytearray) -> bool:
+    if len(line) <= MAX_VALUES or _separators(line) <= MAX_VALUES:
+        return True
+    unescaped = bytes(line).replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > 4 * MAX_VALUES:
+        return False
+    return _separators(b"".join(unescaped.split(b'"')[::2])) <= MAX_VALUES  # those outside strings
+
+
+def _separators(json_text: bytes | bytearray) -> int:
+    return sum(map(json_text.count, (b",", b"[", b"{")))
 
 
 def _parsed(lines: Iterable[bytearray]) -> Iterator[Json]:

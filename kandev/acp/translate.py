@@ -1,13 +1,28 @@
 """Turns an agent's updates, requests and results into events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from kandev.acp.calls import Calls
-from kandev.acp.capabilities import Choice
-from kandev.acp.content import block_text
-from kandev.acp.dialects import codex, cursor, opencode
-from kandev.acp.events import Commands, Event, Option, PermissionRequest, Plan, PlanEntry, Text, TurnResult, Usage
-from kandev.acp.values import Json, amount, count, fields, objects, text
+from kandev.acp.capabilities import MAX_CHOICES, Choice
+from kandev.acp.content import block_text, images
+from kandev.acp.dialects import claude, codex, cursor, opencode
+from kandev.acp.events import (
+    Commands,
+    Event,
+    Image,
+    Option,
+    PermissionRequest,
+    Plan,
+    PlanEntry,
+    Text,
+    TurnResult,
+    Usage,
+)
+from kandev.acp.recent import remember
+from kandev.acp.values import MAX_ITEMS, MAX_NAME, MAX_SENTENCE, Json, amount, count, fields, identifier, objects, text
+
+MAX_OPTIONS = 50
+MAX_MODELS_USED = 50
 
 
 class Translator:
@@ -17,15 +32,19 @@ class Translator:
         self.calls = Calls()
         self._todos = cursor.Todos()
         self.failure = codex.Failure()
+        self.answered_by: dict[str, None] = {}
 
     def begin_turn(self) -> None:
         self.calls.begin_turn()
         self.failure = codex.Failure()
+        self.answered_by = {}
 
     def events(self, update: Json, child: str = "") -> Sequence[Event]:
         if not child and self.failure.takes(update):
             return []
         thread, new_parent = self.calls.parent(update, child)
+        if not (child or thread) and (model := claude.answering_model(update) or codex.rerouted_to(update)):
+            remember(self.answered_by, model, None, limit=MAX_MODELS_USED)
         event = self._event(update, child, thread)
         return [*new_parent, event] if event else new_parent
 
@@ -37,9 +56,13 @@ class Translator:
     def permission(self, params: Json, child: str = "") -> tuple[PermissionRequest, Sequence[Event]]:
         """Return the permission request, and the tool call events that it implies."""
         options = tuple(
-            Option(item["optionId"], text(item.get("name")) or item["optionId"], text(item.get("kind")))
-            for item in objects(params.get("options"))
-            if text(item.get("optionId"))
+            Option(
+                item["optionId"],
+                text(item.get("name"), MAX_SENTENCE) or item["optionId"],
+                text(item.get("kind"), MAX_NAME),
+            )
+            for item in objects(params.get("options"), MAX_OPTIONS)
+            if identifier(item.get("optionId"))
         )
         update = fields(params.get("toolCall")) | {"status": "pending"}
         thread, new_parent = self.calls.parent(update, child)
@@ -51,19 +74,18 @@ class Translator:
         match update.get("sessionUpdate"):
             case "tool_call_update" if not child and self.calls.hold_end(update):
                 return None
-            case "tool_call" | "tool_call_update" as name if text(update.get("toolCallId")):
+            case "tool_call" | "tool_call_update" as name if identifier(update.get("toolCallId")):
                 return self.calls.merge(update, announced=name == "tool_call", child=child, thread=thread)
             case "agent_message_chunk" | "agent_thought_chunk" as name if thread or not child:
+                if pictures := images([update.get("content")]):
+                    return Image(pictures[0], thread)
                 if words := block_text(update.get("content")):
-                    message_id = text(update.get("messageId"))
+                    message_id = text(update.get("messageId"), MAX_NAME)
                     return Text("agent" if name == "agent_message_chunk" else "thought", words, message_id, thread)
             case _ if thread or child:
                 pass  # a subagent's plan and context are not the session's
             case "plan":
-                entries = objects(update.get("entries"))
-                return Plan(
-                    tuple(PlanEntry(text(e.get("content")), text(e.get("status")) or "pending") for e in entries)
-                )
+                return Plan(tuple(map(_plan_entry, objects(update.get("entries"), MAX_ITEMS))))
             case "usage_update":
                 cost = fields(update.get("cost"))
                 cost_usd = amount(cost.get("amount")) if cost.get("currency") == "USD" else None
@@ -71,21 +93,31 @@ class Translator:
         return None
 
 
+def _plan_entry(item: Json) -> PlanEntry:
+    return PlanEntry(text(item.get("content"), MAX_SENTENCE), text(item.get("status"), MAX_NAME) or "pending")
+
+
 def commands(update: Json) -> Commands:
-    named = ((text(item.get("name")).removeprefix("/"), item) for item in objects(update.get("availableCommands")))
-    return Commands(tuple(Choice(name, name, text(item.get("description"))) for name, item in named if name))
+    listed = objects(update.get("availableCommands"), MAX_CHOICES)
+    named = ((text(item.get("name"), MAX_NAME).removeprefix("/"), item) for item in listed)
+    return Commands(
+        tuple(Choice(name, name, text(item.get("description"), MAX_SENTENCE)) for name, item in named if name)
+    )
 
 
-def turn_result(result: Json, agent_name: str) -> TurnResult:
+def turn_result(result: Json, agent_name: str, answered_by: Iterable[str] = ()) -> TurnResult:
     # OpenCode counts only the last of a turn's requests to the model.
     usage = {} if agent_name == opencode.NAME else fields(result.get("usage"))
     quota = fields(fields(result.get("_meta")).get("quota"))
-    models = (text(item.get("model")) for item in objects(quota.get("model_usage")))
+    listed = [text(item.get("model"), MAX_NAME) for item in objects(quota.get("model_usage"), MAX_MODELS_USED)]
+    models = tuple(dict.fromkeys(filter(None, [*listed, *answered_by])))
     return TurnResult(
-        stop_reason=text(result.get("stopReason")) or "end_turn",
+        stop_reason=text(result.get("stopReason"), MAX_NAME) or "end_turn",
         input_tokens=_input_tokens(usage),
         output_tokens=count(usage.get("outputTokens")),
-        models_used=tuple(dict.fromkeys(filter(None, models))),
+        models_used=models,
+        # A turn in which the model wrote nothing, such as a slash command's, reports only side requests.
+        answered_by=() if usage.get("outputTokens") == 0 else tuple(answered_by) or models,
     )
 
 

@@ -7,6 +7,10 @@ Json = dict[str, Any]
 
 MAX_DEPTH = 40
 MAX_NUMBER = 2**53
+# The bounds on what is kept of an id or a name, of a title or a description, and of a list of choices or steps.
+MAX_NAME = 300
+MAX_SENTENCE = 2000
+MAX_ITEMS = 500
 
 
 def clean(value: Any, depth: int = 0) -> Any:
@@ -23,16 +27,30 @@ def clean(value: Any, depth: int = 0) -> Any:
     return value
 
 
-def text(value: object) -> str:
-    return value if isinstance(value, str) else ""
+def size_of(value: object) -> int:
+    """Return roughly how many bytes the value takes."""
+    if isinstance(value, dict):
+        return sum(len(key) + size_of(item) for key, item in value.items())
+    if isinstance(value, list):
+        return sum(map(size_of, value)) + 8
+    return len(text(value)) + 8
+
+
+def text(value: object, limit: int | None = None) -> str:
+    return value[:limit] if isinstance(value, str) else ""
+
+
+def identifier(value: object) -> str:
+    """Return an id that must go back to the agent unchanged, or "" if it is too long to keep."""
+    return value if isinstance(value, str) and len(value) <= MAX_SENTENCE else ""
 
 
 def fields(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def objects(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+def objects(value: object, limit: int | None = None) -> list[Json]:
+    return [item for item in value[:limit] if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def amount(value: object) -> float | None:

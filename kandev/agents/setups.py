@@ -7,10 +7,13 @@ unasked, since Kandev's limits govern those. The user's own files are never edit
 import json
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from kandev.acp.values import fields
+from kandev.agents.proxy import bypass_variables
 from kandev.errors import Invalid
 from kandev.executors.paths import ExecutorPath
 
@@ -31,8 +34,9 @@ class LaunchOptions:
     cwd: ExecutorPath
     env: Mapping[str, str]
     mode: str
-    models: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()  # the profile's model, then its fallback
     mcp: McpEndpoint | None = None
+    auto_fallback: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,39 @@ def claude(launch: LaunchOptions) -> Setup:
         "allowedTools": [f"mcp__{MCP_SERVER}"],
     }
     env = {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}
+    settings: dict[str, Any] = {"env": _claude_fallback_variables(launch) | _claude_proxy_variables(launch)}
+    env |= settings["env"]  # and in its settings, since the `env` of the user's settings outranks the environment
+    if not launch.auto_fallback:
+        settings["fallbackModel"] = list(launch.models[1:])
+    if launch.models[1:]:
+        options["fallbackModel"] = launch.models[1]  # this outranks even managed settings
     if pinned := [model for model in launch.models if model not in ("default", *CLAUDE_ALIASES)]:
         # A listed id narrows its family's alias to itself, unless the family's prefix is listed too.
         families = [f"claude-{alias}" for alias in CLAUDE_ALIASES if alias in launch.models]
         # An id listed here is checked with the API when it is set; one in `modelPicker` is not.
-        options["settings"] = {"availableModels": [*pinned, *CLAUDE_ALIASES, *families]}
+        settings["availableModels"] = [*pinned, *CLAUDE_ALIASES, *families]
         # Otherwise it reports an old id as set, and runs a newer model.
         env["CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP"] = "1"
-    return Setup(env=env, session_meta={"claudeCode": {"options": options}})
+    return Setup(env=env, session_meta={"claudeCode": {"options": options | {"settings": settings}}})
+
+
+def _claude_fallback_variables(launch: LaunchOptions) -> dict[str, str]:
+    """Return the variables that keep Claude Code from falling back to a model that the profile does not name."""
+    if launch.auto_fallback:
+        return {}
+    if launch.models[1:]:
+        return {"CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1", "CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK": "1"}
+    return {"CLAUDE_CODE_NO_MODEL_FALLBACK": "1"}
+
+
+def _claude_proxy_variables(launch: LaunchOptions) -> dict[str, str]:
+    """Bypass a proxy for Kandev's tools, also where the user's settings name the proxy or its exceptions."""
+    folder = launch.env.get("CLAUDE_CONFIG_DIR") or Path(launch.env.get("HOME") or Path.home(), ".claude")
+    theirs = {}
+    with suppress(OSError, ValueError):
+        theirs = fields(fields(json.loads(Path(folder, "settings.json").read_bytes())).get("env"))
+    env = {**launch.env, **{name: str(value) for name, value in theirs.items()}}
+    return bypass_variables(env, launch.mcp.url) if launch.mcp else {}
 
 
 def codex(launch: LaunchOptions) -> Setup:
@@ -92,7 +121,8 @@ def gemini(launch: LaunchOptions) -> Setup:
     )
     home = Path(launch.env.get("GEMINI_CLI_HOME") or launch.env.get("HOME") or Path.home())
     return Setup(
-        env={GEMINI_TRUST: trust},
+        # Its own fallback cannot be turned off, and only its debug log tells of it.
+        env={GEMINI_TRUST: trust, "GEMINI_DEBUG_LOG_FILE": "/dev/stderr"},
         no_tools=no_tools if trust == "false" else "",
         # These replace any policies that a repository names, and the user's policy folder, so that is named again.
         flags=(

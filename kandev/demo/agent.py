@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 import threading
 from argparse import Namespace
@@ -10,6 +11,7 @@ from uuid import uuid4
 
 from kandev.demo.script import SLASH_COMMANDS, play
 from kandev.demo.session import Session
+from kandev.demo.tools import connect
 from kandev.demo.turn import Cancelled, Turn
 from kandev.demo.wire import Json, RpcError, Wire
 
@@ -23,8 +25,10 @@ class DemoAgent:
         self._flags = flags
         self._wire = Wire()
         self._sessions: dict[str, Session] = {}
+        self._signed_out = bool(flags.signed_out or flags.api_key)
         self._methods: dict[str, Callable[[Json], Json]] = {
             "initialize": self._initialize,
+            "authenticate": self._authenticate,
             "session/new": self._new,
             "session/load": self._load,
             "session/set_config_option": self._set_option,
@@ -65,18 +69,30 @@ class DemoAgent:
             "protocolVersion": 1,
             "agentCapabilities": {
                 "loadSession": not self._flags.no_load,
-                "mcpCapabilities": {"http": True},
+                "mcpCapabilities": {"http": not self._flags.no_http_mcp},
                 "promptCapabilities": {"image": not self._flags.no_images},
             },
             "agentInfo": {"name": "kandev-demo", "title": "Demo agent (scripted)", "version": "1.0"},
-            "authMethods": [],
+            "authMethods": self._auth_methods(),
         }
 
+    def _auth_methods(self) -> list[Json]:
+        key = {"id": "key", "name": "API key", "type": "env_var", "vars": [{"name": self._flags.api_key}]}
+        return [{"id": "browser", "name": "Sign in with a browser"}, key] if self._flags.api_key else []
+
+    def _authenticate(self, params: Json) -> Json:
+        if params["methodId"] != "key" or not os.environ.get(self._flags.api_key or ""):
+            raise RpcError(-32602, f"Cannot sign in by {params['methodId']}")
+        self._signed_out = False
+        return {}
+
     def _open(self, session_id: str, params: Json) -> Session:
-        if self._flags.signed_out:
+        if self._signed_out:
             print("No account is signed in.", file=sys.stderr, flush=True)
             raise RpcError(-32000, "Authentication required")
         session = self._sessions[session_id] = Session(self._wire, self._flags, session_id, params)
+        if session.mcp_server and not self._flags.lazy_mcp:
+            connect(session.mcp_server)
         offered = [{"name": name, "description": description} for name, (description, _) in SLASH_COMMANDS.items()]
         session.update("available_commands_update", availableCommands=offered)
         return session
@@ -114,11 +130,14 @@ class DemoAgent:
         images = sum(block["type"] == "image" for block in params["prompt"])
         if self._flags.log:
             with self._flags.log.open("a") as log:
-                log.write(json.dumps({"prompt": prompt, "model": session.model, "mode": session.mode}) + "\n")
+                planning = {"collaboration_mode": session.collaboration_mode} if self._flags.plan_option else {}
+                log.write(
+                    json.dumps({"prompt": prompt, "model": session.model, "mode": session.mode} | planning) + "\n"
+                )
         session.history.append({"sessionUpdate": "user_message_chunk", "content": {"type": "text", "text": prompt}})
         session.save()
+        turn = Turn(session)
         with contextlib.suppress(Cancelled):
-            turn = Turn(session)
             if images:
                 turn.say(f"I got {images} image{'s' if images > 1 else ''}.")
             play(turn, prompt)
@@ -129,5 +148,5 @@ class DemoAgent:
         return {
             "stopReason": "cancelled" if session.cancelled.is_set() else "end_turn",
             "usage": {"inputTokens": INPUT_TOKENS, "outputTokens": OUTPUT_TOKENS, "totalTokens": tokens},
-            "_meta": {"quota": {"model_usage": [{"model": session.model}]}},
+            "_meta": {"quota": {"model_usage": [{"model": turn.fallback or session.model}]}},
         }

@@ -54,6 +54,10 @@ def _switch(turn: Turn, model: str) -> None:
     turn.session.report_model()
 
 
+def _fall_back(turn: Turn, model: str) -> None:
+    turn.fallback = model
+
+
 def _frame(turn: Turn, rest: str) -> None:
     frame = json.loads(rest.replace("$SESSION", turn.session.id))
     if "id" in frame and "method" in frame:
@@ -102,6 +106,7 @@ COMMANDS: dict[str, Callable[[Turn, str], None]] = {
     "@tool": _tool,
     "@model": _model,
     "@switch": _switch,
+    "@fallback": _fall_back,
     "@frame": _frame,
     "@raw": lambda turn, line: turn.session.wire.write(line),
     "@stream": _stream,

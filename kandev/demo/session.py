@@ -15,6 +15,7 @@ MODEL_DESCRIPTIONS = {
 }
 MODES = {"ask": "Asks before it writes a file.", "auto": "Writes files without asking."}
 EFFORTS = ("low", "high")
+COLLABORATION_MODES = ("default", "plan")
 REPLAYED_UPDATES = 500
 
 
@@ -26,6 +27,7 @@ class Session:
         self.model: str = flags.models[0]
         self.mode = "ask"
         self.effort = "low"
+        self.collaboration_mode = "default"
         self.cost = 0.0
         self.history: list[Json] = []
         self.cancelled = threading.Event()
@@ -50,6 +52,9 @@ class Session:
         options = [] if self.flags.no_models else [_select("model", "model", self.model, models)]
         options.append(_select("mode", "mode", self.mode, modes))
         options.append(_select("effort", "thought_level", self.effort, [{"name": effort} for effort in EFFORTS]))
+        if self.flags.plan_option:
+            choices = [{"name": name} for name in COLLABORATION_MODES]
+            options.append(_select("collaboration_mode", "collaboration_mode", self.collaboration_mode, choices))
         return {"configOptions": options}
 
     def choose(self, setting: str, value: str) -> None:
@@ -57,8 +62,13 @@ class Session:
 
         Like some real agents, the demo agent accepts any model id, even one that it never offered.
         """
-        allowed = {"model": [value], "mode": list(MODES), "effort": list(EFFORTS)}.get(setting, [])
-        if value not in allowed or value in self.flags.refuse:
+        allowed = {
+            "model": (value,),
+            "mode": tuple(MODES),
+            "effort": EFFORTS,
+            "collaboration_mode": COLLABORATION_MODES,
+        }
+        if value not in allowed.get(setting, ()) or value in self.flags.refuse:
             raise RpcError(-32602, f"Cannot set {setting} to {value}")
         setattr(self, setting, dict(self.flags.swap).get(value, value))
         if other := dict(self.flags.couple).get(value):
@@ -72,7 +82,8 @@ class Session:
 
     def save(self) -> None:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._file.write_text(json.dumps({"cost": self.cost, "history": self.history[-REPLAYED_UPDATES:]}))
+        saved = {"cost": self.cost, "history": self.history[-REPLAYED_UPDATES:]}
+        self._file.write_text(json.dumps(saved | {"collaboration_mode": self.collaboration_mode}))
 
     def load(self) -> None:
         """Replay the history. Like some real agents, it comes back on its launch model and mode."""
@@ -81,6 +92,7 @@ class Session:
         except (OSError, ValueError):
             raise RpcError(-32002, "Resource not found") from None
         self.cost, self.history = saved["cost"], saved["history"]
+        self.collaboration_mode = saved.get("collaboration_mode", "default")
         for update in self.history:
             self._notify(update)
 

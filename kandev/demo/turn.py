@@ -24,6 +24,7 @@ class Cancelled(Exception):
 class Turn:
     def __init__(self, session: Session) -> None:
         self.session = session
+        self.fallback = ""  # the model that it reports having used, if that is not the session's
         self._pace = float(os.environ.get("DEMO_PACE", 1))
 
     def sleep(self, seconds: float) -> None:

@@ -21,6 +21,7 @@ from kandev.core.http import Receive, Scope, Send, header, send_error, send_unau
 from kandev.core.threads import in_own_thread, in_thread
 from kandev.errors import Refusal, Unavailable
 from kandev.mcp import asking, changing, creating, listing, reading
+from kandev.runner import tool_connection
 from kandev.tasks.caller import caller_for_token
 
 logger = logging.getLogger(__name__)
@@ -53,6 +54,8 @@ async def serving() -> AsyncIterator[Callable[[Scope, Receive, Send], Awaitable[
         elif scope["method"] != "POST":
             await send_error(send, 405, "method_not_allowed", "This server sends nothing unasked. Use POST.")
         else:
+            if caller.session:
+                tool_connection.note_request(caller.session.pk)
             await manager.handle_request({**scope, "kandev.caller": caller}, receive, send)
 
     async with manager.run():

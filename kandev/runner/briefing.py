@@ -1,15 +1,16 @@
 """What an agent with no history is told before its first prompt."""
 
+import re
 from textwrap import indent
 
 from django.utils.text import capfirst
 
-from kandev.agents.launch.spec import PLAN_MODE
 from kandev.sessions.models import Message, MessageType, PromptKind, Session, Status
 from kandev.tasks.models import Task
 
 CONTEXT_CHARACTERS = 40_000
 CONTEXT_MESSAGES = 200
+COMMAND = re.compile(r"\s{0,20}/[^\s/]{1,300}(\s|$)")
 SENDERS: dict[str, str] = {
     PromptKind.STEP: "The workflow",
     PromptKind.AGENT: "Another task's agent",
@@ -17,22 +18,26 @@ SENDERS: dict[str, str] = {
 }
 
 
+def is_command(text: str) -> bool:
+    """Whether the prompt is a slash command. It goes alone, since the agent takes all the rest for its arguments."""
+    return bool(COMMAND.match(text))
+
+
 def with_briefing(session: Session, prompt: Message) -> str:
     briefing = "\n\n".join(
         ["<kandev>", *filter(None, [_situation(session.task), _history(session, prompt)]), "</kandev>"]
     )
-    # An agent only sees a slash command at the very start.
-    return f"{prompt.text}\n\n{briefing}" if prompt.text.startswith("/") else f"{briefing}\n\n{prompt.text}"
+    return f"{briefing}\n\n{prompt.text}"
 
 
 def with_step_rules(session: Session, text: str) -> str:
     """Append the step's rules (plan only, signal completion) to a prompt that does not state them."""
     rules = []
-    if session.planning and session.effective_mode != PLAN_MODE:
+    if session.planning and not session.in_plan_mode:
         rules.append("This is a planning step: change no file, and answer with a plan.")
     if session.task.workflow_step.auto_advance_requires_signal and "step_complete_kandev" not in text:
         rules.append("When your work in this step is done, and not before, call step_complete_kandev.")
-    return f"{text}\n\n<kandev>{' '.join(rules)}</kandev>" if rules and not text.startswith("/") else text
+    return f"{text}\n\n<kandev>{' '.join(rules)}</kandev>" if rules and not is_command(text) else text
 
 
 def _situation(task: Task) -> str:
@@ -51,6 +56,7 @@ def _history(session: Session, prompt: Message) -> str:
     earlier = (
         said.filter(sequence__gt=session.context_from)
         .exclude(pk=prompt.pk)
+        .exclude(text="")
         .select_related("session", "prompt")
         .only("type", "text", "task_id", "prompt__kind", "session__agent_profile_id", "session__profile_name")
         .order_by("-sequence")[:CONTEXT_MESSAGES]

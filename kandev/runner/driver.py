@@ -27,6 +27,7 @@ from kandev.runner.claims import Claim, Lost
 from kandev.runner.link import Link
 from kandev.runner.recorder import Recorder
 from kandev.runner.steering import Steering
+from kandev.runner.tool_connection import ToolConnection
 from kandev.runner.transcript import Transcript, within
 
 logger = logging.getLogger(__name__)
@@ -34,7 +35,6 @@ logger = logging.getLogger(__name__)
 CANCEL_SECONDS = 1
 FINISH_SECONDS = 0.2  # many agents report their cost just before they finish, and such a turn is not cancelled
 REPORT_SECONDS = 3  # for a cancelled agent to say what its turn used
-NO_MCP = "{} cannot use MCP over HTTP, so it has none of Kandev's tools."
 NO_FOLDER = "The task's folder could not be set up ({}). Check the disk with “kandev doctor”, then retry."
 CRASH = "Kandev met an error that it did not expect while it ran this agent. Its log has the details. Retry."
 
@@ -46,6 +46,7 @@ class Driver:
         self._mcp_url = mcp_url
         self._marker = new_secret()
         self._transcript = Transcript(claim.session, recorder)
+        self._tools = ToolConnection(self._link, mcp_url)
         self._asker = Asker(self._link)
         self._ending = asyncio.Event()
         self._poked = asyncio.Event()
@@ -89,7 +90,10 @@ class Driver:
 
     async def _guarded(self, job: Callable[[], Awaitable[None]]) -> None:
         try:
-            await job()
+            try:
+                await job()
+            finally:
+                self._transcript.pause()
         except Lost:
             pass
         except ModelRefused as refused:
@@ -120,6 +124,7 @@ class Driver:
         # The prompt's future briefly outlives a stop, so that the agent's last usage report still arrives.
         self._prompting = asyncio.ensure_future(self._prompt(agent, begun))
         self._cancel_wanted.clear()
+        self._tools.turn_began()
         cancelling = asyncio.ensure_future(self._cancel_when_wanted(agent))
         try:
             await asyncio.wait([self._prompting, cancelling], return_when=asyncio.FIRST_COMPLETED)
@@ -129,6 +134,8 @@ class Driver:
         cut_off = not self._prompting.done() or (self._cancel_wanted.is_set() and self._prompting.exception())
         result = events.TurnResult("cancelled") if cut_off else self._prompting.result()
         self._transcript.pause()
+        if result.stop_reason != "cancelled" or self._planned:
+            self._tools.turn_ended()
         await self._link.call(turns.finish_turn, result, planned=self._planned and not cut_off)
 
     async def _prompt(self, agent: AgentProcess, begun: turns.Begun) -> events.TurnResult:
@@ -138,6 +145,8 @@ class Driver:
             self._link.recorder.call(metering.record_tokens, begun.turn.pk, failed.result)
             raise
         self._link.recorder.call(metering.record_tokens, begun.turn.pk, result)
+        assert self._steering
+        self._steering.check_turn(begun.turn.pk, result)
         return result
 
     async def _cancel_when_wanted(self, agent: AgentProcess) -> None:
@@ -150,7 +159,8 @@ class Driver:
     async def _launch(self) -> tuple[AgentProcess, Steering]:
         self._preparing = asyncio.ensure_future(in_own_thread(self._prepare))
         spec = await asyncio.shield(self._preparing)
-        self._folder = spec.cwd
+        self._transcript.folder = self._folder = spec.cwd
+        self._tools.expect()
         launched = await launch(
             spec,
             on_event=self._hear,
@@ -163,8 +173,9 @@ class Driver:
             agent.pace_by(partial(hub.is_watched, self._link.claim.session.task_id))
         self._link.write(launches.record_start, agent.capabilities, agent.version)
         self._steering = Steering(self._link, agent, spec, launched.decision)
-        no_tools = spec.no_tools if agent.takes_mcp else NO_MCP.format(spec.agent_name)
-        self._link.write(launches.record_abilities, images=agent.takes_images, no_tools=no_tools)
+        if spec.no_tools:
+            self._tools.warn(spec.no_tools)
+        self._link.write(launches.record_abilities, images=agent.takes_images)
         return agent, self._steering
 
     def _prepare(self) -> LaunchSpec:
@@ -207,10 +218,12 @@ class Driver:
         match event:
             case events.Text():
                 self._transcript.text(event)
+            case events.Image():
+                self._transcript.image(event)
             case events.ToolCall(plan=str()) if self._ends_with_plan:
                 pass  # the plan becomes the answer, when the agent asks
             case events.ToolCall():
-                self._transcript.tool_call(within(self._folder, event))
+                self._transcript.tool_call(event)
             case events.Plan():
                 self._transcript.plan(event)
             case events.Usage() if self._turn_id:
@@ -247,7 +260,8 @@ class Driver:
         """
         assert self._agent
         self._planned = True
-        self._transcript.text(events.Text("agent", plan))
+        if not self._transcript.ends_with(plan):  # Codex has said it already
+            self._transcript.text(events.Text("agent", plan))
         self._transcript.pause()
         await self._agent.cancel()
 
@@ -266,6 +280,8 @@ class Driver:
                 await asyncio.gather(self._prompting, return_exceptions=True)
         else:
             await asyncio.to_thread(launches.end_processes, self._link.claim, self._marker)
+        self._transcript.pause()
+        self._tools.close()
         await self._link.recorder.call(launches.forget_process, self._link.claim, self._marker)
 
 

@@ -8,7 +8,7 @@ from kandev.accounts.credentials import digest, new_secret
 from kandev.acp.capabilities import Capabilities, Choice
 from kandev.agents.launch import health
 from kandev.agents.launch.model_rule import ModelDecision
-from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint, launch_spec
+from kandev.agents.launch.spec import LaunchSpec, McpEndpoint, launch_spec
 from kandev.agents.models import Agent
 from kandev.checkouts import folders, scripts
 from kandev.core import disk
@@ -20,6 +20,7 @@ from kandev.errors import Refusal
 from kandev.executors.ending import MARKER
 from kandev.git.waiting import Check
 from kandev.runner.claims import Claim
+from kandev.runner.metering import fallback_facts
 from kandev.sessions import messages
 from kandev.sessions.models import Ending, MessageType, Session, Status
 from kandev.tasks import stopping
@@ -107,7 +108,7 @@ def record_capabilities(claim: Claim, /, **capabilities: Sequence[Choice]) -> No
 def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str = "") -> None:
     """Store which model and mode run. A fallback leaves one warning, and a refusal fails the session."""
     session = claim.current()
-    model_before = session.effective_model
+    model_before = session.returns_to_model or session.effective_model
     if (
         not decision.refused
         and session.effective_mode not in ("", mode)
@@ -116,8 +117,13 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
         text = f"The mode is now “{mode}”. It was “{session.effective_mode}”."
         messages.add_message(session, MessageType.WARNING, text, data={"code": "mode_changed"})
     changed = (session.model_outcome, session.effective_model) != (decision.outcome, decision.effective)
+    changed &= not (session.returns_to_model and model_before == decision.effective)
     # A session that ran before it was refused keeps the record of what it ran on.
-    ran = {} if decision.refused else {"effective_model": decision.effective, "effective_mode": mode}
+    ran = (
+        {}
+        if decision.refused
+        else {"effective_model": decision.effective, "effective_mode": mode, "returns_to_model": ""}
+    )
     store(
         session,
         requested_model=decision.requested[:300],
@@ -131,19 +137,23 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
         fix = public_url() + page_url("profile", session.agent_profile_id)
         stopping.fail(session.task, Ending.FAILED, error=f"{account}\n{fix}", code="model_refused")
     elif changed and decision.fell_back:
-        facts = {"requested": decision.requested, "used": decision.effective, "reason": decision.reason}
-        messages.add_message(session, MessageType.WARNING, account, data={"code": "model_fallback", **facts})
+        messages.add_message(session, MessageType.WARNING, account, data=fallback_facts(decision))
     elif model_before not in ("", decision.effective) and decision.effective != session.chosen_model:
         text = f"The model is no longer “{model_before}”. {account}"
         messages.add_message(session, MessageType.WARNING, text, data={"code": "model_changed"})
 
 
 @transaction.atomic
-def record_abilities(claim: Claim, *, images: bool, no_tools: str) -> None:
+def record_planning(claim: Claim, planning: bool) -> None:
     session = claim.current()
-    if no_tools and "images" not in session.capabilities:
-        messages.add_message(session, MessageType.WARNING, no_tools, data={"code": "no_tools"})
-    if session.planning and session.effective_mode != PLAN_MODE and "images" not in session.capabilities:
+    if session.in_plan_mode != planning:
+        store(session, in_plan_mode=planning)
+
+
+@transaction.atomic
+def record_abilities(claim: Claim, *, images: bool) -> None:
+    session = claim.current()
+    if session.planning and not session.in_plan_mode and "images" not in session.capabilities:
         text = f"{session.agent_name} has no plan mode. It is told to change nothing, and its requests wait for you."
         messages.add_message(session, MessageType.WARNING, text, data={"code": "no_plan_mode"})
     store(session, capabilities=session.capabilities | {"images": images})

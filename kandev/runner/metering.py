@@ -3,9 +3,11 @@
 from django.db import transaction
 
 from kandev.acp.events import TurnResult, Usage
+from kandev.acp.translate import MAX_MODELS_USED
+from kandev.agents.launch.model_rule import ModelDecision
 from kandev.core.records import store
 from kandev.sessions import messages
-from kandev.sessions.models import Turn
+from kandev.sessions.models import MessageType, Turn
 from kandev.tasks import limits
 
 
@@ -32,4 +34,31 @@ def record_tokens(turn_id: str, result: TurnResult) -> None:
     used = list(result.models_used)
     store(turn, input_tokens=result.input_tokens, output_tokens=result.output_tokens, models_used=used)
     if session := turn.session:
-        store(session, models_used=list(dict.fromkeys([*session.models_used, *used])))
+        store(session, models_used=list(dict.fromkeys([*session.models_used, *used]))[-MAX_MODELS_USED:])
+
+
+@transaction.atomic
+def record_fallback(turn_id: str, ran: ModelDecision, account: str) -> None:
+    """Mark a turn that ran wholly on another model. Turns in a row on the same one share a warning."""
+    turn = Turn.objects.select_related("session__task").get(pk=turn_id)
+    store(turn, effective_model=ran.effective, model_outcome=ran.outcome)
+    if session := turn.session:
+        store(
+            session,
+            effective_model=ran.effective,
+            model_outcome=ran.outcome,
+            fell_back=True,
+            returns_to_model=ran.set_to,
+        )
+        messages.turn_changed(session, turn.pk)
+        if session.turns.exclude(pk=turn.pk).values_list("effective_model", flat=True).last() != ran.effective:
+            messages.add_message(session, MessageType.WARNING, account, data=fallback_facts(ran))
+
+
+def fallback_facts(decision: ModelDecision) -> dict[str, str]:
+    return {
+        "code": "model_fallback",
+        "requested": decision.requested,
+        "used": decision.effective,
+        "reason": decision.reason,
+    }

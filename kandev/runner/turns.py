@@ -7,7 +7,7 @@ from django.db import transaction
 from kandev.acp.events import TurnResult
 from kandev.core.records import store
 from kandev.errors import Refusal
-from kandev.runner.briefing import with_briefing, with_step_rules
+from kandev.runner.briefing import is_command, with_briefing, with_step_rules
 from kandev.runner.claims import Claim, Lost
 from kandev.sessions import attachments, messages, prompts
 from kandev.sessions.ending import end_turn
@@ -39,7 +39,7 @@ class Begun:
 
 @transaction.atomic
 def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Begun | None:
-    """Take the oldest queued prompt. A `fresh` agent has no history, so it is briefed first."""
+    """Take the oldest queued prompt. A `fresh` agent has no history, so it is briefed as soon as it can be."""
     session = claim.current()
     task = session.task
     if task.state != TaskState.RUNNING:
@@ -50,27 +50,32 @@ def begin_turn(claim: Claim, acp_session_id: str, *, fresh: bool) -> Begun | Non
         stopping.requeue(task)
         return None
     opening.refresh_step_prompt(task, [prompt])
-    turn = _new_turn(session, prompt, fresh=fresh)
+    due = fresh or session.briefing_due
+    briefed = due and not is_command(prompt.text)
+    turn = _new_turn(session, prompt, fresh=fresh, briefed=briefed)
     prompt.sequence, prompt.session = messages.next_revision(), session
     prompts.change(task, [prompt], status=Status.SENT, sequence=prompt.sequence, session_id=session.pk)
-    store(session, current_turn=turn, acp_session_id=acp_session_id)  # only now has the agent something to load
+    # Only now has the agent something to load.
+    store(session, current_turn=turn, acp_session_id=acp_session_id, briefing_due=due and not briefed)
     task.announce("updated")
     if messages.blocking_requests(session).exists():
         settle(task)
-    text = with_briefing(session, prompt) if fresh else prompt.text
+    text = with_briefing(session, prompt) if briefed else prompt.text
     return Begun(turn, with_step_rules(session, text), _images(session, prompt), _plan_would_wait(session))
 
 
-def _new_turn(session: Session, prompt: Prompt, *, fresh: bool) -> Turn:
+def _new_turn(session: Session, prompt: Prompt, *, fresh: bool, briefed: bool) -> Turn:
     task = session.task
     earlier = prompts.with_status(task, Status.SENT).filter(sequence__gt=session.context_from)
+    if not fresh:  # it has seen its own slash commands
+        earlier = earlier.exclude(session=session, text__startswith="/")
     # An agent that has loaded its history continues its running total. A fresh agent counts from zero.
     totals = task.turns.filter(utility=False).values_list("reported_total_usd", flat=True)
     turn: Turn = Turn.objects.create(
         task=task,
         session=session,
         prompt=prompt,
-        handed_over=fresh and earlier.exists(),
+        handed_over=briefed and earlier.exists(),
         profile_name=session.profile_name,
         agent_name=session.agent_name,
         requested_model=session.requested_model,

@@ -18,7 +18,8 @@ def require_plan_approval(task: Task) -> None:
 def approve_plan(user: User, task: Task, step: WorkflowStep) -> None:
     """Approve the task's plan, because a person is moving the task into a step that starts its agent."""
     for approval in task.approvals.plans():
-        plan = task.messages.filter(type=MessageType.AGENT, thread="").values_list("text", flat=True).last()
+        said = task.messages.filter(type=MessageType.AGENT, thread="").exclude(text="")
+        plan = said.values_list("text", flat=True).last()
         shown = {"plan": plan or "", "step": step.name}
         store(approval, status=ApprovalStatus.APPROVED, decided_by=user, decided_at=timezone.now(), shown=shown)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from kandev.acp import events
 from kandev.acp.capabilities import Capabilities
-from kandev.agents.launch.model_rule import ModelDecision, ModelRefused, describe, judge_change
+from kandev.agents.launch.model_rule import ModelDecision, ModelRefused, describe, judge_change, judge_turn
 from kandev.agents.launch.spec import LaunchSpec
 from kandev.agents.launch.start import launch
 from kandev.core.bounds import MAX_TEXT
@@ -47,7 +47,10 @@ class _OneShot:
             await launched.agent.close()
         if self._failure.done():
             raise self._failure.result()
-        self._finish(turn.result())
+        result, capabilities = turn.result(), launched.agent.capabilities
+        if self._decision == launched.decision:  # else the agent reported the change, which is recorded
+            self._note(judge_turn(self._spec.policy, launched.decision, result.answered_by, capabilities), capabilities)
+        self._finish(result)
 
     def _finish(self, result: events.TurnResult) -> None:
         call = self._call

@@ -33,7 +33,7 @@ def cancel_when(demo, prompt, condition):
 
 def test_every_event_arrives_in_order_before_the_turn_returns(demo):
     result = demo.prompt("@think hmm\n@stream 2000")
-    assert result == TurnResult("end_turn", 1000, 100, ("demo-cheap",))
+    assert result == TurnResult("end_turn", 1000, 100, ("demo-cheap",), ("demo-cheap",))
     assert (demo.of(Text)[0].kind, demo.of(Text)[0].text) == ("thought", "hmm")
     assert demo.said.split() == [str(number) for number in range(2000)]
     assert demo.events[-1] == Usage(1100, 200_000, 0.01)

@@ -36,7 +36,8 @@ def test_claude_code_is_told_only_of_full_model_ids(setup):
     offered = pinned.session_meta["claudeCode"]["options"]["settings"]["availableModels"]
     assert offered[:3] == ["claude-opus-4-1", "claude-sonnet-4-6", "opus"]
     assert pinned.env["CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP"] == "1"
-    assert "settings" not in setup("claude", models=("sonnet", "default")).session_meta["claudeCode"]["options"]
+    aliases = setup("claude", models=("sonnet", "default")).session_meta["claudeCode"]["options"]
+    assert "availableModels" not in aliases["settings"]
 
 
 def test_a_pinned_fallback_does_not_narrow_the_alias_that_claude_code_is_asked_for(setup):
@@ -89,11 +90,21 @@ def test_gemini_gets_its_policies_beside_the_users(setup):
 
 
 def test_gemini_trusts_only_a_repository_without_settings_of_its_own(setup, tmp_path):
-    assert setup("gemini").env == {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
-    assert setup("gemini", {"GEMINI_CLI_TRUST_WORKSPACE": "false"}).env == {"GEMINI_CLI_TRUST_WORKSPACE": "false"}
+    assert setup("gemini").env["GEMINI_CLI_TRUST_WORKSPACE"] == "true"
+    assert setup("gemini", {"GEMINI_CLI_TRUST_WORKSPACE": "false"}).env["GEMINI_CLI_TRUST_WORKSPACE"] == "false"
     assert not setup("gemini").no_tools
     (tmp_path / ".gemini").mkdir()
     (tmp_path / ".gemini/settings.json").touch()
-    assert setup("gemini").env == {"GEMINI_CLI_TRUST_WORKSPACE": "false"}
+    assert setup("gemini").env["GEMINI_CLI_TRUST_WORKSPACE"] == "false"
     assert ".gemini/settings.json" in setup("gemini").no_tools
     assert not setup("gemini", {"GEMINI_CLI_TRUST_WORKSPACE": "true"}).no_tools
+
+
+def test_claudes_own_fallback_is_only_what_the_profile_allows(setup):
+    def settings(**launch):
+        return setup("claude", **launch).session_meta["claudeCode"]["options"]["settings"]
+
+    off = {"fallbackModel": [], "env": {"CLAUDE_CODE_NO_MODEL_FALLBACK": "1"}}
+    assert settings(models=("opus",)) == settings() == off
+    assert settings(models=("opus", "haiku"))["fallbackModel"] == ["haiku"]
+    assert settings(models=("opus",), auto_fallback=True) == {"env": {}}

@@ -20,6 +20,10 @@ def save(path, content):
     path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
+def variables(values):
+    return [{"key": key, "value": value} for key, value in values.items()]
+
+
 class RealAgent:
     kind: str  # its key in the catalogue
     model_prefix = ""
@@ -151,6 +155,9 @@ class Codex(RealAgent):
 
     def delegate(self, prompt):
         return call("spawn_agent", message=prompt)
+
+    def propose(self, plan):
+        return "\n".join(f"@say {line}" for line in ["<proposed_plan>", *plan.splitlines(), "</proposed_plan>"])
 
 
 class Gemini(RealAgent):

@@ -37,6 +37,20 @@ def test_a_proposed_plan_is_the_answer_and_is_built_only_in_the_next_step(api, a
     eventually((Path(task["worktree_path"]) / "built.txt").exists)
 
 
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_codex_plans_in_its_own_plan_mode_and_leaves_it_to_build(api, agent, make_profile, plan_first):
+    plan = "# Plan\n1. Test it\n"
+    task, steps = plan_first(make_profile("Unattended", auto_approve=True), agent.propose(plan))
+
+    # Only in plan mode does Codex take the tags off a plan.
+    assert (task["workflow_step_id"], api.said(task)) == (steps["Approve"], plan)
+    assert api.messages(task, "permission", "warning", "tool_call") == []
+
+    api.patch(f"/tasks/{task['id']}", description=agent.propose("Built"))
+    api.post(f"/tasks/{task['id']}/move", workflow_step_id=steps["Build"])
+    eventually(lambda: "<proposed_plan>\nBuilt" in api.said(task))
+
+
 @pytest.mark.parametrize("agent", ["opencode"], indirect=True)
 def test_opencode_has_no_tool_that_leaves_plan_mode(api, make_profile, plan_first, model_log):
     task, steps = plan_first(make_profile("Default"), "@say The plan")

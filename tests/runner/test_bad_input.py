@@ -12,6 +12,7 @@ import sys
 from kandev.demo.script import COMMANDS
 COMMANDS["@huge"] = lambda turn, line: COMMANDS["@frame"](turn, line[7:].replace("HUGE", "word " * 2**21))
 COMMANDS["@flood"] = lambda turn, mb: sys.stderr.write("noise\\n" * (int(mb) * 2**20 // 6))
+COMMANDS["@log"] = lambda turn, line: print(line, file=open("/dev/stderr", "a"), flush=True)
 COMMANDS["@endless"] = lambda turn, mb: turn.session.wire.write("x" * int(mb) * 2**20)
 import kandev.demo.__main__
 """
@@ -68,3 +69,20 @@ def test_a_fatal_fault_names_its_cause_and_keeps_what_was_said(api, place, line,
     assert (task["state"], api.said(task)) == ("failed", "before")
     assert cause in api.sessions(task)[0]["error"]
     assert api.messages(task, "subagent")[0]["subagent"]["status"] == "cancelled"
+
+
+def test_an_error_that_is_first_sent_as_the_answer_is_only_an_error(api, place):
+    limit = "You've hit your 5-hour limit · resets 5pm"
+    task = api.run(*place, "@say I have begun the work", f"@say {limit}", f"@fail Internal error: {limit}")
+    [error] = api.messages(task, "error")
+    assert (task["state"], api.said(task)) == ("failed", "I have begun the work")
+    assert error["text"].startswith(f"Loud agent reported an error: {limit}. Retry")
+
+
+def test_a_fallback_that_gemini_only_logs_cancels_the_turn_of_a_strict_profile(api, place):
+    workspace, loud = place
+    strict = api.post(f"/agents/{loud['agent_id']}/profiles", name="Strict and loud", model="demo-costly")
+    logged = "@log [2027-01-04T15:06:15.935Z] [LOG] Model fallback activated: switching from {} to {}"
+    lines = [logged.format("helper", "other"), "@sleep 0.1", logged.format("unknown", "flash"), "@sleep 20"]
+    [session] = api.sessions(api.run(workspace, strict, *lines))
+    assert (session["model_outcome"], "switched to “flash”" in session["error"]) == ("refused", True)

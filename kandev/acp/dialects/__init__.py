@@ -21,4 +21,4 @@ DIALECTS: tuple[Dialect, ...] = (cursor, claude, opencode, codex, gemini)
 def amended(call: ToolCall, update: Json) -> ToolCall:
     """Return the call with the data that agents report outside the protocol's own fields."""
     call = claude.without_fences(call, update)
-    return gemini.with_command(codex.with_output(claude.with_plan(call, update), update))
+    return gemini.with_command(codex.with_output(codex.with_plan(claude.with_plan(call, update)), update))

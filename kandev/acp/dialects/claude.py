@@ -5,7 +5,7 @@ from string import ascii_lowercase
 
 from kandev.acp.content import block_text
 from kandev.acp.events import Subagent, ToolCall
-from kandev.acp.values import Json, count, fields, objects, text
+from kandev.acp.values import MAX_NAME, Json, count, fields, objects, text
 
 
 def is_subagent(call: ToolCall, update: Json) -> bool:
@@ -42,6 +42,12 @@ def _unfenced(block: str) -> str:
     first, _, rest = block.partition("\n")
     inside, _, last = rest.removesuffix("\n").rpartition("\n")
     return inside if last.startswith("```") and first.rstrip(ascii_lowercase) == last else block
+
+
+def answering_model(update: Json) -> str:
+    """Return the model of the main conversation's latest answer. A report on limits repeats an earlier turn's."""
+    meta = fields(update.get("_meta"))
+    return "" if "_claude/rateLimit" in meta else text(meta.get("_claude/model"), MAX_NAME)
 
 
 def parent_id(update: Json) -> str:

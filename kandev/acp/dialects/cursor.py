@@ -2,11 +2,13 @@
 
 from kandev.acp.capabilities import Choice
 from kandev.acp.events import Plan, PlanEntry, PlanRequest, Question, QuestionRequest, Reply, Subagent, ToolCall
-from kandev.acp.values import Json, count, fields, objects, text
+from kandev.acp.values import MAX_ITEMS, MAX_NAME, MAX_SENTENCE, Json, count, fields, identifier, objects, text
 
 ASK_QUESTION, CREATE_PLAN = "cursor/ask_question", "cursor/create_plan"
 TASK, UPDATE_TODOS = "cursor/task", "cursor/update_todos"
-MAX_TODOS = 500
+MAX_QUESTIONS = 50
+MAX_OPTIONS = 100
+MAX_QUESTION = 20_000
 
 
 def is_subagent(call: ToolCall, update: Json) -> bool:
@@ -37,18 +39,20 @@ class Todos:
     def updated(self, params: Json) -> Plan:
         entries = self._entries if params.get("merge") is True else {}
         for todo in objects(params.get("todos")):
-            key = text(todo.get("id")) or object()
+            key = identifier(todo.get("id")) or object()
             old = entries.get(key, PlanEntry("", "pending"))
-            if content := text(todo.get("content")) or old.content:
-                entries[key] = PlanEntry(content, text(todo.get("status")) or old.status)
-        self._entries = dict(list(entries.items())[-MAX_TODOS:])
+            if content := text(todo.get("content"), MAX_SENTENCE) or old.content:
+                entries[key] = PlanEntry(content, text(todo.get("status"), MAX_NAME) or old.status)
+        self._entries = dict(list(entries.items())[-MAX_ITEMS:])
         return Plan(tuple(self._entries.values()))
 
 
 def request(method: str, params: Json) -> QuestionRequest | PlanRequest:
     if method == CREATE_PLAN:
         return PlanRequest(text(params.get("name")), text(params.get("overview")), text(params.get("plan")))
-    return QuestionRequest(text(params.get("title")), tuple(map(_question, objects(params.get("questions")))))
+    return QuestionRequest(
+        text(params.get("title")), tuple(map(_question, objects(params.get("questions"), MAX_QUESTIONS)))
+    )
 
 
 def outcome(asked: QuestionRequest | PlanRequest, reply: Reply | None) -> Json:
@@ -63,8 +67,10 @@ def outcome(asked: QuestionRequest | PlanRequest, reply: Reply | None) -> Json:
 
 def _question(item: Json) -> Question:
     options = tuple(
-        Choice(option["id"], text(option.get("label")) or option["id"])
-        for option in objects(item.get("options"))
-        if text(option.get("id"))
+        Choice(option["id"], text(option.get("label"), MAX_SENTENCE) or option["id"])
+        for option in objects(item.get("options"), MAX_OPTIONS)
+        if identifier(option.get("id"))
     )
-    return Question(text(item.get("id")), text(item.get("prompt")), options, item.get("allowMultiple") is True)
+    return Question(
+        identifier(item.get("id")), text(item.get("prompt"), MAX_QUESTION), options, item.get("allowMultiple") is True
+    )

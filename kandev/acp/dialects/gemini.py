@@ -10,6 +10,16 @@ from kandev.acp.values import Json
 DELEGATING = re.compile(r"Delegating to agent '(.+)'")
 PROPOSING = re.compile(r"Requesting plan approval for: (.+)")
 WORKING_IN = re.compile(r"\[(?:current working directory|in) (.+?)\] ?(.*)", re.DOTALL)
+FALLING_BACK = re.compile(r"\] \[LOG\] Model fallback activated: switching from (\S{1,300}) to (\S{1,300})")
+
+
+def fallback_in(log: str, model: str) -> str:
+    """Return the model that the session has fallen back to, or "". Gemini says so only in its debug log.
+
+    It names the model that failed only if that is not the session's. With an automatic model it is free to choose.
+    """
+    found = [new for old, new in FALLING_BACK.findall(log) if old in ("unknown", model)]
+    return found[-1] if found and not model.startswith("auto") else ""
 
 
 def is_subagent(call: ToolCall, update: Json) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from kandev.acp.capabilities import Capabilities
+from kandev.agents.launch.model_names import is_same_model
 from kandev.errors import Conflict
 
 Outcome = Literal["as_requested", "fallback", "auto_fallback", "agent_default", "refused"]
@@ -34,6 +35,7 @@ class ModelDecision:
     effective: str
     reason: str = ""
     way_out: str = ""  # a specific fix, if the usual advice does not fit the reason
+    set_to: str = ""  # the session's model, if a finished turn ran on `effective` in spite of it
 
     @property
     def refused(self) -> bool:
@@ -93,10 +95,28 @@ def judge_change(
     return replace(decide(policy, unavailable, reported_model), way_out=way_out)
 
 
+def judge_turn(
+    policy: ModelPolicy, decision: ModelDecision, used: Sequence[str], capabilities: Capabilities
+) -> ModelDecision:
+    """Return the decision for a finished turn: a fallback if it ran wholly on another model, else unchanged."""
+    if not used or any(is_same_model(decision.effective, model, capabilities.models) for model in used):
+        return decision
+    reason = f"The agent fell back from “{decision.effective}” on its own."
+    outcome: Outcome = "auto_fallback" if policy.auto_fallback else "fallback"
+    named = any(is_same_model(model, used[0], capabilities.models) for model in policy.candidates)
+    way_out = "The profile does not allow that. Turn the fallback off in the agent's own settings."
+    allowed = policy.auto_fallback or named
+    return ModelDecision(
+        outcome, decision.requested, used[0], reason, "" if allowed else way_out, set_to=decision.effective
+    )
+
+
 def describe(decision: ModelDecision, profile_name: str, capabilities: Capabilities) -> str:
     """The decision in words: a refusal with its fix, a fallback's warning, or a plain statement."""
     asked = f"The profile “{profile_name}” asks for the model “{decision.requested}”."
     running = f"“{decision.effective}”" if decision.effective else "a model that it does not name"
+    if decision.set_to:
+        return f"{decision.reason} The whole turn ran on {running}. {decision.way_out}".rstrip()
     match decision.outcome:
         case "refused":
             return (

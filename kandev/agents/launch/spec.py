@@ -6,23 +6,24 @@ from typing import Any
 
 from django.conf import settings
 
+from kandev.acp.capabilities import PLAN_MODE
 from kandev.acp.child import Program
 from kandev.agents.env_vars import reveal, secret_values
 from kandev.agents.launch.model_rule import ModelPolicy
 from kandev.agents.models import AgentProfile
+from kandev.agents.proxy import bypass_variables
 from kandev.agents.setups import LaunchOptions, McpEndpoint, Setup
 from kandev.core.arguments import split_arguments
 from kandev.environment import user_environment
 from kandev.executors.paths import ExecutorPath
 
-__all__ = ["LaunchSpec", "McpEndpoint", "launch_spec"]
-
-
-PLAN_MODE = "plan"
+__all__ = ["PLAN_MODE", "LaunchSpec", "McpEndpoint", "launch_spec"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class LaunchSpec(Program):
+    agent_command: tuple[str, ...] = ()  # `argv` without the profile's prefix and flags
+    auth_method: str = ""
     profile_name: str
     policy: ModelPolicy
     mode: str
@@ -61,12 +62,16 @@ def launch_spec(
         mode = PLAN_MODE if PLAN_MODE in entry.modes else entry.ask_mode
     variables = [*executor_variables, *profile.env_vars]
     env = user_environment() | reveal(variables)
-    setup = entry.setup(LaunchOptions(cwd, env, mode, policy.candidates, mcp)) if entry else Setup()
+    setup = (
+        entry.setup(LaunchOptions(cwd, env, mode, policy.candidates, mcp, policy.auto_fallback)) if entry else Setup()
+    )
+    added = (bypass_variables(env, mcp.url) if mcp else {}) | dict(setup.env)
     return LaunchSpec(
         agent_name=agent.name,
         argv=(*split_arguments(profile.command_prefix), *agent.argv, *setup.flags, *profile.cli_flags),
+        agent_command=tuple(agent.argv),
         cwd=cwd,
-        env=env | dict(setup.env),
+        env=env | added,
         marker=marker,
         answer_seconds=settings.AGENT_START_SECONDS,
         install=entry.install if entry and not entry.scripted else "",
@@ -82,5 +87,5 @@ def launch_spec(
         mcp=mcp,
         resume_id=resume_id,
         no_tools=setup.no_tools,
-        added_variables=tuple(setup.env),
+        added_variables=tuple(added),
     )

@@ -1,12 +1,15 @@
 """Starts an agent and brings it to the profile's model, mode and options before any prompt is sent."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kandev.acp.agent import AgentProcess, OnEvent, OnPermission, OnQuestion
 from kandev.acp.child import Child
-from kandev.acp.errors import AgentDeclined
+from kandev.acp.errors import AgentDeclined, SignedOut
 from kandev.acp.values import Json
+from kandev.agents import stdio_server
+from kandev.agents.launch.api_key import with_api_key
 from kandev.agents.launch.model_rule import ModelDecision, ModelRefused, decide, describe, listing, why_not_offered
 from kandev.agents.launch.spec import PLAN_MODE, LaunchSpec, McpEndpoint
 from kandev.agents.setups import MCP_SERVER
@@ -30,23 +33,47 @@ async def launch(
     on_question: OnQuestion | None = None,
 ) -> Launched:
     """Start and configure an agent. On failure, raise a `Refusal` and leave no process behind."""
-    child = await Child.spawn(spec)
-    agent = AgentProcess(child, on_event=on_event, on_permission=on_permission, on_question=on_question)
-    try:
-        on_spawn(child.pgid)
-        servers = [_mcp_server(spec.mcp)] if spec.mcp else []
-        await agent.open(mcp_servers=servers, meta=dict(spec.session_meta), resume_id=spec.resume_id)
-        decision = await configure(agent, spec)
-    except BaseException:
-        await agent.close()
-        raise
-    agent.mark_ready()
-    return Launched(agent, decision)
+    while True:
+        child = await Child.spawn(spec)
+        agent = AgentProcess(child, on_event=on_event, on_permission=on_permission, on_question=on_question)
+        try:
+            on_spawn(child.pgid)
+            await _open(agent, spec)
+            decision = await configure(agent, spec)
+        except BaseException as error:
+            await agent.close()
+            # The user's own sign-in comes first, so a key is tried only now, and only once.
+            may_sign_in = isinstance(error, SignedOut) and not spec.auth_method
+            if not (may_sign_in and (signing_in := with_api_key(spec, agent.auth_methods))):
+                raise
+            spec = signing_in
+        else:
+            agent.mark_ready()
+            return Launched(agent, decision)
 
 
-def _mcp_server(mcp: McpEndpoint) -> Json:
+async def _open(agent: AgentProcess, spec: LaunchSpec) -> None:
+    await agent.initialize()
+    if spec.auth_method:
+        await agent.authenticate(spec.auth_method)
+    servers = [(_http_server if agent.takes_http_mcp else _stdio_server)(spec.mcp)] if spec.mcp else []
+    await agent.open(mcp_servers=servers, meta=dict(spec.session_meta), resume_id=spec.resume_id)
+
+
+def _http_server(mcp: McpEndpoint) -> Json:
     headers = [{"name": "Authorization", "value": f"Bearer {mcp.token}"}]
     return {"type": "http", "name": MCP_SERVER, "url": mcp.url, "headers": headers}
+
+
+def _stdio_server(mcp: McpEndpoint) -> Json:
+    # The token is a variable, since any user of the machine can read a process's arguments.
+    variables = {stdio_server.URL_VARIABLE: mcp.url, stdio_server.TOKEN_VARIABLE: mcp.token}
+    return {
+        "name": MCP_SERVER,
+        "command": sys.executable,
+        "args": ["-I", "-S", stdio_server.__file__],
+        "env": [{"name": name, "value": value} for name, value in variables.items()],
+    }
 
 
 async def configure(agent: AgentProcess, spec: LaunchSpec) -> ModelDecision:
@@ -55,13 +82,24 @@ async def configure(agent: AgentProcess, spec: LaunchSpec) -> ModelDecision:
     # The model comes first, as the modes and options on offer depend on it. But each can also change the others.
     decision = await _choose_model(agent, spec)
     await _choose_mode(agent, spec)
-    for option_id, value in spec.config_options.items():
+    for option_id, value in _options(agent, spec).items():
         await _choose_option(agent, spec, option_id, value)
     if agent.capabilities.model != decision.effective:
         decision = await _choose_model(agent, spec)
     if spec.mode and agent.capabilities.mode != spec.mode:
         raise _mode_unavailable(agent, spec, f"reports “{agent.capabilities.mode}” instead")
     return decision
+
+
+def _options(agent: AgentProcess, spec: LaunchSpec) -> dict[str, str]:
+    """Return the options to set: the profile's, and plan mode where the agent has that as an option."""
+    options = dict(spec.config_options)
+    if option := agent.capabilities.plan_option:
+        if spec.planning:
+            options[option.id] = PLAN_MODE
+        elif option.value == PLAN_MODE:  # a loaded session keeps it
+            options.setdefault(option.id, next((one.id for one in option.choices if one.id != PLAN_MODE), PLAN_MODE))
+    return options
 
 
 async def _choose_model(agent: AgentProcess, spec: LaunchSpec) -> ModelDecision:

@@ -90,7 +90,7 @@ class Message(models.Model):
 
 
 class Attachment(Record):
-    """An image that goes with a prompt."""
+    """An image that goes with a prompt, or that an agent sent."""
 
     WORKSPACE = "task__workspace"
 

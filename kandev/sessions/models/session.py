@@ -75,7 +75,9 @@ class Session(Record):
     effective_model = models.TextField(blank=True)
     model_outcome = models.CharField(max_length=16, choices=ModelOutcome, blank=True)
     fell_back = models.BooleanField(default=False, help_text="Whether any of its turns ran on a fallback.")
+    returns_to_model = models.TextField(blank=True, help_text="Its agent's model, if the last turn ran on another.")
     effective_mode = models.TextField(blank=True)
+    in_plan_mode = models.BooleanField(default=False, help_text="Whether its agent's own plan mode is on.")
     models_used = models.JSONField(default=list, blank=True, help_text="As the agent reported them.")
     context_used = models.BigIntegerField(null=True, blank=True)
     context_size = models.BigIntegerField(null=True, blank=True)
@@ -91,6 +93,7 @@ class Session(Record):
     # The agent process. Stopping increments `epoch`, which invalidates the driver's claim.
     epoch = models.PositiveIntegerField(default=0)
     acp_session_id = models.TextField(blank=True)
+    briefing_due = models.BooleanField(default=False, help_text="Its agent has yet to be told about the task.")
     token_digest = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
     process_marker = models.CharField(max_length=64, blank=True)
     process_group = models.IntegerField(null=True, blank=True)
@@ -121,7 +124,7 @@ class Session(Record):
 
     @property
     def next_model(self) -> str:
-        return str(self.pending_switch.get("model", self.effective_model))
+        return str(self.pending_switch.get("model", self.returns_to_model or self.effective_model))
 
     @property
     def next_mode(self) -> str:

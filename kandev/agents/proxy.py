@@ -1,0 +1,24 @@
+"""Keeps an agent's calls to Kandev, which carry its token, away from the user's proxy."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
+EXCEPTION_VARIABLES = ("no_proxy", "NO_PROXY")
+LOOPBACK = "127.0.0.1"  # OpenCode passes the token to a server of its own there
+
+
+def bypass_variables(env: Mapping[str, str], url: str) -> dict[str, str]:
+    """Return the variables that add the URL's host to the user's own exceptions. Without a proxy there are none."""
+    host = urlsplit(url).hostname
+    proxies = [name for name, value in env.items() if value and name.lower() in PROXY_VARIABLES]
+    if not (host and proxies):
+        return {}
+    # Programs differ in which spelling they read first, and read the other where that is empty.
+    either = next(filter(None, map(env.get, EXCEPTION_VARIABLES)), "")
+    theirs = {name: [entry.strip() for entry in (env.get(name) or either).split(",")] for name in EXCEPTION_VARIABLES}
+    if all(entries == ["*"] for entries in theirs.values()):
+        # That means no proxy at all. But Codex applies it only to names, and curl only while it stands alone.
+        return dict.fromkeys(proxies, "")
+    ours = [host, f"[{host}]", LOOPBACK] if ":" in host else [host, LOOPBACK]  # Node wants IPv6 in brackets
+    return {name: ",".join(dict.fromkeys(filter(None, entries + ours))) for name, entries in theirs.items()}
