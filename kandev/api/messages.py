@@ -107,7 +107,7 @@ def remove_queued(request: Request, message_id: str) -> Deleted:
 
 @router.get("/attachments/{attachment_id}")
 def get_attachment(request: Request, attachment_id: str) -> HttpResponse:
-    """An image that a prompt names in `data.images`."""
+    """An image that a prompt, an answer or a tool call names in `data.images`."""
     image = visible(request, Attachment, attachment_id)
     return HttpResponse(image.content, content_type=image.media_type)
 

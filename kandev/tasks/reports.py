@@ -42,7 +42,7 @@ def _report(parent: Task) -> None:
 
 def _how_it_ended(task: Task) -> str:
     session = task.latest_session
-    said = task.messages.filter(type=MessageType.AGENT, thread="").last()
+    said = task.messages.filter(type=MessageType.AGENT, thread="").exclude(text="").last()
     if task.state == TaskState.BLOCKED and not task.archived:
         how = "waits for other tasks to be done"
     elif task.approvals.rejections().exists():

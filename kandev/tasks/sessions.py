@@ -87,7 +87,7 @@ def _carry_on(old: Session, new: Session) -> None:
     # The same agent can load its own history. Some then keep the old mode, so the launch must know which to set.
     same_mode = (old.mode, old.chosen_mode, old.planning) == (new.mode, new.chosen_mode, new.planning)
     if old.context_from == new.context_from and (same_mode or new.mode or new.agent_profile.agent.entry):
-        new.acp_session_id = old.acp_session_id
+        new.acp_session_id, new.briefing_due = old.acp_session_id, old.briefing_due
 
 
 def _hand_over(old: Session, new: Session) -> None:
