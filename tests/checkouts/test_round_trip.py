@@ -119,6 +119,8 @@ def everything(work):
         ("link", ":(odd)*", "web/"),
         ("intend", ":(odd)*", None),
         ("folder", "web/empty", None),
+        ("write", "web/binary", b"\0"),
+        ("chmod", "web/binary", 0o600),
         ("write", "docs/outside the cone", b""),
     ],
 )
