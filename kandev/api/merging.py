@@ -60,6 +60,9 @@ class MergePreviewSchema(Schema):
         description="What the task took from there and its base lacks. A merge first fast-forwards the base to them."
     )
     diverged: bool = Field(description="Whether the base cannot be fast-forwarded to them. A merge is then a 409.")
+    reconciles: bool = Field(
+        description="Whether the work resolves a conflict between the two. It then needs the strategy `merge`."
+    )
     dropped_commits: list[str] = Field(
         description="What the task has from its base, which has since dropped them. A merge leaves their changes out."
     )

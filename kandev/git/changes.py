@@ -65,6 +65,10 @@ class Changes:
         return sum(file.removed for file in self.files)
 
     @cached_property
+    def has_submodules(self) -> bool:
+        return any(file.submodule for file in self.files)
+
+    @cached_property
     def version(self) -> str:
         """A value that changes whenever a file's diff does, but not with the files that both sides share."""
         facts = [(file.old_path, file.path, file.old_mode, file.version) for file in self.files]

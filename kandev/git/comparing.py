@@ -66,6 +66,7 @@ class Comparison:
     tree: str
     starts: list[str]  # the newest commits in the work's history that are not its own
     conflicts: list[str]
+    reconciles: bool = False  # whether the work resolves a conflict between a diverged target and its remote branch
 
 
 def compare(folder: ExecutorPath, work: Proposal, *, exact: bool = False) -> Comparison:
@@ -80,6 +81,8 @@ def compare(folder: ExecutorPath, work: Proposal, *, exact: bool = False) -> Com
         onto = since = base.onto
         if base.diverged:  # compare with the target as it will be once it is up to date
             since, clashes = try_merge(folder, base.tip, base.taken[-1])
+            if clashes and contains(folder, head, base.tip):  # only this work can bring the two together
+                return Comparison(base, base.tip, work.tree, starts, [], reconciles=True)
             since = f"{base.taken[-1]}^{{tree}}" if clashes else since
             onto = trial_commit(folder, since, [base.tip, *base.taken])
         tree, conflicts = merge_onto(folder, onto, base.settled, head)

@@ -57,7 +57,13 @@ class Snapshots:
         if last.get("source") != source:
             self._copy_index(respect_marks)
         status = self._status()
-        state = {"source": source, "listed": _digest(b"\0".join([*status.deleted, b"", *status.untracked]))}
+        if (inner := self._inner_repositories(status)) != last.get("inner", []):
+            # Git's cache of untracked files does not notice that a folder has become a repository, or ceased to be one.
+            self._begin_writing()
+            self._git(TRACKED, "-c", "core.untrackedCache=false", "update-index", "--no-untracked-cache")
+            inner = self._inner_repositories(status := self._status())
+        listed = _digest(b"\0".join([*status.deleted, b"", *status.untracked]))
+        state = {"source": source, "listed": listed, "inner": inner}
         if state.items() <= last.items() and not status.changed and self._untracked_are_unchanged(status):
             return str(last["tree"])
         self._begin_writing()
@@ -70,6 +76,10 @@ class Snapshots:
             return self.working_tree(respect_marks=respect_marks)
         self.write(STATE, state | {"attributes": attributes, "tree": tree})
         return tree
+
+    def has_untracked_repositories(self) -> bool:
+        """Return whether the last look found a repository inside the checkout that is not in the index."""
+        return bool(self.read(STATE).get("inner"))
 
     def objects_version(self) -> str:
         """Return a value that changes when the repository gains or loses an object, as through `git gc`."""
@@ -133,6 +143,16 @@ class Snapshots:
             elif code[1:] != b" ":
                 status.changed.append(name)
         return status
+
+    def _inner_repositories(self, status: Status) -> list[str]:
+        """Return the folders with a `.git` among those that hold untracked files."""
+        holders = {os.fsdecode(one) for one in {name.rpartition(b"/")[0] for name in status.untracked}}
+        for holder in list(holders):
+            while holder := holder.rpartition("/")[0]:
+                holders.add(holder)
+        names = sorted(holders - {""})
+        found = self._checkout.stats(f"{name}/.git" for name in names) if names else []
+        return [name for name, facts in zip(names, found, strict=True) if any(facts)]
 
     def _untracked_are_unchanged(self, status: Status) -> bool:
         refresh = (*self._options(), "update-index", "--refresh")

@@ -5,7 +5,7 @@ Before any file changes, a ref records the checkout as it is and as it will be. 
 """
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from kandev.errors import Conflict
@@ -80,19 +80,40 @@ def _state(folder: ExecutorPath, files: str, staged: str, head: str) -> str:
 
 def _update_files(folder: ExecutorPath, old: str, new: str, *, interrupted: bool) -> set[bytes]:
     """Write the files that differ between two trees. Return the paths that a sparse checkout leaves out."""
+    wanted = _differences(folder, old, new)
     with scratch_index(folder, whole=True) as env:
-        if interrupted:
-            now = git(folder, "write-tree", env=env)
-            edited, wanted = _differences(folder, old, now), _differences(folder, old, new)
-            to_do = {
-                name: sides
-                for name, sides in wanted.items()
-                if name not in edited or _is_cut_short(folder, edited[name][1], sides[1])
-            }
-            old, new = now, _with_changes(folder, now, to_do)
-        git(folder, "read-tree", "-m", "-u", old, new, env=env)
-        entries = git_bytes(folder, "ls-files", "-t", "-z", env=env).split(b"\0")
+        now = git(folder, "write-tree", env=env)
+        edited = _differences(folder, old, now)
+        added = [name for name, (before, _) in wanted.items() if before.startswith(ABSENT) and name not in edited]
+        left_out = _skipped(folder, env) | _outside_sparse_checkout(folder, added)
+        to_do = {
+            name: sides
+            for name, sides in wanted.items()
+            if name not in left_out
+            and (name not in edited or (interrupted and _is_cut_short(folder, edited[name][1], sides[1])))
+        }
+        # With sparse checkout on, git would remove the uncommitted files that are outside it.
+        target = _with_changes(folder, now, to_do)
+        git(folder, "-c", "core.sparseCheckout=false", "read-tree", "-m", "-u", now, target, env=env)
+    return left_out
+
+
+def _skipped(folder: ExecutorPath, env: Mapping[str, str]) -> set[bytes]:
+    entries = git_bytes(folder, "ls-files", "-t", "-z", env=env).split(b"\0")
     return {entry[2:] for entry in entries if entry.startswith(b"S ")}
+
+
+def _outside_sparse_checkout(folder: ExecutorPath, names: Sequence[bytes]) -> set[bytes]:
+    """Return the names that the checkout leaves out, by checking empty files of these names out elsewhere."""
+    if not names or try_git(folder, "config", "--type=bool", "core.sparseCheckout").output.strip() != "true":
+        return set()
+    empty = b"100644 " + git(folder, "hash-object", "-w", "--stdin").encode()
+    tree = _with_changes(folder, git(folder, "mktree"), dict.fromkeys(names, (ABSENT, empty)))
+    with temporary_folder(folder.backend, "kandev-sparse-") as scratch:
+        (scratch / "files").make_folder()
+        env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": f"{scratch}/files"}
+        git(folder, "read-tree", "--reset", "-u", tree, env=env)
+        return _skipped(folder, env)
 
 
 def _is_cut_short(folder: ExecutorPath, now: bytes, wanted: bytes) -> bool:

@@ -36,6 +36,7 @@ class Work:
     comparison: Comparison
     history: list[str]  # the trees of its commits
     changes: Changes
+    may_have_inner_work: bool  # in a submodule or another repository inside its folder
 
     @property
     def target(self) -> str:
@@ -44,6 +45,11 @@ class Work:
     @property
     def base(self) -> Base:
         return self.comparison.base
+
+    @property
+    def changes_in_folder(self) -> Changes:
+        """The changes as the agent has them, without what the base has done to the same files since."""
+        return between(self.folder, self.comparison.starts[0], self.proposal.tree)
 
     @property
     def version(self) -> str:
@@ -153,7 +159,11 @@ def _read_work(checkout: Checkout, snapshots: Snapshots, *, has_files: bool) -> 
         history = git(folder, "log", "--format=%T", work.heads[0], "--not", *comparison.base.not_own, "--").split()
         last = {"key": key, "comparison": asdict(comparison), "history": history}
         snapshots.write(LAST_COMPARISON, last)
-    return Work(folder, work, comparison, last["history"], between(folder, comparison.since, comparison.tree))
+    changes = between(folder, comparison.since, comparison.tree)
+    has_inner = has_files and (
+        changes.has_submodules or snapshots.has_untracked_repositories() or (folder / ".gitmodules").exists()
+    )
+    return Work(folder, work, comparison, last["history"], changes, has_inner)
 
 
 def _in_folder(checkout: Checkout, snapshots: Snapshots) -> Proposal | None:

@@ -24,6 +24,7 @@ class MergePreview:
     remote_branch: str = ""
     remote_commits: list[str] = field(default_factory=list)  # which the task has from there, and its base lacks
     diverged: bool = False
+    reconciles: bool = False
     dropped_commits: list[str] = field(default_factory=list)  # which the task has from its base, which dropped them
     inner_repositories: list[str] = field(default_factory=list)  # with work of their own, which the diff omits
 
@@ -46,8 +47,9 @@ def preview_merge(checkout: Checkout) -> MergePreview:
         remote_branch=work.base.remote_branch,
         remote_commits=remote_commits(work),
         diverged=work.base.diverged,
+        reconciles=work.comparison.reconciles,
         dropped_commits=dropped_commits(work),
-        inner_repositories=inner_work(folder) if folder else [],
+        inner_repositories=inner_work(folder) if folder and work.may_have_inner_work else [],
     )
 
 

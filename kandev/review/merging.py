@@ -106,7 +106,13 @@ def _committed_work(checkout: Checkout, folder: ExecutorPath) -> Proposal:
 
 def _require_mergeable(work: Proposal, comparison: Comparison, *, squash: bool) -> None:
     base = comparison.base
-    if base.diverged:
+    if comparison.reconciles and squash:
+        raise Conflict(
+            f"This work joins “{work.target}” and {base.remote_branch}, which have diverged. A squash would put the "
+            "commits of others under your name. Nothing was merged. Merge it with its commits kept.",
+            code="base_diverged",
+        )
+    if base.diverged and not comparison.reconciles:
         raise Conflict(
             f"This work has commits from {base.remote_branch} that “{work.target}” lacks, and the two have diverged. "
             f"Nothing was merged. Choose “Bring it up to date” for “{work.target}”, then merge.",

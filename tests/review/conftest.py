@@ -6,7 +6,14 @@ from kandev.checkouts.folders import ensure_folder
 from kandev.executors.paths import on_this_machine
 from kandev.git.command import git
 from kandev.git.commits import commit_all
+from kandev.review.changes import changes_of
 from kandev.tasks.create import create_task
+
+AGENT = ("-c", "user.name=Agent", "-c", "user.email=agent@example.com")
+
+
+def shown(task):
+    return [file.path for file in changes_of(task.checkout).files]
 
 
 class Folder(type(Path())):

@@ -11,6 +11,8 @@ from django.views.decorators.http import require_POST
 from kandev.git.failures import Failure
 from kandev.git.merging import MergeConflict
 from kandev.review import base_branch, drafting, merging
+from kandev.review.changes import Work
+from kandev.review.merge_preview import preview_merge
 from kandev.review.merge_records import MergeNotRecorded
 from kandev.review.targets import merge_target
 from kandev.tasks.models import Task
@@ -49,6 +51,9 @@ class MergeForm(CommitForm):
         super().__init__(data, task, suggested)
         self.verb = f"Merge into {merge_target(task.checkout)}"
         self.lead = "Commits what is uncommitted, merges all of the work, and moves the card to the last step."
+
+    def facts(self, task: Task, work: Work) -> dict[str, Any]:
+        return super().facts(task, work) | {"preview": preview_merge(task.checkout)}
 
 
 def commit(request: Request, task_id: str) -> HttpResponse:
