@@ -48,17 +48,19 @@ def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] 
     try:
         if check:
             check(git(folder, "write-tree"))
-        if try_git(folder, "diff", "--cached", "--quiet").code == 0 and unfinished_operation(folder) != "merge":
+        unchanged = try_git(folder, "diff", "--cached", "--quiet", "--ignore-submodules=none").code == 0
+        if unchanged and unfinished_operation(folder) != "merge":
             return ""
         _commit(folder, message)
     except Refusal:
-        git(folder, "read-tree", staged)
+        git(folder, "read-tree", "--reset", staged)  # which keeps the marks of a sparse checkout
         raise
     return git(folder, "rev-parse", "HEAD")
 
 
 def _commit(folder: ExecutorPath, message: str) -> None:
-    arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+    # Git takes a commit for empty if it moves only a submodule that the user's settings ignore.
+    arguments = ("commit", "--allow-empty", "--quiet", "--cleanup=whitespace", "--file=-")
     done = git_with_hooks(folder, *arguments, needs=COMMIT_HOOKS, stdin=message.encode(), env=_identity(folder))
     if done.code == 1 and (hooks := runnable_hooks(folder, COMMIT_HOOKS)):
         which = f"The {hooks[0]} hook" if len(hooks) == 1 else "A commit hook"

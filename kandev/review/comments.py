@@ -14,7 +14,7 @@ from kandev.errors import Conflict, Invalid, Refusal
 from kandev.git.changes import Changes
 from kandev.git.patches import read_lines
 from kandev.git.tracking import hash_lines, line_numbers, occurs_once
-from kandev.review.changes import changed_file, changes_of, git_folder
+from kandev.review.changes import changed_file, git_folder, work_of
 from kandev.review.models import Comment, Side
 from kandev.sessions.models import Message
 from kandev.tasks import messaging
@@ -92,7 +92,10 @@ def locate(checkout: Checkout, changes: Changes | None, comments: Iterable[Comme
 def send_comments(user: User, task: Task) -> Message:
     """Send all unsent comments as one message. If that is refused, they all stay unsent."""
     unsent = task.comments.filter(sent_at=None)
-    places = locate(task.checkout, changes_of(task.checkout), unsent.all()) if task.checkout.repository_id else {}
+    places = {}
+    if task.checkout.repository_id and (work := work_of(task.checkout)):
+        places = locate(task.checkout, work.changes, unsent.all())
+        places |= locate(task.checkout, work.changes_in_folder, unsent.filter(side=Side.NEW))
     with transaction.atomic():
         comments = list(unsent.select_for_update().order_by("path", "line", "created_at"))
         if not comments:
