@@ -28,8 +28,7 @@ Differences = dict[bytes, tuple[bytes, bytes]]
 def update(folder: ExecutorPath, branch: str, base: Base, message: str) -> None:
     """Merge the base into `branch`, which the folder has checked out."""
     head, staged = git(folder, "rev-parse", "HEAD"), git(folder, "write-tree")
-    with scratch_index(folder, whole=True) as env:
-        files = git(folder, "write-tree", env=env)
+    files = _files(folder)
 
     def merged(tree: str, later: str = "") -> str:
         """Merge one version of the work. Where it conflicts, a `later` version that does not is taken."""
@@ -48,13 +47,20 @@ def update(folder: ExecutorPath, branch: str, base: Base, message: str) -> None:
     is_fast_forward = contains(folder, base.tip, head) and new_tree == git(folder, "rev-parse", f"{base.tip}^{{tree}}")
     new_head = base.tip if is_fast_forward else commit_merge(folder, new_tree, [head, base.tip], message, branch=branch)
 
+    if changed := _differences(folder, files, _files(folder)).keys() & _differences(folder, files, new_files):
+        raise Conflict(f"{named(readable(sorted(changed)))} changed meanwhile, so nothing was updated. Try again.")
     before, after = _state(folder, files, staged, head), _state(folder, new_files, new_staged, new_head)
     git(folder, "update-ref", f"{RECORDS}/{branch}", trial_commit(folder, files, [before, after]))
-    finish_update(folder, branch, interrupted=False)
+    try:
+        finish_update(folder, branch)
+    except Conflict:
+        if _files(folder) == files:  # otherwise, as on a full disk, the record is needed to finish it later
+            git(folder, "update-ref", "-d", f"{RECORDS}/{branch}")
+        raise
     git_with_hooks(folder, "hook", "run", "--ignore-missing", "post-merge", "--", "0")
 
 
-def finish_update(folder: ExecutorPath, branch: str, *, interrupted: bool = True) -> None:
+def finish_update(folder: ExecutorPath, branch: str) -> None:
     """Carry out the recorded update, if there is one. A file that has been edited since is left alone."""
     record = f"{RECORDS}/{branch}"
     parts = [f"{record}^{state}{part}" for state in (1, 2) for part in ("^{tree}", "^^{tree}", "^^")]
@@ -63,22 +69,22 @@ def finish_update(folder: ExecutorPath, branch: str, *, interrupted: bool = True
         return
     files, staged, head, new_files, new_staged, new_head = found.output.split()
     if current_branch(folder) == branch and git(folder, "rev-parse", "HEAD") == head:
-        try:
-            left_out = _update_files(folder, files, new_files, interrupted=interrupted)
-        except Conflict:
-            if not interrupted:  # git checks before it writes, so the files are as they were
-                git(folder, "update-ref", "-d", record)
-            raise
+        left_out = _update_files(folder, files, new_files)
         _update_index(folder, _differences(folder, staged, new_staged), left_out)
         git(folder, "update-ref", "-m", UPDATE_REASON, f"refs/heads/{branch}", new_head, head)
     git(folder, "update-ref", "-d", record)
+
+
+def _files(folder: ExecutorPath) -> str:
+    with scratch_index(folder, whole=True) as env:
+        return git(folder, "write-tree", env=env)
 
 
 def _state(folder: ExecutorPath, files: str, staged: str, head: str) -> str:
     return trial_commit(folder, files, [trial_commit(folder, staged, [head])])
 
 
-def _update_files(folder: ExecutorPath, old: str, new: str, *, interrupted: bool) -> set[bytes]:
+def _update_files(folder: ExecutorPath, old: str, new: str) -> set[bytes]:
     """Write the files that differ between two trees. Return the paths that a sparse checkout leaves out."""
     wanted = _differences(folder, old, new)
     with scratch_index(folder, whole=True) as env:
@@ -89,8 +95,7 @@ def _update_files(folder: ExecutorPath, old: str, new: str, *, interrupted: bool
         to_do = {
             name: sides
             for name, sides in wanted.items()
-            if name not in left_out
-            and (name not in edited or (interrupted and _is_cut_short(folder, edited[name][1], sides[1])))
+            if name not in left_out and (name not in edited or _is_cut_short(folder, edited[name][1], sides[1]))
         }
         # With sparse checkout on, git would remove the uncommitted files that are outside it.
         target = _with_changes(folder, now, to_do)

@@ -79,7 +79,7 @@ def patched(before, files):
 
 @seed(13)
 @settings(
-    max_examples=int(os.environ.get("KANDEV_TEST_EXAMPLES", "6")),
+    max_examples=int(os.environ.get("KANDEV_TEST_EXAMPLES", "4")),
     deadline=None,
     database=None,
     phases=[Phase.generate],

@@ -56,7 +56,7 @@ def test_an_update_that_is_killed_is_finished_later(edited, home, monkeypatch, s
     task, work = edited
     before = work.git("status", "--porcelain")
 
-    def die(*_, **options):
+    def die(*_):
         if step == "_update_files":  # git removes a file, then writes it again
             work.put({"a.txt": "theirs\n", "b.txt": "the"}).joinpath("long.txt").unlink()
         raise SystemExit
@@ -68,6 +68,18 @@ def test_an_update_that_is_killed_is_finished_later(edited, home, monkeypatch, s
     Task.objects.update(state="committing")
     recover_merges()
     assert (versions(work), work.git("status", "--porcelain")) == (UPDATED, before)
+
+
+def test_an_update_that_fails_while_it_writes_is_finished_by_the_next(edited, home):
+    task, work = edited
+    home.put({".git/info/attributes": "long.txt filter=full\n"})
+    for name, value in {"clean": "cat", "smudge": "false", "required": "true"}.items():
+        home.git("config", f"filter.full.{name}", value)
+    with pytest.raises(Conflict, match="read-tree failed"):
+        merging.update_from_base(task.checkout)
+    home.git("config", "filter.full.smudge", "cat")
+    merging.update_from_base(task.checkout)
+    assert versions(work) == UPDATED
 
 
 def test_an_uncommitted_edit_that_settles_a_conflict_lets_the_update_through(begin, home):
