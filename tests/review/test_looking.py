@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from kandev.checkouts.folders import own_folder
 from kandev.errors import Conflict
 from kandev.git import snapshots
-from kandev.git.command import git, try_git
+from kandev.git.command import try_git
 from kandev.git.patches import read_lines
 from kandev.review import changes, merging
 from kandev.review.changes import changes_of, git_folder, work_of
@@ -127,14 +128,19 @@ def test_the_cache_recovers(begin, home, damage):
     assert texts(task) == ["new"]
 
 
-def test_looks_at_the_same_time_agree(begin, monkeypatch):
+def test_looks_at_the_same_time_take_turns(begin, monkeypatch):
     task, work = begin()
-    work.put({f"new/{number}.txt": f"{number}\n" for number in range(20)})
-    described = work_of(task.checkout).proposal
-    monkeypatch.setattr(changes, "proposal", lambda _, tree, heads: described)  # threads do not see a test's rows
-    cache_of(task).joinpath("state.json").unlink()
-    cleared = []
-    monkeypatch.setattr(snapshots.Snapshots, "clear", cleared.append)
+    work.put({"new.txt": "new\n"})
+    described, read, events = work_of(task.checkout).proposal, snapshots.Snapshots.working_tree, []
+
+    def logged(self, **options):
+        events.append("begin")
+        assert read(self, **options) == described.tree
+        events.append("end")
+
+    monkeypatch.setattr(changes, "proposal", lambda *_: described)  # threads do not see a test's rows
+    monkeypatch.setattr(snapshots.Snapshots, "working_tree", logged)
+    shutil.rmtree(cache_of(task))
     with ThreadPoolExecutor(4) as threads:
-        found = set(threads.map(lambda _: work_of(task.checkout).version, range(4)))
-    assert (len(found), cleared, git(git_folder(task.checkout), "cat-file", "-t", described.tree)) == (1, [], "tree")
+        assert len(set(threads.map(lambda _: work_of(task.checkout).version, range(4)))) == 1
+    assert events == ["begin", "end"] * 4
