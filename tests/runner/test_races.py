@@ -22,10 +22,11 @@ def test_a_message_during_a_slow_commit_hook_runs_after_the_merge(api, workspace
     root, gate = Path(workspace["repository"]["local_path"]), tmp_path / "gate"
     os.mkfifo(gate)
     (root / ".git/hooks").mkdir(exist_ok=True)
-    (root / ".git/hooks/pre-commit").write_text(f"#!/bin/sh\nexec 3< {gate}\ntouch {tmp_path}/begun\ncat <&3\n")
+    hook = f"#!/bin/sh\ncd {tmp_path}\n[ -e begun ] && exit\nexec 3< gate\ntouch begun\ncat <&3\n"
+    (root / ".git/hooks/pre-commit").write_text(hook)
     (root / ".git/hooks/pre-commit").chmod(0o755)
 
-    # The hook waits until the gate is closed.
+    # The hook's first run waits until the gate is closed.
     with ThreadPoolExecutor(1) as thread, gate.open("r+b", buffering=0):
         merging = thread.submit(api.post, f"/tasks/{task['id']}/merge", message="Add a file")
         eventually((tmp_path / "begun").exists)
