@@ -90,7 +90,7 @@ def test_a_deleted_parents_commits_do_not_land_unseen(begin, home):
     parent.subtasks.add(child)
     own.put({"own.txt": "2\n"})
     seen = work_of(child.checkout).version
-    archiving.delete_task(parent)
+    archiving.delete_task(parent, force=True)
     with pytest.raises(Conflict, match="since you looked"):
         merging.merge(child.checkout, seen=seen)
     assert [file.path for file in changes_of(child.checkout).files] == ["abandoned.txt", "own.txt"]
