@@ -10,17 +10,14 @@ from kandev.accounts.models import User
 from kandev.errors import Refusal
 from kandev.notifications import outbox, wording
 from kandev.notifications.models import Event
-from kandev.projects.models import Workspace
+from kandev.projects.members import viewers
 from kandev.tasks.models import ActivityKind, Task, TaskState
 
 
 def followers(task: Task) -> QuerySet[User]:
     """Return the task's owner and whoever has started it or written to it, if they can still see it."""
     acted = task.activity.filter(kind=ActivityKind.ACTED).values("user")
-    members = Workspace.members.through.objects.filter(workspace=task.workspace_id).values("user")
-    return User.objects.filter(
-        Q(pk=task.owner_id) | Q(pk__in=acted), Q(is_staff=True) | Q(pk__in=members), is_active=True
-    )
+    return viewers(task.workspace_id).filter(Q(pk=task.owner_id) | Q(pk__in=acted))
 
 
 def asked(task: Task) -> None:

@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from kandev.accounts.models import User
 from kandev.core.records import find, store
 from kandev.errors import Forbidden, Invalid
+from kandev.projects.members import viewers
 from kandev.projects.models import Workspace
 from kandev.tasks import stopping
 from kandev.tasks.models import Task, TaskState
@@ -14,9 +15,8 @@ def possible_owners(user: User, task: Task) -> QuerySet[User]:
     """Return the users who may own the task. Only an admin can choose an admin, whose agents reach every workspace."""
     if not _may_reassign(user, task):
         return User.objects.filter(pk=task.owner_id)
-    members = Workspace.members.through.objects.filter(workspace=task.workspace_id).values("user")
-    allowed = Q(is_staff=True) | Q(pk__in=members) if user.is_staff else Q(is_staff=False, pk__in=members)
-    return User.objects.filter(allowed | Q(pk=task.owner_id), is_active=True).order_by("username")
+    users = viewers(task.workspace_id) if user.is_staff else viewers(task.workspace_id).filter(is_staff=False)
+    return (users | User.objects.filter(pk=task.owner_id, is_active=True)).order_by("username")
 
 
 def reassign(user: User, task: Task, owner_id: object) -> None:
