@@ -1,7 +1,7 @@
 """Serves the pages' scripts without comments, and those that `base.js` lists as one file, to keep a first load small.
 
-The sources are plain modules, which also run as they are. Those in `base.js` must export distinct names, by
-`export const` or `export function`.
+The sources are plain modules, which also run as they are. They keep to one-line strings and to the plainest forms of
+import and export, which `tests/web/test_scripts.py` checks.
 """
 
 import re
@@ -31,10 +31,8 @@ def serve_scripts(get_response: View) -> View:
 @cache
 def scripts() -> dict[str, str]:
     """The scripts by their addresses."""
-    sources = {
-        path.name: re.sub(r"(?m)^ *(//.*)?", "", path.read_text(encoding="utf-8"))
-        for path in (settings.ASSETS_DIR / "static" / "js").glob("*.js")
-    }
+    paths = (settings.ASSETS_DIR / "static" / "js").glob("*.js")
+    sources = {path.name: stripped(path.read_text(encoding="utf-8")) for path in paths}
     joined = IMPORT.findall(sources[BASE])
 
     def from_base(found: re.Match[str]) -> str:
@@ -44,6 +42,11 @@ def scripts() -> dict[str, str]:
     served |= dict.fromkeys(joined, f'export * from "./{BASE}";')
     served[BASE] = "".join(_scoped(sources[name]) for name in joined)
     return {f"{settings.STATIC_URL}js/{name}": script for name, script in served.items()}
+
+
+def stripped(source: str) -> str:
+    """Remove indentation, and comments that have a line of their own."""
+    return re.sub(r"(?m)^ *(//.*)?", "", source)
 
 
 def _scoped(source: str) -> str:
