@@ -44,6 +44,16 @@ def test_a_changed_file_opens_its_diff_also_once_archived(begin, follow):
             assert f'id="{anchor}"' in response.text
 
 
+def test_a_line_that_the_diff_leaves_out_is_shown_in_the_file(home, begin, follow):
+    home.commit({"long.py": "a\n" * 30})
+    task, folder = begin()
+    folder.put({"long.py": "a\n" * 30 + "b\n"})
+    assert "/changes/?q=long.py&line=31#" in follow(task, "long.py:31").redirect_chain[-1][0]
+    response = follow(task, "long.py:2")
+    assert response.redirect_chain[-1][0].endswith("#L2")
+    assert f"/tasks/{task.pk}/changes/?q=long.py" in response.text
+
+
 def test_another_file_is_shown_at_its_line_and_cut_short(home, begin, follow, monkeypatch):
     home.commit({"old.py": "import a\n# <b>\nthe end\n", "pic.png": b"\0\1"})
     task, folder = begin()
