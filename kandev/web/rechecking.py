@@ -8,9 +8,11 @@ nothing has been removed since, else the fresh page, or the reason why there is 
 from collections.abc import Callable
 
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth import REDIRECT_FIELD_NAME
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.http import urlencode
 
 from kandev.core.live import hub
@@ -60,6 +62,10 @@ def _recheck(request: HttpRequest, get_response: View) -> HttpResponse:
         message = "Another admin has made you a member, so this page showed more than you can use now."
         reload = here if response.status_code == 200 else ""
         return _gone(request, cause="You are no longer an admin", message=message, reload=reload)
+    if response.get("Location") == reverse("admin:index"):  # how the admin answers for a record that is not there
+        # Or the next page would show the admin's own message about it.
+        list(messages.get_messages(request))
+        return _gone(request, message="This record has been deleted, so it can no longer be changed.")
     if response.status_code in (403, 404):
         # As a success, or the browser would log an error for each recheck.
         response.status_code, response[GONE_HEADER] = 200, "true"

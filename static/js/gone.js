@@ -2,6 +2,7 @@
 // It is only hidden, so it comes back as it was after a new sign-in. Loaded when it is first needed.
 import { ask, wakeAll } from "./live.js";
 import { toast } from "./shell.js";
+import { user } from "./storage.js";
 
 const { body } = document;
 const main = document.getElementById("main");
@@ -39,15 +40,15 @@ function hide(fresh) {
     notice.id = "gone";
     const kept = fresh.querySelector("#typed").content.firstElementChild;
     const blank = kept.lastElementChild;
-    const typed = typedText();
-    for (const [label, text] of typed) {
+    const texts = typedText();
+    for (const [label, text] of texts) {
       const field = blank.cloneNode(true);
       field.firstElementChild.textContent = label;
       field.lastElementChild.value = text;
       blank.before(field);
     }
     blank.remove();
-    if (typed.length) problem.after(kept);
+    if (texts.length) problem.after(kept);
     [title, hadDialog] = [document.title, dialog.open];
     dialog.close();
     main.hidden = true;
@@ -56,6 +57,9 @@ function hide(fresh) {
   } else if (notice.querySelector("#problem > div").textContent !== problem.textContent) {
     notice.querySelector("#problem > div").replaceWith(problem);
   }
+  // Whoever has signed in since must not read it.
+  const typed = notice.querySelector("#problem > section");
+  if (typed) typed.hidden = ![undefined, user].includes(fresh.body.dataset.user);
   // The page waits here with its text while the person signs in.
   if (notice.querySelector("textarea")) notice.querySelector("[data-sign-in]")?.setAttribute("target", "_blank");
   body.dataset.gone = "";

@@ -1,12 +1,13 @@
 // Keeps what is typed in every form that posts text, until the server has accepted it. Secrets are never kept.
 // On a form, `data-unsent` is "off" or a name to keep it under. `data-rescue` shows its text if the form goes away.
 
-import { load, names, peek, remove, save } from "./storage.js";
+import { load, names, peek, remove, save, user } from "./storage.js";
 
 const bases = new WeakMap(); // of each edited control, the value that it had before
 const seen = new WeakMap();
 const sending = new Set();
 const rescues = new Map();
+const otherTabs = new BroadcastChannel(`sent:${user}`);
 
 export const element = (tag, properties, ...children) => {
   const made = Object.assign(document.createElement(tag), properties);
@@ -87,7 +88,7 @@ function restore(form, name, controls) {
   if (key) key.value = load(`key:${name}`) ?? key.value;
   for (const control of restored) control.dispatchEvent(new Event("change", { bubbles: true }));
   // A live update would remove the notice. Emptying such a form discards its draft.
-  if (form.closest("[data-live]")) return;
+  if (form.closest("[data-live]") || form.querySelector(".unsent")) return;
   const warnings = [...newer.keys()].map(({ labels }) => ` “${labels[0].textContent}” was changed elsewhere since.`);
   const shown = notice(newer.size ? "warning" : "info", ["Your unsent draft is back.", ...warnings].join(""), () => {
     for (const [control, saved] of newer) baselineOf(control).value = saved;
@@ -127,12 +128,27 @@ function scan() {
 // The drafts that were typed on this page, each as its name and its form's `dataset`.
 export const draftsHere = () => names().filter((name) => peek(name)?.page === location.pathname).map((name) => [name, peek(name).about]);
 
+function dropSent(name) {
+  otherTabs.postMessage([name, load(name)?.fields ?? {}]);
+  remove(name);
+}
+
+// Another tab has sent the text that this one still shows, so it must not be sent from here too.
+otherTabs.onmessage = ({ data: [name, fields] }) => {
+  const form = [...document.forms].find((one) => nameOf(one) === name);
+  const sent = form ? controlsOf(form).filter((one) => isText(one) && one.name in fields) : [];
+  if (!sent.length || sent.some((one) => one.value !== fields[one.name][0])) return;
+  form.querySelector(".unsent")?.remove();
+  for (const control of sent) type(control, fields[control.name][1]);
+  remove(name);
+};
+
 // Drops a form's draft once the server has accepted the request.
 export function follow(name, xhr) {
   sending.add(name);
   xhr.addEventListener("readystatechange", () => {
     if (xhr.readyState !== XMLHttpRequest.DONE) return;
-    if (xhr.status >= 200 && xhr.status < 300 && !xhr.getResponseHeader("Kandev-Refused")) remove(name);
+    if (xhr.status >= 200 && xhr.status < 300 && !xhr.getResponseHeader("Kandev-Refused")) dropSent(name);
     sending.delete(name);
     setTimeout(scan);
   });
@@ -145,7 +161,7 @@ addEventListener("submit", ({ target: form, defaultPrevented }) => {
 export const cookie = (name) => document.cookie.match(`(?:^|; )${name}=([^;]+)`)?.[1];
 const accepted = cookie("kandev_accepted");
 const keyName = accepted && names().find((name) => peek(name) === accepted);
-if (keyName) for (const name of [keyName, keyName.replace("key:", "")]) load(name), remove(name);
+if (keyName) [keyName, keyName.replace("key:", "")].forEach(dropSent);
 document.cookie = "kandev_accepted=; path=/; max-age=0";
 
 for (const [name, about] of draftsHere()) if ("rescue" in about) rescues.set(name, null);
