@@ -159,6 +159,13 @@ def test_on_a_task(api, open_page):
     assert page.evaluate(f"{STORED_FILES}.then((files) => files.loadFiles(location.pathname))") == []
     assert "Seen" not in stored(page)
 
+    # A draft that two tabs show leaves both when one sends it.
+    box.fill("@say Once")
+    other = page.context.new_page()
+    other.goto(address)
+    other.get_by_label("Message", exact=True).press("ControlOrMeta+Enter")
+    expect(box).to_have_value("")
+
 
 def test_in_the_settings_and_across_sign_ins(server, api, open_page):
     profile = api.profile("Plain")
@@ -196,6 +203,8 @@ def test_in_the_settings_and_across_sign_ins(server, api, open_page):
     expect(other.get_by_label("Name (optional)")).to_have_value("")
     name.press("Enter")
     expect(page.locator("#save-alert")).to_contain_text("Someone else has signed in")
+    expect(page.get_by_role("heading", name="This page was another user’s")).to_be_visible()
+    expect(page.get_by_role("textbox")).to_have_count(0)
 
     page.context.clear_cookies()
     other.goto("/settings/notifications/")
@@ -215,3 +224,26 @@ def test_in_the_settings_and_across_sign_ins(server, api, open_page):
         "unsent:x:1",
         "unsent:x:2",
     ]
+
+
+def test_a_new_profile_keeps_its_variables(api, open_page):
+    agent = api.profile("Plain")["agent_id"]
+    address = f"/settings/agents/{agent}/profiles/new/"
+    page = open_page(address)
+    page.locator("#id_name").fill("Mine")
+    page.get_by_text("Advanced").click()
+    for key in ("KEPT", "REMOVED"):
+        button(page, "Add variable").press("Enter")
+        expect(page.get_by_placeholder("LOG_LEVEL").last).to_have_value("")
+        page.get_by_placeholder("LOG_LEVEL").last.fill(key)
+        page.get_by_label("Value").last.fill("yes")
+    with page.expect_navigation():
+        page.locator(".variable").last.get_by_role("button").press("Enter")
+    page.goto(address)
+    expect(page.get_by_placeholder("LOG_LEVEL")).to_have_value("KEPT")
+    expect(page.get_by_text("Your unsent draft is back.")).to_have_count(1)
+    with page.expect_navigation():
+        button(page, "Add profile").press("Enter")
+    (added,) = (one for one in api.get("/agent-profiles")["profiles"] if one["name"] == "Mine")
+    assert [(one["key"], one["value"]) for one in added["env_vars"]] == [("KEPT", "yes")]
+    assert "KEPT" not in stored(page)
