@@ -34,6 +34,7 @@ class Upgraded:
         self.before = record["answers"]
         self.tasks = {task["title"]: task for path, task in self.before.items() if re.fullmatch(r"/tasks/\w+", path)}
         self.profiles = {profile["name"]: profile for profile in self.before["/agent-profiles"]["profiles"]}
+        eventually(lambda: not self.now("Merged")["worktree_path"])  # its folder is freed soon after the start
         self.after = {path: self.api.send("GET", f"/api/v1{path}")[1] for path in self.before if self.keeps(path)}
         self.member_after = {path: self.member.get(path) for path in record["member_answers"]}
 
@@ -129,6 +130,12 @@ def expected_answers(old):
     page = last_messages(expected, old.tasks["Held for loop"])
     page["messages"].append({"type": "user", "text": "@say round", "status": "queued"})
     page["total"] += 1
+    merged = old.tasks["Merged"]
+    listed = expected[f"/workspaces/{merged['workspace_id']}/tasks?archived=all"]["tasks"]
+    for task in (expected[f"/tasks/{merged['id']}"], next(one for one in listed if one["id"] == merged["id"])):
+        task["worktree_path"] = ""
+    [joined] = [one for one in expected["/history?limit=1000"]["entries"] if one["user_name"] == "AnonymousUser"]
+    joined["user_name"] = "grace"
     for path, answer in expected.items():
         if path.endswith(("/approval", "/changes")):
             del answer["fingerprint"]  # it only has to last from a look to a press

@@ -6,8 +6,8 @@ PREFIX = "Member "
 
 def name_invited_members(apps, schema_editor):
     """An accepted invitation was recorded before its user was signed in."""
-    entries = apps.get_model("history", "Entry").objects.filter(user_name="AnonymousUser", label__startswith=PREFIX)
-    entries.update(user_name=Substr("label", len(PREFIX) + 1))
+    entries = apps.get_model("history", "Entry").objects.using(schema_editor.connection.alias)
+    entries.filter(user_name="AnonymousUser", label__startswith=PREFIX).update(user_name=Substr("label", len(PREFIX) + 1))
 
 
 class Migration(migrations.Migration):
