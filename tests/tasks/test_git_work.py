@@ -48,13 +48,13 @@ def test_a_task_that_was_deleted_after_it_was_read_is_not_found(task, act):
 
 
 def test_a_delete_in_the_middle_of_archiving_is_no_crash(task, monkeypatch):
-    free_folder, folder = removal.free_folder, folders.ensure_folder(task.checkout)
+    free_archived, folder = removal.free_archived, folders.ensure_folder(task.checkout)
 
     def after_a_delete(checkout):
         archiving.delete_task(Task.objects.get(pk=task.pk))
-        free_folder(checkout)
+        free_archived(checkout)
 
-    monkeypatch.setattr(removal, "free_folder", after_a_delete)
+    monkeypatch.setattr(removal, "free_archived", after_a_delete)
     with suppress(NotFound):
         archiving.archive_task(task)
     assert (Task.objects.exists(), folder.exists()) == (False, False)

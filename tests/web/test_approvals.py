@@ -112,7 +112,7 @@ def test_a_budget_says_what_approving_allows(client, owner, make):
 @pytest.mark.parametrize(("typed", "saved"), [("2.5", 2.5), ("", None), ("0", 7), ("nan", 7), ("lots", 7)])
 def test_a_budget_is_an_amount_or_empty(client, owner, typed, saved):
     update_settings(owner, task_budget_usd=7)
-    client.post("/settings/task-actions/", {"task_budget_usd": typed, "baseline:task_budget_usd": "7.0"})
+    client.post("/settings/task-actions/", {"task_budget_usd": typed, "baseline:task_budget_usd": "7"})
     assert settings_of(owner).task_budget_usd == saved
 
 

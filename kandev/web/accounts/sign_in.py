@@ -38,15 +38,12 @@ class PasswordView(LoginView):
         response = super().get(request, *args, **kwargs)
         # A script's or an image's request is redirected here too, and is no page to come back to.
         if (wanted := self.get_redirect_url()) and request.headers.get("Sec-Fetch-Dest", "document") == "document":
-            lifetime = credentials.LINK_LIFETIME
-            response.set_cookie(
-                NEXT_COOKIE, quote(wanted), lifetime, secure=settings.BEHIND_TLS, httponly=True, samesite="Lax"
-            )
+            _set_next_page(response, wanted)
         return response
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_valid(form)
-        response.delete_cookie(NEXT_COOKIE)
+        _set_next_page(response, "")
         return response
 
 
@@ -65,7 +62,7 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
         wanted = unquote(request.COOKIES.get(NEXT_COOKIE, ""))
         is_ours = url_has_allowed_host_and_scheme(wanted, request.get_host())
         response: HttpResponse = HttpResponseRedirect(wanted) if is_ours else redirect("board")
-        response.delete_cookie(NEXT_COOKIE)
+        _set_next_page(response, "")
     elif user := credentials.user_for_link(secret):
         response = render(request, "sign_in/link.html", {"invited": user})
     elif request.user.is_authenticated:
@@ -75,6 +72,14 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
     # This keeps the path out of Referer. “no-referrer” would also blank Origin, which fails the CSRF check.
     response["Referrer-Policy"] = "strict-origin"
     return response
+
+
+def _set_next_page(response: HttpResponse, address: str) -> None:
+    """Remember the page, or with "" forget it."""
+    lifetime = credentials.LINK_LIFETIME if address else 0
+    response.set_cookie(
+        NEXT_COOKIE, quote(address), lifetime, secure=settings.BEHIND_TLS, httponly=True, samesite="Lax"
+    )
 
 
 def _sign_in(request: HttpRequest, user: User) -> None:
