@@ -13,7 +13,8 @@ from kandev.executors.paths import on_this_machine
 from kandev.git import fetching
 from kandev.git.command import git, try_git
 from kandev.git.merging import advance
-from kandev.git.remotes import RemoteBranch, remote_commit, upstream_of
+from kandev.git.remotes import RemoteBranch, may_have_remote, remote_commit, upstream_of
+from kandev.git.repository import existing_refs
 from kandev.git.waiting import Check, always_wanted, holding
 
 
@@ -74,6 +75,10 @@ class Base:
         lock = self.lock.with_suffix(".fetch")
         return fetching.start_fetch(self.root, self.upstream, lock=lock, everything=self.is_clone, max_age=max_age)
 
+    def decides_start(self) -> bool:
+        """Return whether a fetch can change the commit that a new task starts from."""
+        return self.is_clone or not existing_refs(self.root, f"refs/heads/{self.branch}")
+
     def status(self) -> BaseStatus:
         fetch = fetching.latest_fetch(self.root, self.upstream)
         running, problem = (True, "") if fetch and fetch.running else (False, fetch.problem if fetch else "")
@@ -115,5 +120,5 @@ def find_base(checkout: Checkout, branch: str, *, lock: Path) -> Base | None:
     if repository is None or not branch or Checkout.objects.filter(repository=repository, branch=branch).exists():
         return None
     root = Path(repository.local_path)
-    upstream = upstream_of(root, branch)
+    upstream = upstream_of(root, branch) if may_have_remote(root) else None
     return Base(root, branch, upstream, repository.is_clone, lock) if upstream else None

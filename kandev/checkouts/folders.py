@@ -1,38 +1,44 @@
 """The folder in which a task's agent works. These functions run git, so call them outside a transaction."""
 
 import hashlib
+import logging
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from django.conf import settings
+from django.db import DatabaseError, connections
 from filelock import FileLock
 
 from kandev.agents.models import ExecutorType
-from kandev.checkouts.bases import find_base
+from kandev.checkouts.bases import Base, find_base
 from kandev.checkouts.models import Checkout
 from kandev.checkouts.unmerged import bases_of
-from kandev.core.records import store
-from kandev.errors import Conflict, Invalid
+from kandev.core.records import find, store
+from kandev.errors import Conflict, Invalid, Refusal
 from kandev.executors.backends import BACKENDS
 from kandev.executors.base import Backend
 from kandev.executors.ending import MARKER
 from kandev.executors.paths import ExecutorPath, on_this_machine
+from kandev.git import fetching
 from kandev.git.command import GitError, try_git
-from kandev.git.completing import init_submodules, missing_filters
+from kandev.git.completing import copy_husky, init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
 from kandev.git.merging import named
 from kandev.git.relinking import relink
-from kandev.git.repository import current_branch, find_root
-from kandev.git.restoring import SET_ASIDE, restore_work
+from kandev.git.repository import current_branch, existing_refs, find_root
+from kandev.git.restoring import SET_ASIDE, is_restored, restore_work
 from kandev.git.saving import remove_archive
-from kandev.git.waiting import Check, always_wanted
+from kandev.git.waiting import Check, always_wanted, holding
 from kandev.git.worktrees import add_worktree, branch_name, is_half_made, remove_worktree, run_checkout_hook
 from kandev.sessions.messages import add_message
 from kandev.sessions.models import MessageType
 
 if TYPE_CHECKING:
     from kandev.tasks.models import Task
+
+logger = logging.getLogger(__name__)
 
 
 def backend_of(task: "Task") -> Backend:
@@ -111,8 +117,32 @@ def ensure_folder(checkout: Checkout, check: Check = always_wanted) -> ExecutorP
 def refresh_base(checkout: Checkout, check: Check = always_wanted) -> None:
     """Warn if the base branch may be behind its remote. A clone's branch is brought up to date instead."""
     base = find_base(checkout, checkout.base_branch, lock=repository_lock(checkout))
-    if base and (warning := base.refresh(check)):
-        _warn(checkout, "base_not_updated", [warning])
+    if base is None:
+        return
+    if base.decides_start():
+        _warn_of_base(checkout, base.refresh(check))
+        return
+    fetch = base.fetch()
+    fetch.wait(fetching.WARNING_SECONDS, check)
+    if not fetch.running:
+        _warn_of_base(checkout, base.status().warning)
+    elif checkout.task.latest_session:
+        Thread(target=_warn_after_fetch, args=(checkout.pk, base, fetch), name="base-warning", daemon=True).start()
+
+
+def _warn_after_fetch(checkout_id: str, base: Base, fetch: fetching.Fetch) -> None:
+    fetch.wait(fetching.WAIT_SECONDS)
+    try:
+        if warning := base.status().warning:
+            _warn_of_base(find(Checkout.objects.all(), checkout_id), warning)
+    except (Refusal, DatabaseError) as error:  # the task may be gone by now
+        logger.info("Gave no warning about %s: %s", base.branch, error)
+    finally:
+        connections.close_all()
+
+
+def _warn_of_base(checkout: Checkout, warning: str) -> None:
+    _warn(checkout, "base_not_updated", [warning] if warning else [])
 
 
 def _discard_half_made(checkout: Checkout) -> None:
@@ -137,26 +167,27 @@ def _ensure_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> 
         store(checkout, branch=current_branch(folder))
     if checkout.path:
         if checkout.saved_work:  # freeing stopped before it removed the folder, which may be newer by now
-            _forget_saved_work(checkout)
+            forget_saved_work(checkout)
         return
 
     def fetch_submodules() -> None:
         _warn(checkout, "submodule_missing", init_submodules(folder, lock=repository_lock(checkout), check=check))
 
-    if checkout.saved_work:
-        _restore(checkout, folder, fetch_submodules)
-    else:
+    if not checkout.saved_work:
         fetch_submodules()
+    elif not is_restored(folder):
+        _restore(checkout, folder, fetch_submodules)
     assert checkout.repository
     _warn(
         checkout, "not_copied", copy_ignored(on_this_machine(_root(checkout)), folder, checkout.repository.copy_files)
     )
+    copy_husky(on_this_machine(_root(checkout)), folder)
     _warn(checkout, "filter_missing", missing_filters(folder))
     if not checkout.repository.setup_script.strip():
         retry_checkout_hook(checkout, check)
-    store(checkout, path=str(folder), freed_at=None, left_out=[], kept_reason="", kept_at=None)
+    store(checkout, path=str(folder), freed_at=None, kept_reason="", kept_at=None)
     if checkout.saved_work:
-        _forget_saved_work(checkout)
+        forget_saved_work(checkout)
 
 
 def retry_checkout_hook(checkout: Checkout, check: Check = always_wanted) -> None:
@@ -183,7 +214,7 @@ def _add_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> Non
         refresh_base(checkout, check)
     store(checkout, path="", prepared=False)  # it has a path again once it is complete
     for base in bases_of(checkout):
-        bring_back_branch(base)
+        bring_back_branch(base, check)
     branch = checkout.branch or branch_name(checkout.task.title, checkout.task_id)
     hook_said = add_worktree(
         _root(checkout),
@@ -201,12 +232,14 @@ def _add_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> Non
         _warn_of_hook(checkout, hook_said)
 
 
-def bring_back_branch(checkout: Checkout) -> None:
+def bring_back_branch(checkout: Checkout, check: Check = always_wanted) -> None:
     """Create the branch of a freed task again, for a task that is based on it."""
     if checkout.repository and checkout.saved_work and checkout.branch_freed:
         root = Path(checkout.repository.local_path)
-        try_git(root, "branch", "--no-track", "--", checkout.branch, f"{checkout.saved_work}^1")
-        store(checkout, branch_freed=False)
+        with holding(repository_lock(checkout), check):
+            try_git(root, "branch", "--no-track", "--", checkout.branch, f"{checkout.saved_work}^1")
+            if existing_refs(root, f"refs/heads/{checkout.branch}"):
+                store(checkout, branch_freed=False)
 
 
 def _follow_parent(checkout: Checkout, check: Check) -> None:
@@ -238,8 +271,10 @@ def _restore(checkout: Checkout, folder: ExecutorPath, fetch_submodules: Callabl
         _warn(checkout, "restored_aside", [text])
 
 
-def _forget_saved_work(checkout: Checkout) -> None:
-    store(checkout, saved_work="")
+def forget_saved_work(checkout: Checkout) -> None:
+    """Drop the saved work of a checkout whose folder has all of it."""
+    if checkout.saved_work:
+        store(checkout, saved_work="", left_out=[])
     remove_archive(archive_folder(checkout))
 
 

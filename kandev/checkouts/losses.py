@@ -104,9 +104,8 @@ def _look_in_worktree(checkout: Checkout, worktree: ExecutorPath, root: Executor
 def _look_at_commits(checkout: Checkout, root: ExecutorPath, tips: list[str], lost: Losses) -> None:
     kept = unmerged.elsewhere(checkout, root)
     commits = reachable.commits_only_in(root, tips, kept)
-    tracked = list(reachable.refs(root, "refs/remotes").values())
-    if commits and tracked and commits != reachable.commits_only_in(root, tips, kept + tracked):  # some were pushed
-        pushed, silent = reachable.on_remotes(root)
+    if commits and (remotes := reachable.remotes_with(root, tips, kept)):
+        pushed, silent = reachable.on_remotes(root, remotes)
         commits = reachable.commits_only_in(root, tips, kept + pushed)
         if commits and silent:
             lost.unchecked.append(

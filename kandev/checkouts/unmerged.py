@@ -4,15 +4,17 @@ A commit is elsewhere if a ref that will stay reaches it: a tag, a branch that i
 remote. The branch of a task that this one is based on counts too, since deleting that task then asks in its turn.
 """
 
+from django.db.models import QuerySet
+
 from kandev.checkouts.models import Checkout
 from kandev.executors.paths import ExecutorPath
 from kandev.git import reachable
 
 
-def bases_of(checkout: Checkout) -> list[Checkout]:
-    """Return the checkout whose branch this one is based on, then that one's, and so on."""
+def bases_of(checkout: Checkout, among: QuerySet[Checkout] | None = None) -> list[Checkout]:
+    """Return the checkout whose branch this one is based on, then that one's, for as long as each is in `among`."""
     line = [checkout]
-    with_branch = Checkout.objects.exclude(branch="")
+    with_branch = (Checkout.objects.all() if among is None else among).exclude(branch="")
     while (base := with_branch.filter(branch=line[-1].base_branch).first()) and base not in line:
         line.append(base)
     return line[1:]

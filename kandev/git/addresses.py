@@ -39,6 +39,8 @@ def without_credentials(text: str) -> str:
     def bare(found: re.Match[str]) -> str:
         return f"ssh://{found[2].partition(':')[0]}@" if found[1] == "ssh" else f"{found[1]}://"
 
+    if "@" not in text:
+        return text
     # Only up to each word's last @: where none follows, the pattern would search the rest again from each scheme.
     words = (word.rpartition("@") for word in re.split(r"(\s+)", text))
     return "".join(CREDENTIALS.sub(bare, start + at) + rest for start, at, rest in words)

@@ -43,19 +43,32 @@ def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] 
     """
     if unresolved_files(folder):
         raise GitError("Some files have unresolved conflicts. Ask the agent to resolve them first.", code="unresolved")
-    staged = git(folder, "write-tree")
+    staged, head, is_merge = git(folder, "write-tree"), _head(folder), unfinished_operation(folder) == "merge"
     stage_all(folder)
     try:
         if check:
             check(git(folder, "write-tree"))
-        unchanged = try_git(folder, "diff", "--cached", "--quiet", "--ignore-submodules=none").code == 0
-        if unchanged and unfinished_operation(folder) != "merge":
+        if not is_merge and _is_same(folder, "--cached"):
             return ""
         _commit(folder, message)
     except Refusal:
-        git(folder, "read-tree", "--reset", staged)  # which keeps the marks of a sparse checkout
+        if _head(folder) == head:  # else only `post-commit` ran out of time
+            git(folder, "read-tree", "--reset", staged)  # which keeps the marks of a sparse checkout
         raise
-    return git(folder, "rev-parse", "HEAD")
+    commit = _head(folder)
+    if head and not is_merge and _is_same(folder, head, commit):  # a hook, such as a formatter, undid every change
+        git(folder, "update-ref", "-m", "kandev: drop an empty commit", "HEAD", head, commit)
+        return ""
+    return commit
+
+
+def _head(folder: ExecutorPath) -> str:
+    """Return the current commit, or "" before the first."""
+    return try_git(folder, "rev-parse", "--verify", "--quiet", "HEAD").output.strip()
+
+
+def _is_same(folder: ExecutorPath, *sides: str) -> bool:
+    return try_git(folder, "diff", "--quiet", "--ignore-submodules=none", *sides, "--").code == 0
 
 
 def _commit(folder: ExecutorPath, message: str) -> None:

@@ -1,4 +1,4 @@
-"""Checks and adds what `git worktree add` leaves out: submodules, and filtered files. Each returns warnings."""
+"""Checks and adds what `git worktree add` leaves out: submodules, filtered files, and husky's scripts."""
 
 import re
 from pathlib import Path
@@ -10,9 +10,11 @@ from kandev.git.waiting import Check, always_wanted, holding
 
 # Without these, git checks out pointers or ciphertext and says nothing.
 CONTENT_FILTERS = {"lfs": "Git LFS", "git-crypt": "git-crypt"}
+HUSKY = ".husky/_"
 
 
 def init_submodules(folder: ExecutorPath, *, lock: Path, check: Check = always_wanted) -> list[str]:
+    """Fetch the submodules, and return a warning for each that cannot be fetched."""
     if not (folder / ".gitmodules").is_file():
         return []
     listed = try_git(folder, "config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
@@ -34,7 +36,18 @@ def _init_submodule(folder: ExecutorPath, path: str, lock: Path, check: Check) -
     return why_unreachable(done.errors) if done.code else ""
 
 
+def copy_husky(root: ExecutorPath, folder: ExecutorPath) -> None:
+    """Copy in the scripts that husky generates, without which the agent's own git commands run no hook.
+
+    They only start the committed hooks, and their folder ignores itself, so no commit can hold them.
+    """
+    ignores_itself = (root / HUSKY / ".gitignore").read().strip() == b"*"
+    if ignores_itself and folder.kinds([".husky", HUSKY], follow_links=False) == ["folder", ""]:
+        root.copy_files(root.walk(f"{HUSKY}/{name}" for name in (root / HUSKY).list_folder()), folder)
+
+
 def missing_filters(folder: ExecutorPath) -> list[str]:
+    """Return a warning for each filter that the repository uses and this machine lacks."""
     text = (folder / ".gitattributes").read().decode(errors="replace")
     used = set(re.findall(r"^[^#\n]*\sfilter=(\S+)", text, re.MULTILINE))
     return [

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from kandev.executors.paths import ExecutorPath
-from kandev.git.command import GitError, git_bytes, readable, try_git
-from kandev.git.ignored import remember_copied
+from kandev.git.command import GitError, git_bytes, readable
+from kandev.git.ignored import ignored_among, remember_copied
 from kandev.git.merging import named
 
 INCLUDE_FILE = ".worktreeinclude"
@@ -53,7 +53,7 @@ def _copy(root: ExecutorPath, folder: ExecutorPath, names: list[str]) -> dict[st
     blocked = {name for name in names if any(kinds[parent] in ("link", "file") for parent in parents[name])}
     missing = {name for name in names if not kinds[name]} - blocked
     free = _own_files(root, sorted(missing))
-    ignored = _ignored(folder, free)
+    ignored = ignored_among(folder, free)
     remember_copied(folder, ignored)
     root.copy_files(sorted(ignored), folder, follow_links=True)
     return {
@@ -61,15 +61,6 @@ def _copy(root: ExecutorPath, folder: ExecutorPath, names: list[str]) -> dict[st
         "a link or a file stands where the worktree needs a folder": readable(sorted(blocked)),
         "this branch does not ignore them and they would be committed": readable(sorted(set(free) - ignored)),
     }
-
-
-def _ignored(folder: ExecutorPath, names: list[str]) -> set[str]:
-    # With ./ in front, a name that starts with a colon is still only a name.
-    asked = b"".join(b"./" + os.fsencode(name) + b"\0" for name in names)
-    done = try_git(folder, "check-ignore", "-z", "--stdin", stdin=asked)
-    if done.code not in (0, 1):
-        raise GitError(done.errors.strip())
-    return {os.fsdecode(name.removeprefix(b"./")) for name in done.raw_output.split(b"\0")[:-1]}
 
 
 def _own_files(root: ExecutorPath, names: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ def printed(done: Finished) -> str:
 
 
 def cut(output: str) -> str:
-    output = output.replace("\0", "").strip("\n").rstrip()
+    output = without_credentials(output.replace("\0", "")).strip("\n").rstrip()
     if len(output) > KEPT_OUTPUT:
         output = f"{output[: KEPT_OUTPUT // 4]}\n…\n{output[-KEPT_OUTPUT * 3 // 4 + 3 :]}"
-    return without_credentials(output)
+    return output

@@ -11,8 +11,10 @@ from kandev.git.remotes import RemoteBranch, why_unreachable
 from kandev.git.waiting import CHECK_SECONDS, Check, always_wanted, holding
 
 FETCH_SECONDS = 60.0
-# How long a task's start waits for a remote. Once a remote has taken longer, starts do not wait for it.
+# How long a start waits for the commit that it begins from. Once a remote has taken longer, starts do not wait for it.
 WAIT_SECONDS = 5.0
+# How long a start waits where a fetch can only give a warning, which may as well come later.
+WARNING_SECONDS = 0.05
 # A fetch that took longer than `QUICK_SECONDS` is not repeated for `FRESH_SECONDS`.
 QUICK_SECONDS = 2.0
 FRESH_SECONDS = 60.0

@@ -17,6 +17,7 @@ from kandev.executors.paths import ExecutorPath, temporary_folder
 from kandev.executors.process import Finished
 from kandev.git.command import git, git_names, try_git
 from kandev.git.failures import Failure, printed
+from kandev.git.repository import list_worktrees
 
 COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg")
 MERGE_HOOKS = ("pre-merge-commit", "prepare-commit-msg", "commit-msg")
@@ -133,14 +134,19 @@ def supplied_hooks(
 
 @contextmanager
 def _copied(home: ExecutorPath, names: Sequence[str], folder: ExecutorPath) -> Iterator[None]:
+    """Copy the files in for a while. Whatever a hook, a merge or an agent writes there meanwhile stays."""
     parents = {str(parent) for name in names for parent in PurePosixPath(name).parents}
-    new_folders = _missing(folder, sorted(parents))
+    new_folders = _missing(folder, sorted(parents, reverse=True))
+    home.copy_files(names, folder, follow_links=True)
+    copies = folder.digests(names)
     try:
-        home.copy_files(names, folder, follow_links=True)
         yield
     finally:
-        for name in (*names, *new_folders):
-            (folder / name).remove()
+        digests = zip(names, copies, folder.digests(names), strict=True)
+        folder.remove_all(name for name, before, now in digests if now == before)
+        for new in (folder / name for name in new_folders):
+            if new.is_dir() and not new.list_folder():
+                new.remove()
 
 
 @contextmanager
@@ -178,10 +184,8 @@ def _users_checkouts(folder: ExecutorPath) -> list[ExecutorPath]:
     """Return the repository's other checkouts, without those of other tasks. The main checkout needs none."""
     if (folder / ".git").is_dir():
         return []
-    records = [record.split("\0") for record in git(folder, "worktree", "list", "--porcelain", "-z").split("\0\0")]
-    paths = [PurePosixPath(lines[0].removeprefix("worktree ")) for lines in records if lines[0] and "bare" not in lines]
     [own] = folder.real_paths(["."])
-    checkouts = [folder / path for path in paths if path.parent != own.parent]
+    checkouts = [one.folder for one in list_worktrees(folder) if one.folder.path.parent != own.parent]
     return [checkout for checkout in checkouts if (checkout / ".git").exists()]
 
 

@@ -4,7 +4,20 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from kandev.executors.paths import ExecutorPath
-from kandev.git.command import git
+from kandev.git.command import GitError, git, try_git
+
+
+def ignored_among(folder: ExecutorPath, names: Sequence[str], *, by_repository: bool = False) -> set[str]:
+    """Return the names that git ignores. With `by_repository`, the user's own ignore file does not count."""
+    if not names:
+        return set()
+    # With ./ in front, a name that starts with a colon is still only a name.
+    asked = b"".join(b"./%s\0" % os.fsencode(name) for name in names)
+    options = ("-c", f"core.excludesFile={os.devnull}") if by_repository else ()
+    done = try_git(folder, *options, "check-ignore", "-z", "--stdin", stdin=asked)
+    if done.code not in (0, 1):
+        raise GitError(done.errors.strip())
+    return {os.fsdecode(name.removeprefix(b"./")) for name in done.raw_output.split(b"\0")[:-1]}
 
 
 def copied_list(folder: ExecutorPath) -> ExecutorPath:

@@ -47,6 +47,17 @@ def take_inventory(folder: ExecutorPath, keep: Collection[str] = (), env: Mappin
     return found
 
 
+def left_out_folders(folder: ExecutorPath) -> list[str]:
+    """Return the rebuildable folders of the checkout and its submodules."""
+    return [prefix + name for prefix, _ in repositories(folder) for name in rebuildable(folder / prefix)[0]]
+
+
+def file_stats(folder: ExecutorPath, without: Sequence[str]) -> dict[str, tuple[int, int, int]]:
+    """Return a value that changes when any file is written, added or removed."""
+    names = folder.walk(without=[".git", *without])
+    return dict(zip(names, folder.stats(names), strict=True))
+
+
 def repositories(
     folder: ExecutorPath, env: Mapping[str, str] | None = None, prefix: str = ""
 ) -> Iterator[tuple[str, dict[str, Entry]]]:
@@ -108,16 +119,16 @@ def _add_repository(
     unequal = differing(folder, entries, tracked)
     converted = _as_checked_out(folder, unequal, env)
 
-    def named(names: Iterable[str]) -> list[str]:
+    def prefixed(names: Iterable[str]) -> list[str]:
         return sorted(prefix + name for name in names)
 
     found.modes |= {prefix + name: mode for name, mode in modes.items()}
-    found.extra += named(set(_files(modes)) - set(tracked))
-    found.altered += named(set(unequal) - converted)
-    found.converted += named(converted)
+    found.extra += prefixed(set(_files(modes)) - set(tracked))
+    found.altered += prefixed(set(unequal) - converted)
+    found.converted += prefixed(converted)
     regular = (name for name in tracked if stat.S_ISREG(modes[name]))
-    found.other_mode += named(name for name in regular if (modes[name] ^ entries[name].mode) & stat.S_IXUSR)
-    found.left_out += named(left_out)
+    found.other_mode += prefixed(name for name in regular if (modes[name] ^ entries[name].mode) & stat.S_IXUSR)
+    found.left_out += prefixed(left_out)
 
 
 def _as_checked_out(folder: ExecutorPath, names: Sequence[str], env: Mapping[str, str] | None) -> set[str]:

@@ -14,11 +14,12 @@ from pathlib import PurePosixPath
 
 from kandev.executors.paths import ExecutorPath, temporary_folder
 from kandev.git.command import git, git_names, readable, try_git
+from kandev.git.crypt import link_keys
 from kandev.git.failures import printed
 from kandev.git.hooks import COMMIT_HOOKS, MERGE_HOOKS, HookFailed, git_with_hooks, runnable_hooks, supplied_hooks
 
-# What each checkout has of its own, and hooks or filters need.
-CHECKOUT_SETTINGS = ("config.worktree", "info/sparse-checkout", "git-crypt/keys/default")
+# What each checkout has of its own, and hooks need.
+CHECKOUT_SETTINGS = ("config.worktree", "info/sparse-checkout")
 NAMED_FILES = 20
 
 
@@ -104,6 +105,7 @@ def _stage(folder: ExecutorPath, tree: str, head: str, branch: str, needs: Seque
         kinds = git_folder.parent.kinds(names)
         kept = [name for name, kind in zip(names, kinds, strict=True) if kind]
         git_folder.parent.copy_files(kept, git_folder, follow_links=True)
+        link_keys(git_folder.parent, git_folder)
         if in_place:
             yield Stage(folder, git_folder, options)
             return

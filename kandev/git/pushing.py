@@ -7,14 +7,13 @@ from kandev.executors.paths import ExecutorPath
 from kandev.executors.process import Finished
 from kandev.git.command import git, try_git
 from kandev.git.failures import Failure, printed
-from kandev.git.fetching import FETCH_OPTIONS, is_missing_branch
+from kandev.git.fetching import FETCH_OPTIONS, FETCH_SECONDS, is_missing_branch
 from kandev.git.hooks import HookFailed, git_with_hooks, runnable_hooks
 from kandev.git.remotes import RemoteBranch, cause_of, describe_commits, remote_commit
 from kandev.git.settings import NO_PROMPTS, VARIABLES
 
 # It includes the pre-push hook, which may run a project's tests.
 PUSH_SECONDS = 300.0
-FETCH_SECONDS = 60.0
 # A tag that the user's `push.followTags` would send was not shown.
 OPTIONS = ("--porcelain", "--no-follow-tags")
 CUT_OFF = re.compile(r"^(send-pack: |error: RPC failed)", re.MULTILINE)

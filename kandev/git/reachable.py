@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kandev.executors.paths import ExecutorPath
 from kandev.git.command import GitError, git, git_bytes, try_git
 from kandev.git.inventory import repositories
 
 LEFT_DETACHED = re.compile(r"^checkout: moving from ([0-9a-f]{40}|[0-9a-f]{64}) to ", re.MULTILINE)
+PUSHED = re.compile(r"^(\w+) .*\tupdate by push$", re.MULTILINE)  # in a reflog. It starts with the commit before.
 AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 MERGES_TO_READ = 100
 REMOTE_SECONDS = 10
+
+Env = Mapping[str, str] | None
 
 
 def git_dir(folder: ExecutorPath) -> ExecutorPath:
@@ -19,16 +22,16 @@ def git_dir(folder: ExecutorPath) -> ExecutorPath:
     return folder / os.fsdecode(git_bytes(folder, "rev-parse", "--absolute-git-dir").removesuffix(b"\n"))
 
 
-def refs(folder: ExecutorPath, *prefixes: str) -> dict[str, str]:
+def refs(folder: ExecutorPath, *prefixes: str, env: Env = None) -> dict[str, str]:
     """Return the object of each ref under these prefixes."""
-    listed = git(folder, "for-each-ref", "--format=%(refname) %(objectname)", "--", *prefixes)
+    listed = git(folder, "for-each-ref", "--format=%(refname) %(objectname)", "--", *prefixes, env=env)
     return {line.partition(" ")[0]: line.partition(" ")[2] for line in listed.split("\n") if line}
 
 
 def left_behind(folder: ExecutorPath) -> list[str]:
     """Return the commits that only the worktree remembers, such as a detached HEAD that it moved away from."""
     own = git_dir(folder)
-    stashed = [(own / name).read().decode().strip() for name in AUTOSTASHES]
+    stashed = [_text(own / name).strip() for name in AUTOSTASHES]
     return [*_left_detached(own), *refs(folder, "refs/worktree").values(), *filter(None, stashed)]
 
 
@@ -39,7 +42,7 @@ def commits_only_in(folder: ExecutorPath, tips: Iterable[str], elsewhere: Iterab
     """
     if not (wanted := list(tips)):
         return []
-    revisions = "".join(f"{line}\n" for line in [*wanted, *(f"^{one}" for one in elsewhere)]).encode()
+    revisions = _revisions(wanted, elsewhere)
     options = ("--ignore-missing", "--no-commit-header", "--encoding=UTF-8", "--format=%H %P%x00%h %s", "--stdin")
     found, merges = [], 0
     for line in filter(None, git(folder, "rev-list", *options, stdin=revisions).split("\n")):
@@ -56,32 +59,43 @@ def _has_own_changes(folder: ExecutorPath, merge: str) -> bool:
 
 
 def is_reachable(folder: ExecutorPath, commit: str, tips: Iterable[str]) -> bool:
-    revisions = "".join(f"{line}\n" for line in [commit, *(f"^{one}" for one in tips)]).encode()
-    done = try_git(folder, "rev-list", "--max-count=1", "--stdin", stdin=revisions)
+    done = try_git(folder, "rev-list", "--max-count=1", "--stdin", stdin=_revisions([commit], tips))
     return done.code == 0 and not done.output
 
 
 def was_rebased_onto(folder: ExecutorPath, commit: str, tip: str) -> bool:
-    """Return whether `tip` has another commit with the same change, as after `git pull --rebase`."""
-    return try_git(folder, "cherry", tip, commit, f"{commit}^").output.startswith("-")
+    """Return whether `tip` has other commits with all that this one brought in, as after `git pull --rebase`."""
+    marks = {line[0] for line in try_git(folder, "cherry", tip, commit, f"{commit}^").output.splitlines()}
+    return marks == {"-"}
 
 
-def on_remotes(folder: ExecutorPath) -> tuple[list[str], list[str]]:
+def on_remotes(folder: ExecutorPath, remotes: Iterable[str], env: Env = None) -> tuple[list[str], list[str]]:
     """Ask the remotes for their branches. Return the commits that they have, and the remotes that did not answer."""
-    tracked, tips, silent = refs(folder, "refs/remotes"), [], []
-    for remote in git(folder, "remote").split():
+    tracked, tips, silent = refs(folder, "refs/remotes", env=env), [], []
+    for remote in remotes:
         try:
-            done = try_git(folder, "ls-remote", "--heads", "--", remote, time_limit=REMOTE_SECONDS)
+            done = try_git(folder, "ls-remote", "--heads", "--", remote, env=env, time_limit=REMOTE_SECONDS)
         except GitError:
             done = None
         if done is None or done.code:
             silent.append(remote)
             continue
         heads = {line.partition("\trefs/heads/")[2]: line.partition("\t")[0] for line in done.output.splitlines()}
-        missing = _missing(folder, list(heads.values()))
+        missing = _missing(folder, list(heads.values()), env)
         # A branch that has moved on since the last fetch still has what it had then.
         tips += [tracked.get(f"refs/remotes/{remote}/{name}") if tip in missing else tip for name, tip in heads.items()]
     return [tip for tip in tips if tip], silent
+
+
+def remotes_with(folder: ExecutorPath, tips: Sequence[str], elsewhere: Sequence[str]) -> list[str]:
+    """Return the remotes that had, at the last fetch or push, a commit that `tips` reach and `elsewhere` does not."""
+
+    def count(*more: str) -> str:
+        revisions = _revisions(tips, [*elsewhere, *more])
+        return git(folder, "rev-list", "--ignore-missing", "--count", "--stdin", stdin=revisions)
+
+    remotes, total = git(folder, "remote").split(), count()
+    return [remote for remote in remotes if count(*refs(folder, f"refs/remotes/{remote}").values()) != total]
 
 
 def has_unpushed_commits(folder: ExecutorPath) -> bool:
@@ -95,29 +109,50 @@ def submodule_commits(folder: ExecutorPath) -> dict[str, list[str]]:
     modules = git_dir(folder) / "modules"
     # A submodule that was removed from the worktree still has its repository here.
     removed = {one: str(one.path.relative_to(modules.path)) for one in _git_dirs(modules) if one not in paths}
-    found = {}
-    for own, name in (paths | removed).items():
-        run = ("rev-list", "--ignore-missing", "--first-parent", "--no-commit-header", "--format=%h %s")
-        stashes = re.findall(r"^\w+ (\w+) ", (own / "logs/refs/stash").read().decode(errors="replace"), re.MULTILINE)
-        tips = ("HEAD", "--branches", "refs/stash", *stashes, *_left_detached(own))
-        env = {"GIT_DIR": str(own), "GIT_WORK_TREE": str(own)}  # its own files may be gone
-        if commits := git(own, *run, *tips, "--not", "--remotes", *_fetched(own), "--", env=env):
-            found[name] = commits.split("\n")
-    return found
+    return {name: commits for own, name in (paths | removed).items() if (commits := _own_commits(own))}
+
+
+def _own_commits(own: ExecutorPath) -> list[str]:
+    """Return the commits of a submodule's repository that no remote has. A remote that was pushed to is asked."""
+    env = {"GIT_DIR": str(own), "GIT_WORK_TREE": str(own)}  # its own files may be gone
+    stashes = re.findall(r"^\w+ (\w+) ", _text(own / "logs/refs/stash"), re.MULTILINE)
+    tips = ["HEAD", *refs(own, "refs/heads", "refs/stash", env=env).values(), *stashes, *_left_detached(own)]
+
+    def lacking_in(elsewhere: Iterable[str]) -> list[str]:
+        options = ("--ignore-missing", "--first-parent", "--no-commit-header", "--format=%h %s", "--stdin")
+        listed = git(own, "rev-list", *options, stdin=_revisions(tips, elsewhere), env=env)
+        return listed.split("\n") if listed else []
+
+    tracked = refs(own, "refs/remotes", env=env)
+    before_push = {ref: found[1] for ref in tracked if (found := PUSHED.search(_text(own / "logs" / ref)))}
+    pushed = {tracked[ref] for ref in before_push}
+    cloned = [*(set(tracked.values()) - pushed), *before_push.values(), *_fetched(own)]
+    commits = lacking_in(cloned)
+    if commits and pushed:
+        commits = lacking_in(cloned + on_remotes(own, {ref.split("/")[2] for ref in before_push}, env)[0])
+    return commits
+
+
+def _revisions(tips: Iterable[str], elsewhere: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in [*tips, *(f"^{one}" for one in elsewhere)]).encode()
+
+
+def _text(file: ExecutorPath) -> str:
+    return file.read().decode(errors="replace")
 
 
 def _fetched(own: ExecutorPath) -> list[str]:
     """Return the commits of the last fetch. A submodule that is pinned off its branches is fetched by its id."""
-    return re.findall(r"^(\w+)\t[^\t]*\t'\1' of ", (own / "FETCH_HEAD").read().decode(errors="replace"), re.MULTILINE)
+    return re.findall(r"^(\w+)\t[^\t]*\t'\1' of ", _text(own / "FETCH_HEAD"), re.MULTILINE)
 
 
 def _left_detached(own: ExecutorPath) -> list[str]:
-    entries = (own / "logs/HEAD").read().decode(errors="replace").split("\n")
+    entries = _text(own / "logs/HEAD").split("\n")
     return list(dict.fromkeys(LEFT_DETACHED.findall("\n".join(entry.partition("\t")[2] for entry in entries))))
 
 
-def _missing(folder: ExecutorPath, objects: Sequence[str]) -> set[str]:
-    checked = git(folder, "cat-file", "--batch-check", stdin="".join(f"{one}\n" for one in objects).encode())
+def _missing(folder: ExecutorPath, objects: Sequence[str], env: Env) -> set[str]:
+    checked = git(folder, "cat-file", "--batch-check", stdin=_revisions(objects, []), env=env)
     return {line.split()[0] for line in checked.splitlines() if line.endswith(" missing")}
 
 

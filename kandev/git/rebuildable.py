@@ -6,7 +6,8 @@ from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
 from kandev.executors.paths import ExecutorPath
-from kandev.git.command import git_bytes, try_git
+from kandev.git.command import git_bytes
+from kandev.git.ignored import ignored_among
 
 CACHE_NAMES = (
     *("node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".gradle"),
@@ -37,11 +38,7 @@ def _build_output(folder: ExecutorPath, ignored: list[str]) -> list[str]:
     named = [name for name in ignored if PurePosixPath(name).name in OUTPUT_NAMES]
     # One with a `.git` is a checkout, such as that of a published site.
     named = [name for name, kind in zip(named, folder.kinds(f"{one}/.git" for one in named), strict=True) if not kind]
-    if not named:
-        return []
-    asked = b"".join(b"./%s\0" % os.fsencode(name) for name in named)
-    found = try_git(folder, "-c", f"core.excludesFile={os.devnull}", "check-ignore", "-z", "--stdin", stdin=asked)
-    return [os.fsdecode(name.removeprefix(b"./")) for name in found.raw_output.split(b"\0")[:-1]]
+    return sorted(ignored_among(folder, named, by_repository=True))
 
 
 def _is_precious(name: str) -> bool:

@@ -1,13 +1,17 @@
 """Which remote a branch belongs to, and why one cannot be reached."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
+from kandev.executors.paths import on_this_machine
 from kandev.git.addresses import without_credentials
 from kandev.git.command import Folder, GitError, git, try_git
 from kandev.git.repository import existing_refs
 
 PROGRESS = re.compile(r"([A-Z][a-z]+ [a-z]+): +(\d+)%")
+# A remote's section, or the use of another file that may have one.
+REMOTE_SETTINGS = re.compile(rb"\[remote|\[include|worktreeconfig", re.IGNORECASE)
 
 
 class Cause(NamedTuple):
@@ -87,6 +91,12 @@ def why_unreachable(errors: str) -> str:
     lines = (line for line in errors.splitlines() if not PROGRESS.search(line) and not line.startswith("Cloning into"))
     said = f"Git says: {without_credentials(' '.join(filter(None, lines))[-4000:])[-600:]}"
     return f"{cause.message} {said}" if (cause := cause_of(errors)) else said
+
+
+def may_have_remote(root: Path) -> bool:
+    """Return False, without running git, where the repository's own settings plainly name no remote."""
+    settings = on_this_machine(root / ".git" / "config").read()
+    return not settings or bool(REMOTE_SETTINGS.search(settings))
 
 
 def upstream_of(folder: Folder, branch: str) -> RemoteBranch | None:

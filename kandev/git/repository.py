@@ -3,10 +3,12 @@
 import os
 import shlex
 from pathlib import Path
+from typing import NamedTuple
 
 from kandev.errors import Invalid
+from kandev.executors.paths import ExecutorPath
 from kandev.git.addresses import is_address
-from kandev.git.command import Folder, git, try_git
+from kandev.git.command import Folder, git, git_bytes, try_git
 
 
 def find_root(typed: str) -> Path:
@@ -40,6 +42,22 @@ def find_root(typed: str) -> Path:
 def current_branch(folder: Folder) -> str:
     """The branch that is checked out, or nothing on a detached head."""
     return try_git(folder, "symbolic-ref", "--quiet", "HEAD").output.strip().removeprefix("refs/heads/")
+
+
+class Worktree(NamedTuple):
+    folder: ExecutorPath
+    branch: str  # empty on a detached HEAD
+
+
+def list_worktrees(folder: ExecutorPath) -> list[Worktree]:
+    """Return the repository's checkouts, the main one first. Some may have been deleted by hand."""
+    listed = os.fsdecode(git_bytes(folder, "worktree", "list", "--porcelain", "-z")).split("\0\0")[:-1]
+    records = [dict(line.partition(" ")[::2] for line in record.split("\0")) for record in listed]
+    return [
+        Worktree(folder / record["worktree"], record.get("branch", "").removeprefix("refs/heads/"))
+        for record in records
+        if "bare" not in record
+    ]
 
 
 def default_branch(root: Path) -> str:

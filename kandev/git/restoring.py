@@ -23,6 +23,7 @@ from kandev.git.rebuildable import with_parents
 from kandev.git.saving import Layout, read_layout
 
 SET_ASIDE = "kandev-saved"
+RESTORED = "kandev-restored"  # a file in the worktree's git folder
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,13 @@ def restore_work(
     _restore_index(folder, f"{saved}^2" if unmoved else _staged_on(folder, head, saved), layout)
     if conflicts:
         _mark_conflicts(folder, head, saved)
+    (git_dir(folder) / RESTORED).write(b"")
     return Restored(conflicts, readable(sorted(aside)))
+
+
+def is_restored(folder: ExecutorPath) -> bool:
+    """Return whether this worktree has had its saved work. The database may not know, if it is from a backup."""
+    return (git_dir(folder) / RESTORED).exists()
 
 
 def changed_names(folder: ExecutorPath, old: str, new: str) -> list[str]:

@@ -3,9 +3,7 @@
 Git links the two folders by their paths, so it runs in the repository as the worktree's backend sees that.
 """
 
-import os
 import re
-import stat
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,13 +13,12 @@ from filelock import FileLock
 from kandev.executors.paths import ExecutorPath
 from kandev.executors.process import Finished
 from kandev.git.command import GitError, git, try_git
+from kandev.git.crypt import GIT_CRYPT_KEYS, link_keys
+from kandev.git.failures import printed
 from kandev.git.reachable import git_dir
 from kandev.git.repository import branch_refs, existing_refs, resolve_branch
 from kandev.git.snapshots import cache_folder
 from kandev.git.waiting import Check, always_wanted, holding
-
-# Where git-crypt keeps its keys. It looks for them in each worktree's own git folder.
-GIT_CRYPT = "git-crypt"
 
 
 def slug(words: str) -> str:
@@ -49,24 +46,17 @@ def add_worktree(
 
     A failing `post-checkout` hook is not such a failure. Return what it said, or "" if it did not fail.
     """
-    own = f"refs/heads/{branch}"
-    refs = existing_refs(root, own, *branch_refs(base))
-    is_new = own not in refs
-    source = ["--force", "--", str(folder), branch]  # the folder may have been deleted by hand while git lists it
-    if is_new:
-        source = [
-            "--no-track",
-            "-b",
-            branch,
-            "--",
-            str(folder),
-            start or (refs[0] if refs else resolve_branch(root, base)),
-        ]
     folder.parent.make_folder()
     if folder.exists() and folder.list_folder():
         raise GitError(f"{folder} holds files but is no longer a git worktree. Move them away, then retry.")
     # Git reads every worktree's half-written files while it adds one, so adds to one repository take turns.
     with holding(lock, check):
+        refs = existing_refs(root, f"refs/heads/{branch}", *branch_refs(base))
+        if is_new := f"refs/heads/{branch}" not in refs:
+            start = start or (refs[0] if refs else resolve_branch(root, base))
+            source = ["--no-track", "-b", branch, "--", str(folder), start]
+        else:
+            source = ["--force", "--", str(folder), branch]  # the folder may have been deleted while git lists it
         _adding_marker(folder).write(b"")
         try:
             return _add(folder / root, folder, source, env)
@@ -81,12 +71,10 @@ def add_worktree(
 
 
 def _add(root: ExecutorPath, folder: ExecutorPath, source: list[str], env: Mapping[str, str] | None) -> str:
-    keys = (root / ".git" if (root / ".git").is_dir() else git_dir(root)) / GIT_CRYPT
-    if keys.is_dir():
+    shared = root / ".git" if (root / ".git").is_dir() else git_dir(root)
+    if (shared / GIT_CRYPT_KEYS).is_dir():
         git(root, "worktree", "add", "--quiet", "--no-checkout", *source, env=env)
-        own = git_dir(folder)
-        # A link, so that locking the repository removes the only copy of the key.
-        own.put_files({GIT_CRYPT: (stat.S_IFLNK, os.fsencode(os.path.relpath(str(keys), str(own))))})
+        link_keys(shared, git_dir(folder))
         git(folder, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD", env=env)
         return run_checkout_hook(root, folder, env)
     done = try_git(root, "worktree", "add", "--quiet", *source, env=env)
@@ -111,7 +99,7 @@ def run_checkout_hook(
 
 
 def _hook_failure(done: Finished) -> str:
-    said = f"{done.output}\n{done.errors}".strip()[-2000:].replace("\0", "")
+    said = printed(done)[-2000:]
     return (said or f"It printed nothing, and exited with code {done.code}.") if done.code else ""
 
 

@@ -94,8 +94,10 @@ def publish_base(checkout: Checkout, branch: str = "", *, seen: str | None = Non
         raise Conflict(f"This is your own repository. Push {base.branch} from {base.root}.", code="not_a_clone")
     root, name = on_this_machine(base.root), checked_text(branch, "branch").strip() or base.upstream.branch
     to = RemoteBranch(push_remote(root, base.branch), name)
-    commit = _seen_status(base, seen).local_commit
-    if not commit:
+    status = _seen_status(base, seen)
+    if status.rewritten:  # the push would put back what was taken off, which may be a secret
+        raise Conflict(f"Nothing was pushed. {status.warning}", code="base_diverged")
+    if not (commit := status.local_commit):
         raise Conflict(f"Kandev's clone has nothing of {base.branch} to publish.", code="no_changes")
     try:
         pushing.push(root, base.branch, to, is_new=name != base.upstream.branch, commit=commit)

@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from kandev.checkouts.models import Checkout
+from kandev.checkouts.unmerged import bases_of
 from kandev.core.records import store
 from kandev.errors import Conflict, Refusal
 from kandev.executors.paths import ExecutorPath
@@ -97,12 +99,11 @@ def _pull_request_base(
     """Return the nearest of the task's bases that the remote has, and whether that is the task's own base."""
     assert checkout.repository
     name = target = merge_target(checkout)
-    others = Checkout.objects.filter(repository=checkout.repository).exclude(pk=checkout.pk)
-    while parent := others.filter(branch=name).first():
+    for parent in dropwhile(lambda base: base.branch != target, bases_of(checkout)):
         pushed = _destination(parent, folder)
         if pushed.remote == remote and _still_exists(folder, pushed, ask_remote):
             return pushed, name == target
-        name, others = parent.base_branch, others.exclude(pk=parent.pk)
+        name = parent.base_branch
     for candidate in (name, checkout.repository.default_branch):
         for found in (upstream_of(folder, candidate), RemoteBranch(remote, candidate)):
             if found and remote_commit(folder, found):

@@ -127,15 +127,20 @@ def _unneeded_branches() -> QuerySet[Checkout]:
 
 def _free_merged(checkout: Checkout) -> None:
     task = checkout.task
-    if _kept_for_new_work(checkout):
-        return
+    with folders.lock(task).acquire(blocking=False):
+        if not _is_still_due(checkout) or _kept_for_new_work(checkout):
+            return
     if task.latest_session and has_agent(task) and running_calls(task.latest_session).exists():
         removal.keep_folder(checkout, "its agent still runs something there")
     elif _end_idle_agent(task):
         with folders.lock(task).acquire(blocking=False):
-            checkout.refresh_from_db()
-            if _due().filter(pk=checkout.pk).exists() and not has_agent(task) and not _kept_for_programs(checkout):
+            if _is_still_due(checkout) and not has_agent(task) and not _kept_for_programs(checkout):
                 removal.free_folder(checkout)
+
+
+def _is_still_due(checkout: Checkout) -> bool:
+    checkout.refresh_from_db()
+    return _due().filter(pk=checkout.pk).exists()
 
 
 def _kept_for_new_work(checkout: Checkout) -> bool:

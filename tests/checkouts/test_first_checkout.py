@@ -3,10 +3,14 @@ import pytest
 from kandev.checkouts.folders import ensure_folder
 from kandev.checkouts.losses import losses
 from kandev.core.records import update
+from kandev.executors.paths import on_this_machine
+from kandev.git.worktrees import add_worktree
+from kandev.review import merging
 from kandev.runner import launches
 from kandev.tasks import archiving
 from kandev.tasks.create import create_task
 from tests.review.conftest import Folder
+from tests.review.remotes import script
 from tests.tasks.turns import claim
 
 HOOK = "#!/bin/sh\ntest -d node_modules || { echo 'Cannot find module husky'; exit 1; }\necho $1 $3 > notes.log\n"
@@ -46,3 +50,15 @@ def test_an_unlocked_git_crypt_repository_gives_real_content_and_none_goes_into_
     assert (home.git("cat-file", "blob", f"{saved}:secret"), work.exists()) == ("bgure", False)
     archiving.unarchive_task(task)
     assert (work / "secret").read_text() == "other\n"
+
+    script(home / ".git/hooks/pre-commit", f"find {home}/.git -type f -name default >> {home}/.git/copies")
+    merging.merge(task.checkout)
+    assert set((home / ".git/copies").read_text().splitlines()) == {f"{home}/.git/git-crypt/keys/default"}
+    Folder(work.git("rev-parse", "--git-dir"), "git-crypt/keys/default").unlink()  # as “git-crypt lock” does there
+    assert (home / ".git/git-crypt/keys/default").exists()
+
+
+def test_a_failing_checkout_hook_shows_no_credentials(home, tmp_path):
+    script(home / ".git/hooks/post-checkout", "echo https://me:hunter2@example.com/lfs failed; exit 1")
+    said = add_worktree(home, on_this_machine(tmp_path / "work"), branch="work", base="main", lock=tmp_path / "lock")
+    assert said == "https://example.com/lfs failed"

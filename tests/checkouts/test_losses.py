@@ -11,7 +11,8 @@ from kandev.review.changes import changes_of
 from kandev.sessions.models import Message, MessageType
 from kandev.tasks import archiving
 from kandev.tasks.create import create_task
-from tests.review.conftest import Folder
+from tests.review.conftest import AGENT, Folder
+from tests.review.remotes import add_remote
 
 
 def subjects(task):
@@ -156,3 +157,36 @@ def test_build_output_is_left_out_and_named_but_what_is_precious_is_kept(begin, 
     assert archiving.archive_task(task).checkout.left_out == left_out
     archiving.unarchive_task(task)
     assert [name for name in precious + output if (work / name).exists()] == precious
+
+
+def test_a_merge_of_which_the_base_kept_only_a_part_does_not_count(begin, home):
+    task, work = begin()
+    first = work.commit({"a.txt": "two\n"}, "First")
+    work.commit({"b.txt": "two\n"}, "Second")
+    merging.merge(task.checkout, squash=False)
+    home.git("reset", "--hard", "HEAD^")
+    home.commit({"c.txt": "a colleague's\n"})
+    home.git(*AGENT, "cherry-pick", first)
+    assert "Second" in subjects(task)
+
+
+def test_a_commit_pushed_from_a_submodule_counts_only_while_its_remote_has_it(submodules, begin, tmp_path):
+    task, work = begin()
+    lib, remote = Folder(work / "lib"), Folder(tmp_path / "lib")
+    lib.commit({"code.py": "two\n"}, "Pushed")
+    lib.git("push", lib.git("remote"), "HEAD:refs/heads/topic")
+    assert subjects(task) == []
+    remote.git("branch", "-D", "topic")
+    assert subjects(task) == ["Pushed (in lib)"]
+    remote.rename(tmp_path / "away")
+    assert "lib is a git repository" in archiving.archive_task(task).checkout.kept_reason
+
+
+def test_only_a_remote_that_was_pushed_to_is_asked(begin, home, tmp_path):
+    add_remote(home, tmp_path)
+    add_remote(home, tmp_path, "slow")
+    home.git("config", "remote.slow.uploadpack", f"touch {tmp_path}/asked; git upload-pack")
+    task, work = begin()
+    work.commit({"a.txt": "two\n"})
+    work.git("push", "origin", "HEAD:refs/heads/topic")
+    assert (bool(losses(task)), (tmp_path / "asked").exists()) == (False, False)

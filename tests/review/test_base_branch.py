@@ -1,5 +1,6 @@
 import re
 import shutil
+import threading
 
 import pytest
 
@@ -17,7 +18,7 @@ from tests.review.remotes import add_remote, push_as_colleague, script
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     """On a busy machine, a remote that is a folder could count as slow."""
-    for name in ("QUICK_SECONDS", "WAIT_SECONDS"):
+    for name in ("QUICK_SECONDS", "WAIT_SECONDS", "WARNING_SECONDS"):
         monkeypatch.setattr(fetching, name, 60)
 
 
@@ -124,11 +125,28 @@ def test_a_base_follows_a_rewritten_remote_only_while_it_has_nothing_unpushed(cl
     assert (home.git("rev-parse", "main"), home.git("status", "--porcelain")) == (theirs, "M  c.txt")
 
 
-def test_starts_share_a_slow_fetch_and_do_not_wait_for_it_again(start, home, remote, tmp_path, monkeypatch):
-    monkeypatch.setattr(fetching, "WAIT_SECONDS", 0.05)
+@pytest.fixture
+def slow(home, remote, tmp_path):
+    """The remote answers once there is a file named `go`."""
     waiting = f"echo >> {tmp_path}/asked; until [ -e {tmp_path}/go ]; do sleep 0.05; done; rm {tmp_path}/go"
     script(tmp_path / "slow", f'{waiting}; exec git upload-pack "$@"')
     home.git("config", "remote.origin.uploadpack", str(tmp_path / "slow"))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_start_in_your_own_repository_goes_on_and_is_warned_later(start, remote, slow, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetching, "WARNING_SECONDS", 0)
+    push_as_colleague(remote, "main", {"b.txt": "theirs\n"})
+    task, _, at_start = start()
+    [waiting] = [thread for thread in threading.enumerate() if thread.name == "base-warning"]
+    (tmp_path / "go").touch()
+    waiting.join()
+    assert (at_start, "1 commit behind" in task.messages.get(type="warning").text) == ("", True)
+
+
+def test_starts_share_a_slow_fetch_and_do_not_wait_for_it_again(start, home, slow, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetching, "WAIT_SECONDS", 0.05)
+    home.git("branch", "--move", "main", "other")  # so that tasks start from the remote's branch
 
     def answer(task):
         (tmp_path / "go").touch()
@@ -183,3 +201,13 @@ def test_a_merge_in_a_clone_says_so_and_can_be_published(client, api, cloned, re
     work.put({"a.txt": "three\n"})
     merged = api(task, "merge", {})
     assert (merged["branch"], "Only Kandev's clone has changed" in merged["note"]) == (task.checkout.branch, True)
+
+
+def test_commits_that_a_forced_push_took_off_the_remote_are_not_published_again(api, cloned, remote):
+    task, _, clone = cloned
+    first = clone.git("rev-parse", "main")
+    push_as_colleague(remote, "main", {"b.txt": "secret\n"})
+    api(task, "base/update", {})
+    remote.git("update-ref", "refs/heads/main", first)
+    assert api(task, "base")["unpublished"] == []
+    assert (api(task, "base/push", {}).get("code"), remote.git("rev-parse", "main")) == ("base_diverged", first)

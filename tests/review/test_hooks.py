@@ -1,11 +1,17 @@
 import html
 import re
+import shutil
+from dataclasses import replace
 
 import pytest
 
 from kandev.accounts.credentials import issue_token
+from kandev.errors import Conflict
+from kandev.executors import base
+from kandev.git import failures
 from kandev.git.hooks import HookFailed
 from kandev.review import merging, pushing
+from tests.review.conftest import AGENT
 from tests.review.remotes import add_remote, script
 from tests.tasks.turns import prompts, run_turn
 
@@ -27,14 +33,28 @@ def taken(log):
     return lines
 
 
-def test_husky_runs_the_tasks_version_of_each_hook(begin, home, tmp_path, log):
+def install_husky(home, log):
     home.commit({f".husky/{name}": f"echo {name} >> {log}" for name in ALL})
     home.put({".husky/_/.gitignore": "*", ".husky/_/h": HUSKY})
     for name in ALL:
         script(home / ".husky/_" / name, '. "$(dirname "$0")/h"')
     home.git("config", "core.hooksPath", ".husky/_")
+
+
+def test_the_agents_own_commit_runs_huskys_hooks(begin, home, log):
+    install_husky(home, log)
+    _, work = begin()
+    work.put({"a.txt": "two\n"}).git("add", "--all")
+    work.git(*AGENT, "commit", "--message=Own")
+    assert taken(log) == ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"]
+    assert work.git("show", "--format=", "--name-only") == "a.txt"
+
+
+def test_husky_runs_the_tasks_version_of_each_hook(begin, home, tmp_path, log):
     add_remote(home, tmp_path)
+    install_husky(home, log)
     task, work = begin()
+    shutil.rmtree(work / ".husky/_", ignore_errors=True)  # as if husky had been installed after the task began
     work.put({".husky/pre-commit": f"echo own pre-commit >> {log}"})
     taken(log)
     pushing.push(task.checkout)
@@ -75,7 +95,7 @@ def test_a_merges_hooks_see_the_merge_and_may_refuse_or_reword_it(begin, home, l
     task, work = begin()
     work.commit({"a.txt": "the task's\n"})
     work.put({"node_modules/tool": "installed\n"})
-    base = home.commit({"b.txt": "the base's\n"})
+    tip = home.commit({"b.txt": "the base's\n"})
     seen = "git branch --show-current; git diff --cached --name-only; git status --porcelain -unormal | wc -l"
     script(home / ".git/hooks" / first, f"({seen}; cat a.txt b.txt node_modules/tool) >> {log}")
     script(
@@ -84,7 +104,7 @@ def test_a_merges_hooks_see_the_merge_and_may_refuse_or_reword_it(begin, home, l
     with pytest.raises(HookFailed, match="Name a type"):
         merging.merge(task.checkout, "Untyped", squash=squash)
     assert [line.strip() for line in taken(log)] == ["main", "a.txt", "1", "the task's", "the base's", "installed"]
-    assert (home.git("rev-parse", "HEAD"), work.git("status", "--porcelain")) == (base, "")
+    assert (home.git("rev-parse", "HEAD"), work.git("status", "--porcelain")) == (tip, "")
     assert not list((home / ".git").rglob("kandev-merge-*"))
 
     merging.merge(task.checkout, "fix: it", squash=squash)
@@ -172,3 +192,39 @@ def test_a_failing_hook_shows_its_output_keeps_the_message_and_goes_to_the_agent
     client.post(f"/api/v1{url}/fix", request, "application/json", headers=headers)
     asked = [text for text in prompts(task) if text.startswith("The pre-commit hook failed")]
     assert [text.splitlines()[-1] for text in asked] == ["    <b>Unused</b>"] * 2
+
+
+def test_what_is_written_beside_a_borrowed_file_stays(begin, home):
+    home.put({".git/info/exclude": ".lefthook-local\n", ".lefthook-local/a": "a", ".lefthook-local/b/c": "c"})
+    task, work = begin()
+    script(home / ".git/hooks/pre-commit", "cd .lefthook-local; echo edited > a; echo new > d")
+    work.put({"a.txt": "two\n"})
+    merging.commit(task.checkout)
+    assert sorted(path.name for path in work.glob(".lefthook-local/*")) == ["a", "d"]
+
+
+def test_a_hook_that_undoes_every_change_makes_no_empty_commit(begin, home):
+    task, work = begin()
+    script(home / ".git/hooks/pre-commit", "git checkout HEAD -- a.txt")
+    work.put({"a.txt": "one  \n"})
+    with pytest.raises(Conflict, match="nothing to commit"):
+        merging.commit(task.checkout)
+    assert work.git("rev-parse", "HEAD") == home.git("rev-parse", "HEAD")
+
+
+def test_a_commit_whose_last_hook_runs_out_of_time_keeps_its_index(begin, home, monkeypatch):
+    def time_out_after_a_commit(argv, **options):
+        return replace(run(argv, **options), timed_out="commit" in argv)
+
+    (task, work), run = begin(), base.run_process
+    monkeypatch.setattr(base, "run_process", time_out_after_a_commit)
+    work.put({"a.txt": "two\n"})
+    with pytest.raises(Conflict, match="did not finish"):
+        merging.commit(task.checkout)
+    assert work.git("status", "--porcelain") == ""
+
+
+def test_credentials_are_removed_from_output_wherever_it_is_cut():
+    address = "https://me:hunter2@example.com"
+    before = "x" * (failures.KEPT_OUTPUT // 4 - address.index("@") - 1)
+    assert "hunter2" not in failures.cut(f"{before} {address} {'x' * failures.KEPT_OUTPUT}")
