@@ -70,7 +70,7 @@ def run_process(
         finally:
             code = process.wait()
             timer.cancel()
-        return Finished(code, _read(output), _read(errors).decode(errors="replace"), timed_out.is_set())
+        return Finished(code, _read(output), _both_ends(errors), timed_out.is_set())
 
 
 def masked(output: str, secrets: Iterable[str]) -> str:
@@ -89,6 +89,15 @@ def _end_of(file: IO[bytes]) -> str:
     """Read the end of the file without moving its position, at which the command is still writing."""
     start = max(os.fstat(file.fileno()).st_size - WATCHED_BYTES, 0)
     return os.pread(file.fileno(), WATCHED_BYTES, start).decode(errors="replace")
+
+
+def _both_ends(file: IO[bytes]) -> str:
+    """Read the file without the middle of a long one, since a hook may print gigabytes."""
+    if os.fstat(file.fileno()).st_size <= 2 * WATCHED_BYTES:
+        return _read(file).decode(errors="replace")
+    start = os.pread(file.fileno(), WATCHED_BYTES, 0).decode(errors="replace")
+    # Whole lines, since half a secret would not be recognised.
+    return "\n".join([start.rpartition("\n")[0], "…", _end_of(file).partition("\n")[2]])
 
 
 def _read(file: IO[bytes]) -> bytes:

@@ -6,6 +6,7 @@ hooks. Any other is Kandev's own, and no setting of the user's changes what it r
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kandev.environment import user_environment
@@ -13,6 +14,7 @@ from kandev.errors import Conflict
 from kandev.executors.base import Command
 from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.executors.process import Finished
+from kandev.git.addresses import without_credentials
 from kandev.git.settings import own_environment, own_options
 
 # A plain `Path` is on this machine, as the user's own checkout is. A task's folder is always an `ExecutorPath`.
@@ -51,7 +53,7 @@ def try_git(
             f"git {name} did not finish within {seconds:.0f} seconds in {folder}. "
             "Check for a hook or a remote that hangs, then try again."
         )
-    return finished
+    return replace(finished, errors=without_credentials(finished.errors))
 
 
 def git_bytes(folder: Folder, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
