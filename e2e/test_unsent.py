@@ -166,6 +166,13 @@ def test_on_a_task(api, open_page):
     other.get_by_label("Message", exact=True).press("ControlOrMeta+Enter")
     expect(box).to_have_value("")
 
+    page.route("**/tasks/**", lambda route: route.abort() if route.request.method == "POST" else route.continue_())
+    box.fill("@say Unanswered")
+    box.press("ControlOrMeta+Enter")
+    expect(page.get_by_text("Kandev cannot be reached")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("may have been sent already")).to_be_visible()
+
 
 def test_in_the_settings_and_across_sign_ins(server, api, open_page):
     profile = api.profile("Plain")

@@ -3,8 +3,9 @@
 
 import { follow } from "./reading.js";
 import { toast } from "./shell.js";
+import { peek } from "./storage.js";
 import { loadFiles, saveFiles } from "./stored-files.js";
-import { element, type } from "./unsent.js";
+import { element, nameOf, type } from "./unsent.js";
 
 const byId = (id) => document.getElementById(id);
 const box = () => byId("composer-text");
@@ -120,6 +121,10 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("focusout", ({ target }) => target === box() && selectOption(null));
 
 document.addEventListener("input", ({ target }) => target === box() && suggest());
+
+// A request's key is stored until it succeeds, so the page may have been left before the answer came.
+const draftName = nameOf(byId("composer"));
+if (peek(draftName) && peek(`key:${draftName}`)) toast("The message in the box may have been sent already. Check the conversation.", "warning");
 
 let waitsToSend = false;
 document.addEventListener("htmx:confirm", async (event) => {
