@@ -13,8 +13,7 @@ from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.git import reachable
 from kandev.git.command import git, readable, try_git
 from kandev.git.ignored import not_in
-from kandev.git.inventory import repositories, status_names, take_inventory
-from kandev.git.restoring import changed_names
+from kandev.git.inventory import changed_names, repositories, status_names, take_inventory
 
 if TYPE_CHECKING:
     from kandev.tasks.models import Task

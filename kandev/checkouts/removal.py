@@ -14,7 +14,7 @@ from kandev.checkouts.unmerged import unmerged_commits
 from kandev.core.records import store
 from kandev.errors import Conflict, Refusal
 from kandev.executors.paths import ExecutorPath, on_this_machine
-from kandev.git import ignored, reachable, saving
+from kandev.git import ignored, reachable, saving, updating
 from kandev.git.command import git, readable, try_git
 from kandev.git.inventory import file_stats, left_out_folders
 from kandev.git.worktrees import remove_worktree
@@ -132,6 +132,6 @@ def delete_folder(checkout: Checkout) -> None:
             folders.bring_back_branch(checkout)
         else:
             try_git(root, "branch", "-D", "--", checkout.branch)
-        left = try_git(root, "for-each-ref", "--format=%(refname)", folders.left_behind_refs(checkout)).output.split()
-        for ref in (folders.saved_ref(checkout), *left):
+        own = (folders.saved_ref(checkout), folders.left_behind_refs(checkout), f"{updating.RECORDS}/{checkout.branch}")
+        for ref in try_git(root, "for-each-ref", "--format=%(refname)", *own).output.split():
             try_git(root, "update-ref", "-d", ref)

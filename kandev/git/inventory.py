@@ -100,6 +100,11 @@ def status_names(folder: ExecutorPath) -> list[str]:
     return [os.fsdecode(entry[3:]) for entry in git_names(folder, "status", *options)]
 
 
+def changed_names(folder: ExecutorPath, old: str, new: str) -> list[str]:
+    options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none")
+    return [os.fsdecode(name) for name in git_names(folder, "diff-tree", *options, old, new, "--")]
+
+
 def nul_separated(names: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(name) + b"\0" for name in names)
 

@@ -11,6 +11,7 @@ from kandev.git.inventory import (
     SUBMODULE,
     Entry,
     batches,
+    changed_names,
     check_out,
     differing,
     index_entries,
@@ -46,7 +47,9 @@ def restore_work(
     if layout:
         settings = {name: (stat.S_IFREG | 0o644, os.fsencode(text)) for name, text in layout.settings.items()}
         git_dir(folder).put_files(settings)
-    git(folder, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+    # Where Git LFS has pruned a file's content, the archive has it.
+    env = {"GIT_LFS_SKIP_DOWNLOAD_ERRORS": "1"} if layout else None
+    git(folder, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree, env=env)
     fetch_submodules()
 
     files = archive.walk()
@@ -77,11 +80,6 @@ def restore_work(
 def is_restored(folder: ExecutorPath) -> bool:
     """Return whether this worktree has had its saved work. The database may not know, if it is from a backup."""
     return (git_dir(folder) / RESTORED).exists()
-
-
-def changed_names(folder: ExecutorPath, old: str, new: str) -> list[str]:
-    options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none")
-    return [os.fsdecode(name) for name in git_names(folder, "diff-tree", *options, old, new, "--")]
 
 
 def _restore_tracked(top: ExecutorPath, layout: Layout, skipped: set[str]) -> None:

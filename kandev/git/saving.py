@@ -8,14 +8,14 @@ such as permissions and empty folders, is described by a `Layout`.
 import gzip
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 
 from kandev.executors.paths import ExecutorPath, temporary_folder
-from kandev.git.command import git, git_names, readable
+from kandev.git.command import git, git_bytes, git_names, readable
 from kandev.git.commits import commit_tree, unfinished_operation
 from kandev.git.ignored import unstage_copied
-from kandev.git.inventory import repositories, status_names, take_inventory
+from kandev.git.inventory import changed_names, repositories, status_names, take_inventory
 from kandev.git.reachable import git_dir, has_unpushed_commits, submodule_commits
 from kandev.git.repository import current_branch
 
@@ -81,6 +81,8 @@ def save_work(
         git(folder, "-c", "core.safecrlf=false", "add", "--all", "--sparse", env=env)
         unstage_copied(folder, env)
         tree, found = git(folder, "write-tree", env=env), take_inventory(folder, keep, env)
+        # “git lfs prune” keeps only the content that branches and recent refs name.
+        only_in_lfs = _lfs_files(folder, env).intersection(found.converted, changed_names(folder, head, tree))
     tags = {os.fsdecode(entry[2:]): entry[:1] for entry in git_names(folder, "ls-files", "-v")}
     layout = Layout(
         modes=found.modes,
@@ -94,11 +96,16 @@ def save_work(
     )
     remove_archive(archive)
     archive.parent.make_folder()
-    folder.copy_files(found.extra + found.altered, archive)
+    folder.copy_files([*found.extra, *found.altered, *only_in_lfs], archive)
     layout_file(archive).write(gzip.compress(json.dumps(asdict(layout)).encode()))
     saved = commit_tree(folder, tree, [head, staged], "Work that Kandev saved", signed=False)
     git(folder, "update-ref", ref, saved)
     return saved, readable(found.left_out)
+
+
+def _lfs_files(folder: ExecutorPath, env: Mapping[str, str]) -> set[str]:
+    listed = git_bytes(folder, "ls-files", "-z", "--", ":(attr:filter=lfs)", env=env)
+    return {os.fsdecode(name) for name in listed.split(b"\0")[:-1]}
 
 
 def _has_own_work(inner: ExecutorPath) -> bool:

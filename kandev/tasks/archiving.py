@@ -9,6 +9,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from kandev.checkouts import folders, removal
@@ -131,7 +132,8 @@ def _require_agreed(task: Task, force: bool, seen: str | None) -> None:
     message = f"“{task}” has changed since you looked, so it was not deleted. Check what would be lost, then try again."
     require_seen(seen, deletion.version, message, **details)
     if lost and not force:
-        counts = f"{len(lost.files)} uncommitted files and {len(lost.commits)} commits"
+        files, commits = len(lost.files), len(lost.commits)
+        counts = f"{files} uncommitted file{pluralize(files)} and {commits} commit{pluralize(commits)}"
         found = f"has work that is nowhere else: {counts}" if lost.files or lost.commits else "may have work to lose"
         message = " ".join([f"“{task}” {found}.", *lost.unchecked, "Merge or archive it instead, or delete it anyway"])
         raise Conflict(f"{message}.", api_message=f"{message} (force=true).", code="unsaved_work", **details)

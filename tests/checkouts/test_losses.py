@@ -66,6 +66,7 @@ def test_detached_commits_are_kept_and_listed_and_other_branches_and_stashes_sta
     assert subjects(task) == ["Detached"]
     task = archiving.archive_task(task)
     assert (subjects(task), bool(home.git("for-each-ref", "--contains", detached))) == (["Detached"], True)
+    home.git("update-ref", f"refs/kandev/updating/{task.checkout.branch}", "HEAD")  # left by a crash
     archiving.delete_task(task, force=True)
     assert [home.git("show", name) for name in ("experiment:a.txt", "stash:b.txt")] == ["tried", "stashed"]
     assert home.git("for-each-ref", "refs/kandev") == ""

@@ -166,3 +166,21 @@ def test_work_that_was_saved_without_a_layout_comes_back_unconverted(begin, home
     home.git("config", "core.autocrlf", "true")
     archiving.unarchive_task(task)
     assert [(work / name).read_bytes() for name in ("new.txt", ".env")] == [b"one\n", b"A=1"]
+
+
+def test_uncommitted_lfs_files_outlive_a_prune(begin, home, tmp_path):
+    """The filter has Git LFS's shape: git gets a pointer, and the content goes to a store."""
+    (store := tmp_path / "store").mkdir()
+    home.git("config", "filter.lfs.clean", f"cd {store}; cat > new; id=$(git hash-object new); mv new $id; echo $id")
+    home.git("config", "filter.lfs.smudge", f'cat {store}/$(cat) || [ "$GIT_LFS_SKIP_DOWNLOAD_ERRORS" ]')
+    home.git("config", "filter.lfs.required", "true")
+    home.commit({".gitattributes": "*.bin filter=lfs\n", "kept.bin": "one", "changed.bin": "one"})
+    committed = set(store.iterdir())
+    task, work = begin()
+    before = work.put({"new.bin": "new", "changed.bin": "two"}).state()
+    task = archiving.archive_task(task)
+    assert archive_folder(task.checkout).walk() == ["changed.bin", "new.bin"]
+    for pruned in set(store.iterdir()) - committed:
+        pruned.unlink()
+    archiving.unarchive_task(task)
+    assert work.state() == before

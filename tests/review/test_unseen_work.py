@@ -90,7 +90,7 @@ def test_a_deleted_parents_commits_do_not_land_unseen(begin, home):
     parent.subtasks.add(child)
     own.put({"own.txt": "2\n"})
     seen = work_of(child.checkout).version
-    with pytest.raises(Conflict, match="nowhere else: 0 uncommitted files and 1 commits"):
+    with pytest.raises(Conflict, match=r"nowhere else: 0 uncommitted files and 1 commit\."):
         archiving.delete_task(parent)  # the subtask's branch has the commit, but may be deleted too
     archiving.delete_task(parent, force=True)
     with pytest.raises(Conflict, match="since you looked"):
