@@ -22,10 +22,9 @@ from kandev.executors.base import Backend
 from kandev.executors.ending import MARKER
 from kandev.executors.paths import ExecutorPath, on_this_machine
 from kandev.git import fetching
-from kandev.git.command import GitError, try_git
+from kandev.git.command import GitError, named, try_git
 from kandev.git.completing import copy_husky, init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
-from kandev.git.merging import named
 from kandev.git.relinking import relink
 from kandev.git.repository import current_branch, existing_refs, find_root
 from kandev.git.restoring import SET_ASIDE, is_restored, restore_work

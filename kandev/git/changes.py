@@ -10,6 +10,7 @@ from hashlib import sha256
 from kandev.executors.paths import ExecutorPath, temporary_folder
 from kandev.git.command import GitError, git, git_bytes, git_names, readable, try_git
 from kandev.git.ignored import unstage_copied
+from kandev.git.repository import git_dir
 
 STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 SUBMODULE = "160000"
@@ -75,18 +76,13 @@ class Changes:
         return sha256(repr(facts).encode()).hexdigest()
 
 
-def git_path(folder: ExecutorPath, name: str) -> ExecutorPath:
-    """Where git keeps one of this checkout's own files."""
-    return folder / git(folder, "rev-parse", "--git-path", name)
-
-
 @contextmanager
 def scratch_index(folder: ExecutorPath, *, whole: bool = False) -> Iterator[Mapping[str, str]]:
     """The environment for a copy of the index with everything added. The real one is not touched, or locked."""
     with temporary_folder(folder.backend, "kandev-index-") as scratch:
         env = {"GIT_INDEX_FILE": f"{scratch}/index"}
         # Keep the index's modification time, which git uses to tell which entries it cannot trust.
-        git_path(folder, "index").parent.copy_files(["index"], scratch, follow_links=True)
+        git_dir(folder).copy_files(["index"], scratch, follow_links=True)
         # An inner repository without a commit cannot be added, which must not hide the rest, unless it must be `whole`.
         done = try_git(folder, "add", "--all", "--sparse", "--ignore-errors", env=env)
         if done.code > (0 if whole else 1):
@@ -117,10 +113,9 @@ def clear_marks(folder: ExecutorPath, env: Mapping[str, str] | None = None) -> N
 
 def diff_trees(folder: ExecutorPath, since: str, tree: str, *options: str) -> bytes:
     """Run `git diff-tree` away from the checkout, whose `.gitattributes` could pass a text file off as binary."""
-    git_dir = folder / os.fsdecode(git_bytes(folder, "rev-parse", "--absolute-git-dir").removesuffix(b"\n"))
     env = {"GIT_DIR": ".", "GIT_WORK_TREE": ".", "GIT_INDEX_FILE": "no-index", "GIT_ATTR_NOSYSTEM": "1"}
     command = ("-c", "core.attributesFile=/dev/null", "diff-tree", "-r", "-M", "--ignore-submodules=none", *PLAIN)
-    return git_bytes(git_dir, *command, *options, since, tree, "--", env=env)
+    return git_bytes(git_dir(folder), *command, *options, since, tree, "--", env=env)
 
 
 @lru_cache(maxsize=32)

@@ -21,6 +21,7 @@ from kandev.git.settings import own_environment, own_options
 Folder = ExecutorPath | Path
 
 TIME_LIMIT = 300.0
+NAMED_FILES = 20
 # Their messages are in the user's language, so judge them by their exit code or their porcelain output.
 RUN_AS_THE_USER = {"branch", "checkout", "commit", "hook", "merge", "push", "update-ref", "worktree"}
 
@@ -76,6 +77,12 @@ def git_names(folder: Folder, command: str, *options: str) -> list[bytes]:
 def readable(names: Iterable[str | bytes]) -> list[str]:
     """File names as text that can be shown and stored."""
     return [os.fsencode(name).decode(errors="replace") for name in names]
+
+
+def named(files: list[str]) -> str:
+    """List files in a sentence, the first few by name."""
+    more = f" and {len(files) - NAMED_FILES} more" if len(files) > NAMED_FILES else ""
+    return ", ".join(files[:NAMED_FILES]) + more
 
 
 def _subcommand(arguments: Sequence[str]) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from kandev.errors import Refusal
 from kandev.executors.paths import ExecutorPath
-from kandev.git.changes import git_path, stage_all
+from kandev.git.changes import stage_all
 from kandev.git.command import GitError, git, git_names, try_git
 from kandev.git.failures import Failure, printed
 from kandev.git.hooks import COMMIT_HOOKS, HookFailed, git_with_hooks, runnable_hooks
 from kandev.git.merge_hooks import checked_message
+from kandev.git.repository import git_dir
 
 OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -22,7 +23,7 @@ OPERATIONS = {
 
 
 def unfinished_operation(folder: ExecutorPath) -> str:
-    found = git_path(folder, "HEAD").parent.kinds(OPERATIONS)
+    found = git_dir(folder).kinds(OPERATIONS)
     return next((name for name, kind in zip(OPERATIONS.values(), found, strict=True) if kind), "")
 
 
@@ -33,7 +34,7 @@ def unresolved_files(folder: ExecutorPath) -> list[str]:
 
 def next_parents(folder: ExecutorPath) -> list[str]:
     """Return the parents that a commit would get now, including those of an unfinished merge."""
-    return ["HEAD", *git_path(folder, "MERGE_HEAD").read().decode().split()]
+    return ["HEAD", *(git_dir(folder) / "MERGE_HEAD").read().decode().split()]
 
 
 def commit_all(folder: ExecutorPath, message: str, check: Callable[[str], None] | None = None) -> str:

@@ -7,9 +7,8 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from kandev.executors.paths import ExecutorPath
-from kandev.git.command import GitError, git_bytes, readable
+from kandev.git.command import GitError, git_bytes, named, readable
 from kandev.git.ignored import ignored_among, remember_copied
-from kandev.git.merging import named
 
 INCLUDE_FILE = ".worktreeinclude"
 

@@ -13,14 +13,13 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from kandev.executors.paths import ExecutorPath, temporary_folder
-from kandev.git.command import git, git_names, readable, try_git
+from kandev.git.command import git, git_names, named, readable, try_git
 from kandev.git.crypt import link_keys
 from kandev.git.failures import printed
 from kandev.git.hooks import COMMIT_HOOKS, MERGE_HOOKS, HookFailed, git_with_hooks, runnable_hooks, supplied_hooks
 
 # What each checkout has of its own, and hooks need.
 CHECKOUT_SETTINGS = ("config.worktree", "info/sparse-checkout")
-NAMED_FILES = 20
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def checked_message(folder: ExecutorPath, tree: str, parents: Sequence[str], mes
         if (staged := git(stage.files, "write-tree", env=stage.env)) != tree:
             files = readable(git_names(folder, "diff-tree", "-r", "--name-only", tree, staged, "--"))
             raise HookFailed(
-                f"A hook changed {', '.join(files[:NAMED_FILES])}, so nothing was merged. "
+                f"A hook changed {named(files)}, so nothing was merged. "
                 "Commit the hook's changes in the task, review them, then try again.",
                 files=files,
             )

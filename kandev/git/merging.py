@@ -5,12 +5,12 @@ from contextlib import nullcontext
 
 from kandev.errors import Conflict
 from kandev.executors.paths import ExecutorPath
-from kandev.git.changes import git_path, uncommitted
-from kandev.git.command import Folder, GitError, git, try_git
+from kandev.git.changes import uncommitted
+from kandev.git.command import Folder, GitError, git, named, try_git
 from kandev.git.commits import unfinished_operation
 from kandev.git.hooks import supplied_hooks
+from kandev.git.repository import git_dir, list_worktrees
 
-NAMED_FILES = 20
 OBJECT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 UPDATE_REASON = "kandev: update"
 
@@ -29,11 +29,6 @@ class MergeConflict(Conflict):
             files=files,
         )
         self.files = files
-
-
-def named(files: list[str]) -> str:
-    more = f" and {len(files) - NAMED_FILES} more" if len(files) > NAMED_FILES else ""
-    return ", ".join(files[:NAMED_FILES]) + more
 
 
 def differing_files(folder: ExecutorPath, claimed: str, tree: str) -> list[str]:
@@ -116,17 +111,15 @@ def advance(
 
 
 def checkouts_of(root: ExecutorPath, branch: str) -> list[ExecutorPath]:
-    found = []
-    for record in git(root, "worktree", "list", "--porcelain", "-z").split("\0\0"):
-        lines = record.split("\0")
-        folder = root / lines[0].removeprefix("worktree ")
-        has_it, detached = f"branch refs/heads/{branch}" in lines, "detached" in lines
-        if (has_it or detached) and (folder / ".git").exists() and (has_it or _rebases(folder, branch)):
-            found.append(folder)
-    return found
+    return [
+        folder
+        for folder, current in list_worktrees(root)
+        if current in (branch, "") and (folder / ".git").exists() and (current or _rebases(folder, branch))
+    ]
 
 
 def _rebases(folder: ExecutorPath, branch: str) -> bool:
     """Return whether the checkout is rebasing the branch. It is then detached, but still uses the branch."""
-    names = (git_path(folder, f"{kind}/head-name") for kind in ("rebase-merge", "rebase-apply"))
+    own = git_dir(folder)
+    names = (own / kind / "head-name" for kind in ("rebase-merge", "rebase-apply"))
     return any(name.read().strip() == f"refs/heads/{branch}".encode() for name in names)

@@ -1,12 +1,12 @@
 """Finds the commits that removing a worktree or a branch would leave unreachable."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kandev.executors.paths import ExecutorPath
-from kandev.git.command import GitError, git, git_bytes, try_git
+from kandev.git.command import GitError, git, try_git
 from kandev.git.inventory import repositories
+from kandev.git.repository import git_dir
 
 LEFT_DETACHED = re.compile(r"^checkout: moving from ([0-9a-f]{40}|[0-9a-f]{64}) to ", re.MULTILINE)
 PUSHED = re.compile(r"^(\w+) .*\tupdate by push$", re.MULTILINE)  # in a reflog. It starts with the commit before.
@@ -15,11 +15,6 @@ MERGES_TO_READ = 100
 REMOTE_SECONDS = 10
 
 Env = Mapping[str, str] | None
-
-
-def git_dir(folder: ExecutorPath) -> ExecutorPath:
-    """Return the folder with the checkout's own HEAD and index."""
-    return folder / os.fsdecode(git_bytes(folder, "rev-parse", "--absolute-git-dir").removesuffix(b"\n"))
 
 
 def refs(folder: ExecutorPath, *prefixes: str, env: Env = None) -> dict[str, str]:

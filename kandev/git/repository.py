@@ -39,6 +39,11 @@ def find_root(typed: str) -> Path:
     return root
 
 
+def git_dir(folder: ExecutorPath) -> ExecutorPath:
+    """Return the folder with the checkout's own HEAD and index."""
+    return folder / os.fsdecode(git_bytes(folder, "rev-parse", "--absolute-git-dir").removesuffix(b"\n"))
+
+
 def current_branch(folder: Folder) -> str:
     """The branch that is checked out, or nothing on a detached head."""
     return try_git(folder, "symbolic-ref", "--quiet", "HEAD").output.strip().removeprefix("refs/heads/")

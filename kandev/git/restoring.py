@@ -19,8 +19,8 @@ from kandev.git.inventory import (
     repositories,
 )
 from kandev.git.merging import try_merge
-from kandev.git.reachable import git_dir
 from kandev.git.rebuildable import with_parents
+from kandev.git.repository import git_dir
 from kandev.git.saving import Layout, read_layout
 
 SET_ASIDE = "kandev-saved"

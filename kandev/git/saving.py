@@ -16,8 +16,8 @@ from kandev.git.command import git, git_bytes, git_names, readable
 from kandev.git.commits import commit_tree, unfinished_operation
 from kandev.git.ignored import unstage_copied
 from kandev.git.inventory import changed_names, repositories, status_names, take_inventory
-from kandev.git.reachable import git_dir, has_unpushed_commits, submodule_commits
-from kandev.git.repository import current_branch
+from kandev.git.reachable import has_unpushed_commits, submodule_commits
+from kandev.git.repository import current_branch, git_dir
 
 # The worktree's own settings, by their names in its git folder.
 SETTINGS = ("config.worktree", "info/sparse-checkout")

@@ -11,11 +11,11 @@ from pathlib import PurePosixPath
 from kandev.errors import Conflict
 from kandev.executors.paths import ExecutorPath, temporary_folder
 from kandev.git.changes import scratch_index
-from kandev.git.command import git, git_bytes, git_names, readable, try_git
+from kandev.git.command import git, git_bytes, git_names, named, readable, try_git
 from kandev.git.commits import commit_merge
 from kandev.git.comparing import Base, merge_onto, trial_commit
 from kandev.git.hooks import git_with_hooks
-from kandev.git.merging import UPDATE_REASON, MergeConflict, contains, named
+from kandev.git.merging import UPDATE_REASON, MergeConflict, contains
 from kandev.git.repository import current_branch
 
 RECORDS = "refs/kandev/updating"

@@ -15,8 +15,7 @@ from kandev.executors.process import Finished
 from kandev.git.command import GitError, git, try_git
 from kandev.git.crypt import GIT_CRYPT_KEYS, link_keys
 from kandev.git.failures import printed
-from kandev.git.reachable import git_dir
-from kandev.git.repository import branch_refs, existing_refs, resolve_branch
+from kandev.git.repository import branch_refs, existing_refs, git_dir, resolve_branch
 from kandev.git.snapshots import cache_folder
 from kandev.git.waiting import Check, always_wanted, holding
 

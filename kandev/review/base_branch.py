@@ -9,7 +9,7 @@ from kandev.core.versions import require_seen
 from kandev.errors import Conflict
 from kandev.executors.paths import on_this_machine
 from kandev.git import fetching, forges, merging, pushing
-from kandev.git.command import git, try_git
+from kandev.git.command import git, named, try_git
 from kandev.git.commits import commit_merge, unfinished_operation
 from kandev.git.failures import Failure, printed
 from kandev.git.remotes import RemoteBranch, describe_commits, push_remote
@@ -132,7 +132,7 @@ def _merge_commit(base: Base, status: BaseStatus) -> str:
     tree, conflicts = merging.try_merge(root, *parents)
     if conflicts:
         raise Failure(
-            f"{base.branch} and {base.upstream} changed the same lines of {merging.named(conflicts)}, so nothing was "
+            f"{base.branch} and {base.upstream} changed the same lines of {named(conflicts)}, so nothing was "
             f"merged. Run “git pull” in {base.root}. Or have the agent merge both into the task's branch, then merge "
             "the task with its commits kept.",
             code="merge_conflict",

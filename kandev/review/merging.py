@@ -15,7 +15,7 @@ from kandev.core.records import store
 from kandev.errors import Conflict, Refusal
 from kandev.executors.paths import ExecutorPath
 from kandev.git import merging, updating
-from kandev.git.command import git
+from kandev.git.command import git, named
 from kandev.git.commits import commit_all, commit_merge, commit_tree, unfinished_operation, unresolved_files
 from kandev.git.comparing import Comparison, Proposal, compare, read_base
 from kandev.git.merge_hooks import run_after_merge
@@ -165,7 +165,7 @@ def ask_to_resolve(user: User, checkout: Checkout) -> Message:
     elif preview.unresolved:
         text = f"Some files in your folder hold conflicts. Please {resolve}, and commit."
     elif preview.conflict_markers and not preview.conflicts:
-        text = f"There are conflict markers in {merging.named(preview.conflict_markers)}. Please {resolve}, and commit."
+        text = f"There are conflict markers in {named(preview.conflict_markers)}. Please {resolve}, and commit."
     elif preview.dropped_commits and (work := work_of(checkout)):
         text = (
             f"{base} was rewritten after you began. Commit your work, move your own commits with "
@@ -177,7 +177,7 @@ def ask_to_resolve(user: User, checkout: Checkout) -> Message:
             "and commit the merge."
         )
     if preview.unfinished and preview.conflict_markers:
-        text += f" There are still conflict markers in {merging.named(preview.conflict_markers)}."
+        text += f" There are still conflict markers in {named(preview.conflict_markers)}."
     return messaging.send_message(user, checkout.task, text)
 
 

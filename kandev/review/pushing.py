@@ -10,7 +10,7 @@ from kandev.core.records import store
 from kandev.errors import Conflict, Refusal
 from kandev.executors.paths import ExecutorPath
 from kandev.git import forges, merging, pushing, updating
-from kandev.git.command import git
+from kandev.git.command import git, named
 from kandev.git.commits import unfinished_operation, unresolved_files
 from kandev.git.comparing import Base
 from kandev.git.failures import Failure
@@ -120,7 +120,7 @@ def _still_exists(folder: ExecutorPath, branch: RemoteBranch, ask_remote: bool) 
 
 def _conflict_with(source: RemoteBranch, files: list[str]) -> Failure:
     return Failure(
-        f"This branch and {source} changed the same lines of {merging.named(files)}. Nothing was brought in.",
+        f"This branch and {source} changed the same lines of {named(files)}. Nothing was brought in.",
         code="merge_conflict",
         fix=f"Your branch conflicts with {source}, which is fetched. Commit your work, merge {source} into your "
         "branch, resolve each conflict so that the intent of both sides is kept, and commit the merge.",

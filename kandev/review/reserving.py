@@ -8,9 +8,8 @@ from kandev.checkouts.models import Checkout
 from kandev.core.records import text_problem
 from kandev.errors import Conflict, Invalid
 from kandev.executors.paths import ExecutorPath
-from kandev.git import merging
 from kandev.git.changes import clear_marks
-from kandev.git.command import git, git_names
+from kandev.git.command import git, git_names, named
 from kandev.git.commits import commit_all, unfinished_operation
 from kandev.git.ignored import copied
 from kandev.git.repository import current_branch, resolve_branch
@@ -37,12 +36,14 @@ def reserved_folder(checkout: Checkout, *, own_branch: bool = True, is_merge: bo
     folder = folders.ensure_folder(checkout)
     with git_work.reserved(checkout.task, merging=is_merge):
         checkout.refresh_from_db()
+        if not checkout.path:
+            raise Conflict("The task's folder was freed just now. Try again, which brings it back.", code="changed")
         if checkout.branch:
             finish_update(folder, checkout.branch)
             clear_marks(folder)  # in the user's own checkout, the marks stay
         if inner := inner_work(folder):
             raise Conflict(
-                f"{merging.named(inner)} is a git repository with work of its own, which a commit would leave out. "
+                f"{named(inner)} is a git repository with work of its own, which a commit would leave out. "
                 "Ask the agent to push that work, or to remove the inner .git folder."
             )
         if (operation := unfinished_operation(folder)) not in ("", "merge"):
@@ -69,7 +70,7 @@ def commit_without_secrets(checkout: Checkout, folder: ExecutorPath, message: st
         if found := secrets.intersection(
             git_names(folder, "log", "--format=", "--name-only", "--no-renames", unshared, "--")
         ):
-            names = merging.named(sorted(name.decode(errors="replace") for name in found))
+            names = named(sorted(name.decode(errors="replace") for name in found))
             raise Conflict(
                 f"A commit on this branch holds {names}, which was copied in and may be secret. "
                 "Ask the agent to take it out of the branch's history."

@@ -11,10 +11,11 @@ from kandev.errors import Conflict
 from kandev.executors.paths import ExecutorPath
 from kandev.git import forges
 from kandev.git.changes import between
+from kandev.git.command import named
 from kandev.git.commits import next_parents
 from kandev.git.comparing import Comparison
 from kandev.git.markers import files_with_markers
-from kandev.git.merging import differing_files, named
+from kandev.git.merging import differing_files
 from kandev.review.changes import Work, forget_files, work_of
 
 

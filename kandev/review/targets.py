@@ -1,6 +1,7 @@
 """The branch that a task's work is merged into."""
 
 from kandev.checkouts.models import Checkout
+from kandev.checkouts.unmerged import bases_of
 from kandev.git.comparing import Proposal
 from kandev.tasks.models import Task
 
@@ -21,10 +22,5 @@ def _finished_parents(checkout: Checkout) -> list[Checkout]:
 
     Work merged into their branches would go no further, so it is merged into their base instead.
     """
-    merged = Checkout.objects.filter(repository=checkout.repository).exclude(merged_commit="").exclude(pk=checkout.pk)
-    done = merged.exclude(task__in=Task.objects.on_board().unfinished())
-    line = [checkout]
-    while parent := done.filter(branch=line[-1].base_branch).first():
-        done = done.exclude(pk=parent.pk)
-        line.append(parent)
-    return line[1:]
+    merged = Checkout.objects.filter(repository=checkout.repository).exclude(merged_commit="")
+    return bases_of(checkout, merged.exclude(task__in=Task.objects.on_board().unfinished()))

@@ -14,7 +14,7 @@ from kandev.executors.paths import on_this_machine
 from kandev.executors.using import programs_in
 from kandev.git import saving, worktrees
 from kandev.review import merging
-from kandev.tasks import archiving, freeing
+from kandev.tasks import archiving, freeing, git_work
 
 
 @pytest.fixture
@@ -124,3 +124,12 @@ def test_a_database_from_before_the_folder_came_back_does_not_overwrite_later_wo
     work.put({"a.txt": "later\n"})
     Checkout.objects.filter(task=task).update(**in_backup)
     assert (folders.ensure_folder(task.checkout) / "a.txt").read() == b"later\n"
+
+
+def test_a_commit_that_loses_the_folder_to_freeing_says_so(begin, monkeypatch):
+    task, work = begin()
+    work.put({"a.txt": "two\n"})
+    before(monkeypatch, git_work, "reserved", lambda: freeing.free_task(task))
+    with pytest.raises(Conflict, match="freed just now"):
+        merging.commit(task.checkout)
+    assert merging.commit(task.checkout)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from django import forms
 
 from kandev.errors import Refusal
-from kandev.git.merging import named
+from kandev.git.command import named
 from kandev.review.changes import work_of
 from kandev.review.shown import conflict_markers
 from kandev.tasks.models import Task
