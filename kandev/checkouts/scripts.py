@@ -77,7 +77,9 @@ def _run(
     try:
         backend = backend_of(checkout.task)
         with script_command(backend, script) as argv:
-            done = backend.run(Command(argv, checkout.path, env), time_limit=settings.PREPARE_SECONDS, watch=watch)
+            done = backend.run(
+                Command(argv, checkout.path, env), time_limit=settings.PREPARE_SECONDS, watch=watch, output_is_log=True
+            )
         shown = readable(done.output)
         check()
         status = "failed" if done.code else "completed"

@@ -31,11 +31,19 @@ class Backend(ABC):
         """What to start on this machine so that `wanted` runs in the backend."""
 
     def run(
-        self, wanted: Command, *, time_limit: float, stdin: bytes = b"", watch: Callable[[str], None] | None = None
+        self,
+        wanted: Command,
+        *,
+        time_limit: float,
+        stdin: bytes = b"",
+        watch: Callable[[str], None] | None = None,
+        output_is_log: bool = False,
     ) -> Finished:
         """Run a command to its end. See `run_process`."""
         argv, cwd, env = self.command(wanted)
-        return run_process(argv, cwd=cwd, env=env, time_limit=time_limit, stdin=stdin, watch=watch)
+        return run_process(
+            argv, cwd=cwd, env=env, time_limit=time_limit, stdin=stdin, watch=watch, output_is_log=output_is_log
+        )
 
     async def spawn(
         self, wanted: Command, protocol: Callable[[], P], *, stderr: int = PIPE

@@ -36,8 +36,12 @@ def run_process(
     cwd: str | None = None,
     stdin: bytes = b"",
     watch: Callable[[str], None] | None = None,
+    output_is_log: bool = False,
 ) -> Finished:
-    """Run a command to its end. `watch` regularly gets the latest output. If it raises, the command is killed."""
+    """Run a command to its end. `watch` regularly gets the latest output. If it raises, the command is killed.
+
+    Of long errors only both ends are kept, and so with `output_is_log` of long output.
+    """
     # Files, not pipes: a daemon that the command leaves behind would hold a pipe open.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         given.write(stdin)
@@ -70,7 +74,8 @@ def run_process(
         finally:
             code = process.wait()
             timer.cancel()
-        return Finished(code, _read(output), _both_ends(errors), timed_out.is_set())
+        raw_output = _both_ends(output).encode() if output_is_log else _read(output)
+        return Finished(code, raw_output, _both_ends(errors), timed_out.is_set())
 
 
 def masked(output: str, secrets: Iterable[str]) -> str:

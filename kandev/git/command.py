@@ -46,7 +46,8 @@ def try_git(
     # Not started in the folder, where a relative entry of the PATH could find a “git” that an agent wrote.
     command = Command(["git", "-C", str(folder), *options, *arguments], None, whole_env | dict(env or {}))
     try:
-        finished = backend.run(command, stdin=stdin, time_limit=seconds, watch=watch)
+        # Only the pre-push hook prints to git's own output.
+        finished = backend.run(command, stdin=stdin, time_limit=seconds, watch=watch, output_is_log=name == "push")
     except FileNotFoundError:
         raise GitError("Git is not installed, or not on the PATH. Install it and try again.") from None
     if finished.timed_out:

@@ -14,3 +14,12 @@ def test_only_whole_lines_from_both_ends_of_a_hooks_long_output_are_read(checkou
     monkeypatch.setattr(process, "WATCHED_BYTES", 9)
     errors = try_git(checkout, "-c", "alias.loud=!seq 100 999 >&2", "loud").errors
     assert errors.split() == ["100", "101", "…", "998", "999"]
+
+
+def test_so_too_of_what_a_pre_push_hook_prints_to_gits_own_output(checkout, tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "WATCHED_BYTES", 9)
+    try_git(tmp_path, "init", "--bare", "remote")
+    (checkout / ".git/hooks/pre-push").write_text("#!/bin/sh\nseq 100 999\n")
+    (checkout / ".git/hooks/pre-push").chmod(0o755)
+    output = try_git(checkout, "push", str(tmp_path / "remote"), "main").output
+    assert output.split() == ["100", "101", "…", "998", "999"]
