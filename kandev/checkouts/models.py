@@ -23,7 +23,7 @@ class Checkout(Record):
     base_follows_parent = models.BooleanField(default=False, help_text="Its parent had no branch yet to start from.")
     saved_work = models.CharField(max_length=64, blank=True, help_text="The commit that its next worktree restores.")
     kept_reason = models.TextField(blank=True, help_text="Why its folder could not be freed.")
-    kept_at = models.DateTimeField(null=True, blank=True, help_text="When freeing its folder or branch last failed.")
+    kept_at = models.DateTimeField(null=True, blank=True, help_text="When its folder or branch was last left in place.")
     freed_at = models.DateTimeField(null=True, blank=True, help_text="When its folder was freed, until it is back.")
     branch_freed = models.BooleanField(default=False, help_text="Its merged branch is deleted, until it is needed.")
     left_out = models.JSONField(default=list, blank=True, help_text="The rebuildable folders that were not saved.")

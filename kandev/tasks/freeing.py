@@ -114,7 +114,8 @@ def _is_in_work() -> Exists:
 
 def _due() -> QuerySet[Checkout]:
     now = timezone.now()
-    worth_a_try = Q(kept_at=None) | Q(kept_at__lt=F("task__state_since")) | Q(kept_at__lt=now - RETRY)
+    may_have_passed = Q(kept_at__lt=now - RETRY) & ~Q(kept_reason="")
+    worth_a_try = Q(kept_at=None) | Q(kept_at__lt=F("task__state_since")) | may_have_passed
     rested = _merged_and_done().filter(worth_a_try, task__archived_at=None, task__state_since__lt=now - REST)
     return rested & removal.with_worktree()
 

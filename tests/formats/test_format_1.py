@@ -34,7 +34,6 @@ class Upgraded:
         self.before = record["answers"]
         self.tasks = {task["title"]: task for path, task in self.before.items() if re.fullmatch(r"/tasks/\w+", path)}
         self.profiles = {profile["name"]: profile for profile in self.before["/agent-profiles"]["profiles"]}
-        eventually(lambda: not self.now("Merged")["worktree_path"])  # its folder is freed soon after the start
         self.after = {path: self.api.send("GET", f"/api/v1{path}")[1] for path in self.before if self.keeps(path)}
         self.member_after = {path: self.member.get(path) for path in record["member_answers"]}
 
@@ -130,10 +129,6 @@ def expected_answers(old):
     page = last_messages(expected, old.tasks["Held for loop"])
     page["messages"].append({"type": "user", "text": "@say round", "status": "queued"})
     page["total"] += 1
-    merged = old.tasks["Merged"]
-    listed = expected[f"/workspaces/{merged['workspace_id']}/tasks?archived=all"]["tasks"]
-    for task in (expected[f"/tasks/{merged['id']}"], next(one for one in listed if one["id"] == merged["id"])):
-        task["worktree_path"] = ""
     [joined] = [one for one in expected["/history?limit=1000"]["entries"] if one["user_name"] == "AnonymousUser"]
     joined["user_name"] = "grace"
     for path, answer in expected.items():
@@ -430,3 +425,8 @@ def test_a_task_page_and_each_admin_list_open_and_the_admins_log_links_to_its_re
     [logged] = re.findall(r'href="(/admin/[^"]+/change/)">Notebook<', index)
     for path in [*lists, logged]:
         assert browser.open(path)[0] == path
+
+
+def test_the_update_frees_no_folder_of_a_task_that_was_merged_before(old):
+    old.server.python("from kandev.tasks import freeing; freeing.RETRY *= 0; freeing.sweep()")
+    assert old.now("Merged")["worktree_path"] == old.tasks["Merged"]["worktree_path"]

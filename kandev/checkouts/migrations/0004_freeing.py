@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='checkout',
             name='kept_at',
-            field=models.DateTimeField(blank=True, help_text='When freeing its folder or branch last failed.', null=True),
+            field=models.DateTimeField(blank=True, help_text='When its folder or branch was last left in place.', null=True),
         ),
         migrations.AddField(
             model_name='checkout',
