@@ -8,6 +8,7 @@ from kandev.api.merging import LandsWork
 from kandev.api.messages import MessageSchema
 from kandev.api.schemas import Body
 from kandev.checkouts.bases import Base
+from kandev.git import fetching
 from kandev.review import base_branch, fixing, pushing
 from kandev.review.changes import work_of
 from kandev.review.shown import preview_push
@@ -113,7 +114,7 @@ def read_base(request: Request, task_id: str) -> Any:
     """Fetches the base branch's remote, and compares the two. `null` if it has none."""
     base = base_branch.base_of(visible(request, Task, task_id).checkout)
     if base:
-        base.fetch().wait_briefly()
+        base.fetch().wait_unless_slow(fetching.WAIT_SECONDS)
     return base and _described(base)
 
 

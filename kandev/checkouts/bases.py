@@ -79,8 +79,9 @@ class Base:
         """Return whether a fetch can change the commit that a new task starts from."""
         return self.is_clone or not existing_refs(self.root, f"refs/heads/{self.branch}")
 
-    def status(self) -> BaseStatus:
-        fetch = fetching.latest_fetch(self.root, self.upstream)
+    def status(self, fetch: fetching.Fetch | None = None) -> BaseStatus:
+        """Compare the two. Pass the fetch that was waited for, since another task may have begun the next one."""
+        fetch = fetch or fetching.latest_fetch(self.root, self.upstream)
         running, problem = (True, "") if fetch and fetch.running else (False, fetch.problem if fetch else "")
         ours = try_git(self.root, "rev-parse", "--verify", "--quiet", f"refs/heads/{self.branch}").output.strip()
         theirs, ahead, behind = remote_commit(self.root, self.upstream), 0, 0
@@ -106,10 +107,12 @@ class Base:
         return self.status()
 
     def refresh(self, check: Check = always_wanted) -> str:
-        """Fetch, waiting only briefly, and fast-forward a clone's branch. Return a warning if it may be behind."""
-        self.fetch().wait_briefly(check)
+        """Fetch, and fast-forward a clone's branch. Return a warning if it may be behind."""
+        (fetch := self.fetch()).wait_unless_slow(fetching.START_SECONDS, check)
         try:
-            return (self.fast_forward(check) if self.is_clone else self.status()).warning
+            if self.is_clone:
+                self.fast_forward(check)
+            return self.status(fetch).warning
         except Refusal as refusal:
             return f"“{self.branch}” was not brought up to date with {self.upstream}. {refusal.message}"
 

@@ -124,7 +124,7 @@ def refresh_base(checkout: Checkout, check: Check = always_wanted) -> None:
     fetch = base.fetch()
     fetch.wait(fetching.WARNING_SECONDS, check)
     if not fetch.running:
-        _warn_of_base(checkout, base.status().warning)
+        _warn_of_base(checkout, base.status(fetch).warning)
     elif checkout.task.latest_session:
         Thread(target=_warn_after_fetch, args=(checkout.pk, base, fetch), name="base-warning", daemon=True).start()
 
@@ -132,7 +132,7 @@ def refresh_base(checkout: Checkout, check: Check = always_wanted) -> None:
 def _warn_after_fetch(checkout_id: str, base: Base, fetch: fetching.Fetch) -> None:
     fetch.wait(fetching.WAIT_SECONDS)
     try:
-        if warning := base.status().warning:
+        if warning := base.status(fetch).warning:
             _warn_of_base(find(Checkout.objects.all(), checkout_id), warning)
     except (Refusal, DatabaseError) as error:  # the task may be gone by now
         logger.info("Gave no warning about %s: %s", base.branch, error)

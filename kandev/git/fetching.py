@@ -11,7 +11,8 @@ from kandev.git.remotes import RemoteBranch, why_unreachable
 from kandev.git.waiting import CHECK_SECONDS, Check, always_wanted, holding
 
 FETCH_SECONDS = 60.0
-# How long a start waits for the commit that it begins from. Once a remote has taken longer, starts do not wait for it.
+# How long a start waits for the commit that it begins from, and how long a request waits.
+START_SECONDS = 30.0
 WAIT_SECONDS = 5.0
 # How long a start waits where a fetch can only give a warning, which may as well come later.
 WARNING_SECONDS = 0.05
@@ -34,7 +35,7 @@ class _Stopped(Exception):
 
 @dataclass
 class Fetch:
-    follows_slow_one: bool
+    last_took: float  # the seconds that the fetch before it took
     began: float = field(default_factory=time.monotonic)
     ended: float = 0.0
     problem: str = ""
@@ -59,9 +60,10 @@ class Fetch:
                 self.done.wait(WAIT_SECONDS)
             raise
 
-    def wait_briefly(self, check: Check = always_wanted) -> None:
-        if not self.follows_slow_one:
-            self.wait(WAIT_SECONDS, check)
+    def wait_unless_slow(self, seconds: float, check: Check = always_wanted) -> None:
+        """As `wait`, but not at all for a remote that took longer last time."""
+        if self.last_took <= seconds:
+            self.wait(seconds, check)
 
     def require_wanted(self) -> None:
         if not self.wanted_by or not threading.main_thread().is_alive():
@@ -91,7 +93,7 @@ def start_fetch(root: Path, branch: RemoteBranch, *, lock: Path, everything: boo
         if last and (last.running or time.monotonic() - last.ended < max_age):
             last.wanted_by += 1
             return last
-        fetch = _latest[root, branch] = Fetch(follows_slow_one=took > WAIT_SECONDS, wanted_by=1)
+        fetch = _latest[root, branch] = Fetch(last_took=took, wanted_by=1)
     refspec = f"+refs/heads/*:refs/remotes/{branch.remote}/*" if everything else branch.refspec
     arguments = [*([] if everything else ["--no-tags"]), "--", branch.remote, refspec]
     # Not a daemon: when Kandev stops, the thread ends git.

@@ -53,7 +53,7 @@ def fetch_for_update(checkout: Checkout) -> None:
 def require_up_to_date(checkout: Checkout) -> None:
     """Refuse to call a task up to date while its base may lack commits of the remote."""
     if base := base_of(checkout):
-        base.fetch(max_age=fetching.FRESH_SECONDS).wait_briefly()
+        base.fetch(max_age=fetching.FRESH_SECONDS).wait_unless_slow(fetching.WAIT_SECONDS)
         if warning := (status := base.status()).warning:
             checkout.announce("updated")
             code = "base_behind" if status.behind else "fetch_failed"

@@ -18,7 +18,7 @@ from tests.review.remotes import add_remote, push_as_colleague, script
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     """On a busy machine, a remote that is a folder could count as slow."""
-    for name in ("QUICK_SECONDS", "WAIT_SECONDS", "WARNING_SECONDS"):
+    for name in ("QUICK_SECONDS", "START_SECONDS", "WAIT_SECONDS", "WARNING_SECONDS"):
         monkeypatch.setattr(fetching, name, 60)
 
 
@@ -145,7 +145,8 @@ def test_a_start_in_your_own_repository_goes_on_and_is_warned_later(start, remot
 
 
 def test_starts_share_a_slow_fetch_and_do_not_wait_for_it_again(start, home, slow, tmp_path, monkeypatch):
-    monkeypatch.setattr(fetching, "WAIT_SECONDS", 0.05)
+    for name in ("START_SECONDS", "WAIT_SECONDS"):
+        monkeypatch.setattr(fetching, name, 0.05)
     home.git("branch", "--move", "main", "other")  # so that tasks start from the remote's branch
 
     def answer(task):
@@ -211,3 +212,8 @@ def test_commits_that_a_forced_push_took_off_the_remote_are_not_published_again(
     remote.git("update-ref", "refs/heads/main", first)
     assert api(task, "base")["unpublished"] == []
     assert (api(task, "base/push", {}).get("code"), remote.git("rev-parse", "main")) == ("base_diverged", first)
+
+
+def test_a_start_does_not_warn_of_a_fetch_that_another_task_began_after_its_own(start, remote, monkeypatch):
+    monkeypatch.setattr(fetching, "latest_fetch", lambda *_: fetching.Fetch(last_took=0))
+    assert start()[2] == ""

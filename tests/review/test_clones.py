@@ -23,7 +23,8 @@ from kandev.tasks.create import create_task
 def clones(settings, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    for name in ("QUICK_SECONDS", "WAIT_SECONDS"):  # or a busy machine would make a remote count as slow
+    # Or a busy machine would make a remote count as slow.
+    for name in ("QUICK_SECONDS", "START_SECONDS", "WAIT_SECONDS"):
         monkeypatch.setattr(f"kandev.git.fetching.{name}", 60)
     settings.DATA_DIR = tmp_path / "data"
     return settings.DATA_DIR / "repositories"
