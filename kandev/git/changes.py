@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from kandev.executors.paths import ExecutorPath, temporary_folder
 from kandev.git.command import GitError, git, git_bytes, git_names, readable, try_git
+from kandev.git.diffs import Differ, Entry, describe_files, differ_for
 from kandev.git.ignored import unstage_copied
 from kandev.git.repository import git_dir
 
@@ -111,31 +112,15 @@ def clear_marks(folder: ExecutorPath, env: Mapping[str, str] | None = None) -> N
             git(folder, "update-index", option, "-z", "--stdin", stdin=b"\0".join(names) + b"\0", env=env)
 
 
-def diff_trees(folder: ExecutorPath, since: str, tree: str, *options: str) -> bytes:
-    """Run `git diff-tree` away from the checkout, whose `.gitattributes` could pass a text file off as binary."""
-    env = {"GIT_DIR": ".", "GIT_WORK_TREE": ".", "GIT_INDEX_FILE": "no-index", "GIT_ATTR_NOSYSTEM": "1"}
-    command = ("-c", "core.attributesFile=/dev/null", "diff-tree", "-r", "-M", "--ignore-submodules=none", *PLAIN)
-    return git_bytes(git_dir(folder), *command, *options, since, tree, "--", env=env)
-
-
 @lru_cache(maxsize=32)
 def between(folder: ExecutorPath, since: str, tree: str) -> Changes:
-    fields = iter(diff_trees(folder, since, tree, "-z", "--raw", "--numstat").decode(errors="replace").split("\0"))
-    raw, counts = [], []
-    for field in filter(None, fields):
-        if field.startswith(":"):
-            facts, old_path = field[1:].split(), next(fields)
-            raw.append((facts, old_path, next(fields) if facts[4][0] == "R" else old_path))
-        else:
-            added, removed, path = field.split("\t", 2)
-            counts.append((added, removed))
-            if not path:  # a rename: its two names follow
-                next(fields), next(fields)
-    return Changes(since, tree, [_file(*entry, *count) for entry, count in zip(raw, counts, strict=True)])
+    return Changes(since, tree, describe_files(folder, since, tree, _count_lines))
 
 
 def whole_patch(folder: ExecutorPath, changes: Changes) -> str:
-    return diff_trees(folder, changes.since, changes.tree, "-p").decode(errors="replace").removesuffix("\n")
+    with differ_for(folder) as differ:
+        patch = differ.diff(changes.since, changes.tree, "-M", "-p", *PLAIN)
+    return patch.decode(errors="replace").removesuffix("\n")
 
 
 def commit_subjects(folder: ExecutorPath, tips: Sequence[str], without: Sequence[str], *options: str) -> list[str]:
@@ -153,18 +138,26 @@ def uncommitted_names(folder: ExecutorPath) -> list[bytes]:
     return [entry[3:] for entry in git_names(folder, "status", "--porcelain", "--no-renames", "--untracked-files=all")]
 
 
-def _file(facts: list[str], old_path: str, path: str, added: str, removed: str) -> FileChange:
-    old_mode, new_mode, old_blob, new_blob, letter = facts
+def _count_lines(differ: Differ, entries: list[Entry]) -> list[FileChange]:
+    # A file that is only renamed is compared with nothing, to learn whether it is binary.
+    compared = [one._replace(old_blob="") if one.old_blob == one.new_blob else one for one in entries]
+    rows = (line.split("\t") for line in differ.diff_entries(compared, "--numstat"))
+    counts = {int(number): (added, removed) for added, removed, number in rows}
+    return [_file(entry, *counts[number]) for number, entry in enumerate(entries)]
+
+
+def _file(entry: Entry, added: str, removed: str) -> FileChange:
     binary = added == "-"
+    has_lines = not binary and entry.old_blob != entry.new_blob
     return FileChange(
-        path=path,
-        old_path=old_path,
-        status=STATUSES.get(letter[0], "modified"),
-        added=0 if binary else int(added),
-        removed=0 if binary else int(removed),
+        path=entry.path,
+        old_path=entry.old_path,
+        status=STATUSES.get(entry.letter, "modified"),
+        added=int(added) if has_lines else 0,
+        removed=int(removed) if has_lines else 0,
         binary=binary,
-        old_mode=old_mode,
-        new_mode=new_mode,
-        old_blob=old_blob if old_blob.strip("0") else "",
-        new_blob=new_blob if new_blob.strip("0") else "",
+        old_mode=entry.old_mode,
+        new_mode=entry.new_mode,
+        old_blob=entry.old_blob,
+        new_blob=entry.new_blob,
     )

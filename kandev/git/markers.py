@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from kandev.executors.paths import ExecutorPath
-from kandev.git.changes import diff_trees
-from kandev.git.command import git_bytes, readable
+from kandev.git.command import git_bytes
+from kandev.git.diffs import Differ, Entry, describe_files
 
 USUAL_SIZE = 7
 # A row of “=” is not enough, since it also underlines a heading.
@@ -15,21 +15,22 @@ MARKER = re.compile(rb"^(<{7,}|>{7,}|\|{7})(?: .*|\r)?$", re.MULTILINE)
 
 
 def files_with_markers(folder: ExecutorPath, before: Sequence[str], tree: str) -> list[str]:
-    """Return the files of `tree` with conflict markers that none of the trees or commits in `before` has there."""
+    """Return the files of `tree` with conflict markers that none of the commit or tree ids in `before` has there."""
     return sorted(set.intersection(*(set(_marked(folder, one, tree)) for one in set(before))))
 
 
 @lru_cache(maxsize=64)
 def _marked(folder: ExecutorPath, since: str, tree: str) -> list[str]:
-    fields = iter(diff_trees(folder, since, tree, "-z", "--raw", r"-G^(<{7}|>{7}|\|{7})").split(b"\0")[:-1])
-    found = []
-    for field in fields:
-        _, _, old, new, status = field.decode().split()
-        name = next(fields)
-        name = next(fields) if status.startswith("R") else name
-        if _are_from_a_conflict(_markers(folder, new) - _markers(folder, old)):
-            found.append(name)
-    return readable(found)
+    return list(filter(None, describe_files(folder, since, tree, _paths_if_marked)))
+
+
+def _paths_if_marked(differ: Differ, entries: list[Entry]) -> list[str]:
+    paths = [""] * len(entries)
+    for number in map(int, differ.diff_entries(entries, "--name-only", r"-G^(<{7}|>{7}|\|{7})")):
+        entry = entries[number]
+        if _are_from_a_conflict(_markers(differ.folder, entry.new_blob) - _markers(differ.folder, entry.old_blob)):
+            paths[number] = entry.path
+    return paths
 
 
 def _markers(folder: ExecutorPath, blob: str) -> Counter[bytes]:

@@ -7,7 +7,9 @@ the last result. All of it can be made again, so anything that is damaged is thr
 import hashlib
 import json
 import os
+import time
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -23,6 +25,9 @@ UNMERGED = (b"DD", b"AU", b"UD", b"UA", b"DU", b"AA", b"UU")
 # Open pages and comments may still refer to earlier versions of files, so the newest of those are kept.
 SPARE_BYTES = 16_000_000
 BLOCK_BYTES = 4096
+# Git compares times in whole seconds, so it misses a second edit within one that keeps the size and the modification
+# time, as `cp -p` can make. Files that changed this shortly before a look are compared in nanoseconds at the next.
+RECENT_NANOSECONDS = 1_100_000_000
 SETTINGS = (
     "core.bigFileThreshold=1024g",  # a larger file would go into a pack, from which it cannot be removed alone
     "core.looseCompression=1",
@@ -56,17 +61,27 @@ class Snapshots:
         source = _digest(self._checkout.stats([str(self.git_dir / "index"), str(copied_list(self._checkout))]))
         if last.get("source") != source:
             self._copy_index(respect_marks)
-        status = self._status()
+        recent_since = time.time_ns() - RECENT_NANOSECONDS
+        recent = self._stats(last.get("recent", {}))
+        if missed := {os.fsencode(name) for name, facts in recent.items() if facts != last["recent"][name]}:
+            self._clear_times(missed)
+        with ThreadPoolExecutor(1) as thread:
+            untracked_are_unchanged = thread.submit(self._refresh_untracked) if last.get("untracked") else None
+            status = self._status()
         if (inner := self._inner_repositories(status)) != last.get("inner", []):
             # Git's cache of untracked files does not notice that a folder has become a repository, or ceased to be one.
             self._begin_writing()
             self._git(TRACKED, "-c", "core.untrackedCache=false", "update-index", "--no-untracked-cache")
             inner = self._inner_repositories(status := self._status())
         listed = _digest(b"\0".join([*status.deleted, b"", *status.untracked]))
-        state = {"source": source, "listed": listed, "inner": inner}
-        if state.items() <= last.items() and not status.changed and self._untracked_are_unchanged(status):
+        state = {"source": source, "listed": listed, "inner": inner, "untracked": bool(status.untracked)}
+        edited = status.changed or missed or (untracked_are_unchanged and not untracked_are_unchanged.result())
+        if state.items() <= last.items() and not edited:
+            if recent:
+                self.write(STATE, last | {"recent": _changed_since(recent, recent_since)})
             return str(last["tree"])
         self._begin_writing()
+        recent |= self._stats(map(os.fsdecode, [*status.changed, *status.untracked]))
         self._update(TRACKED, status.changed, "--add", "--remove", "--replace")
         tree = self._write_tree(status.deleted, self._hash_untracked(status.untracked))
         (self._cache / "lfs").remove()
@@ -74,7 +89,8 @@ class Snapshots:
         if last.get("attributes", attributes) != attributes:  # they decide how files are converted
             self.forget()
             return self.working_tree(respect_marks=respect_marks)
-        self.write(STATE, state | {"attributes": attributes, "tree": tree})
+        recent = _changed_since(recent, recent_since)
+        self.write(STATE, state | {"attributes": attributes, "tree": tree, "recent": recent})
         return tree
 
     def has_untracked_repositories(self) -> bool:
@@ -90,7 +106,9 @@ class Snapshots:
         roots = [*(f"{one}^{{tree}}" for one in trees), *(f"^{one}^{{tree}}" for one in committed)]
         needed = set(git(self.folder, "rev-list", "--objects", "--no-object-names", *roots, "--").split())
         objects, room = self._cache / "objects", SPARE_BYTES
-        spare = [name for name in objects.walk() if name.replace("/", "") not in needed]
+        folders = set(OBJECT_FOLDERS).intersection(objects.list_folder())
+        names = (f"{one}/{name}" for one in folders for name in (objects / one).list_folder())
+        spare = [name for name in names if name.replace("/", "") not in needed]
         for (_, size, _), name in sorted(zip(objects.stats(spare), spare, strict=True), reverse=True):
             if size + BLOCK_BYTES <= room or name.startswith("pack/"):  # a partial clone fetches whole packs
                 room -= size + BLOCK_BYTES
@@ -133,12 +151,12 @@ class Snapshots:
 
     def _status(self) -> Status:
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-        status = Status([], [], [])
-        for entry in self._git(TRACKED, "status", *options).split(b"\0")[:-1]:
+        # The untracked files come last. There may be very many, so they are not read one by one.
+        tracked, *untracked = (b"\0" + self._git(TRACKED, "status", *options))[:-1].split(b"\0?? ")
+        status = Status([], [], untracked)
+        for entry in tracked.split(b"\0")[1:]:
             code, name = entry[:2], entry[3:]
-            if code == b"??":
-                status.untracked.append(name)
-            elif code[1:] == b"D" and code not in UNMERGED and not name.endswith(b".gitattributes"):
+            if code[1:] == b"D" and code not in UNMERGED and not name.endswith(b".gitattributes"):
                 status.deleted.append(name)  # it stays in the index, so that it is still tracked if it comes back
             elif code[1:] != b" ":
                 status.changed.append(name)
@@ -154,9 +172,21 @@ class Snapshots:
         found = self._checkout.stats(f"{name}/.git" for name in names) if names else []
         return [name for name, facts in zip(names, found, strict=True) if any(facts)]
 
-    def _untracked_are_unchanged(self, status: Status) -> bool:
-        refresh = (*self._options(), "update-index", "--refresh")
-        return not status.untracked or try_git(self.folder, *refresh, env=self._env(UNTRACKED)).code == 0
+    def _refresh_untracked(self) -> bool:
+        """Return whether the files in the untracked index are unchanged."""
+        return try_git(self.folder, *self._options(), "update-index", "--refresh", env=self._env(UNTRACKED)).code == 0
+
+    def _stats(self, names: Iterable[str]) -> dict[str, list[int]]:
+        names = list(names)
+        return dict(zip(names, map(list, self._checkout.stats(names)), strict=True)) if names else {}
+
+    def _clear_times(self, names: set[bytes]) -> None:
+        """Enter these files in their index again, without times, so that git reads them."""
+        self._begin_writing()
+        for index in (TRACKED, UNTRACKED):
+            entries = self._git(index, "ls-files", "--stage", "-z").split(b"\0")
+            if listing := b"".join(entry + b"\0" for entry in entries if entry.partition(b"\t")[2] in names):
+                self._git(index, "update-index", "-z", "--index-info", stdin=listing)
 
     def _hash_untracked(self, names: list[bytes]) -> bytes:
         """Make the untracked index hold exactly these files, and return its entries."""
@@ -191,6 +221,10 @@ class Snapshots:
 
     def _env(self, index: str) -> dict[str, str]:
         return {"GIT_INDEX_FILE": str(self._cache / index), "GIT_OPTIONAL_LOCKS": "1"}
+
+
+def _changed_since(stats: dict[str, list[int]], moment: int) -> dict[str, list[int]]:
+    return {name: facts for name, facts in stats.items() if facts[0] >= moment}
 
 
 def _digest(value: object) -> str:

@@ -11,7 +11,7 @@ from kandev.errors import Conflict
 from kandev.executors.paths import ExecutorPath
 from kandev.git import forges
 from kandev.git.changes import between
-from kandev.git.command import named
+from kandev.git.command import git, named
 from kandev.git.commits import next_parents
 from kandev.git.comparing import Comparison
 from kandev.git.markers import files_with_markers
@@ -91,7 +91,8 @@ class Seen:
     def _markers(self, tree: str) -> list[str]:
         if self.work:
             return conflict_markers(self.work, tree, uncommitted=self._only_commits)
-        return files_with_markers(self._folder, next_parents(self._folder), tree)
+        parents = git(self._folder, "rev-parse", *next_parents(self._folder)).split()
+        return files_with_markers(self._folder, parents, tree)
 
     def _require_version(self, work: Work, tree: str) -> None:
         now = with_base_commits(work.version_with(tree), self._base_commits)

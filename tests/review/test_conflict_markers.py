@@ -2,9 +2,10 @@
 
 import pytest
 
+from kandev.errors import Conflict
 from kandev.git.command import try_git
 from kandev.review import merging
-from kandev.review.changes import work_of
+from kandev.review.changes import changes_of, work_of
 from kandev.review.merge_preview import preview_merge
 from tests.api.conftest import InProcess
 from tests.review.conftest import AGENT
@@ -71,3 +72,13 @@ def test_only_new_markers_count(begin, home):
         }
     )
     assert preview_merge(task.checkout).conflict_markers == ["dos.txt", "half.txt", "long.txt"]
+
+
+def test_the_repositorys_own_attributes_hide_neither_lines_nor_markers(begin, home):
+    task, work = begin()
+    home.put({".git/info/attributes": "* binary\n"})
+    work.put({"a.txt": "<<<<<<< ours\n", "real.bin": b"\0"})
+    assert [(file.added, file.binary) for file in changes_of(task.checkout).files] == [(1, False), (0, True)]
+    for action in (merging.commit, merging.merge):
+        with pytest.raises(Conflict, match=r"conflict markers in a\.txt"):
+            action(task.checkout)

@@ -11,10 +11,12 @@ from kandev.checkouts.folders import own_folder
 from kandev.errors import Conflict
 from kandev.git import snapshots
 from kandev.git.command import try_git
+from kandev.git.diffs import Differ
 from kandev.git.patches import read_lines
 from kandev.review import changes, merging
 from kandev.review.changes import changes_of, git_folder, work_of
 from kandev.review.comments import add_comment
+from kandev.review.merge_preview import preview_merge
 from kandev.tasks.archiving import archive_task
 from tests.api.conftest import InProcess
 from tests.review.conftest import Folder, shown
@@ -144,3 +146,31 @@ def test_looks_at_the_same_time_take_turns(begin, monkeypatch):
     with ThreadPoolExecutor(4) as threads:
         assert len(set(threads.map(lambda _: work_of(task.checkout).version, range(4)))) == 1
     assert events == ["begin", "end"] * 4
+
+
+@pytest.mark.parametrize("name", ["a.txt", "new.txt"])
+def test_a_second_edit_within_a_second_shows_though_it_keeps_size_and_time(begin, monkeypatch, name):
+    task, work = begin()
+    # Git then misses the edit as it would within one second, however slow the machine is.
+    monkeypatch.setattr(snapshots, "SETTINGS", (*snapshots.SETTINGS, "core.trustCtime=false"))
+    monkeypatch.setattr(snapshots, "RECENT_NANOSECONDS", 600 * 10**9)
+    for text in ("two", "six", "ten"):
+        os.utime(work.put({name: f"{text}\n"}) / name, (1, 1))
+        assert texts(task) == texts(task) == [text]
+
+
+def test_an_edit_has_only_that_files_lines_counted_and_searched(begin, monkeypatch):
+    task, work = begin()
+    work.put({"a.txt": "<<<<<<< ours\n", "b.txt": "two\n", "new.txt": "new\n"})
+    assert preview_merge(task.checkout).conflict_markers == ["a.txt"]
+    read, diff_entries = [], Differ.diff_entries
+
+    def logged(self, entries, *options):
+        read.extend(entry.path for entry in entries)
+        return diff_entries(self, entries, *options)
+
+    monkeypatch.setattr(Differ, "diff_entries", logged)
+    work.put({"new.txt": "new\n>>>>>>> theirs\n"})
+    assert preview_merge(task.checkout).conflict_markers == ["a.txt", "new.txt"]
+    assert [file.added for file in changes_of(task.checkout).files] == [1, 1, 2]
+    assert read == ["new.txt", "new.txt"]
