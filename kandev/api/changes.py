@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any, Literal
@@ -8,11 +9,12 @@ from pydantic import BaseModel, Field
 from kandev.api.auth import Request, visible
 from kandev.api.messages import MessageSchema
 from kandev.api.schemas import Body, Deleted, Page, listing
+from kandev.errors import Refusal
 from kandev.git.changes import Changes
 from kandev.git.patches import read_patches
 from kandev.review import comments, viewed
 from kandev.review.agent_review import review_with_agent
-from kandev.review.changes import changed_file, git_folder, work_of
+from kandev.review.changes import changed_file, changes_of, git_folder, work_of
 from kandev.review.models import Comment
 from kandev.sessions.models import Message
 from kandev.tasks.models import Task
@@ -85,6 +87,13 @@ class CommentSchema(Schema):
     sent_at: datetime | None
 
 
+class LocatedComment(CommentSchema):
+    current_path: str | None = Field(default=None, description="Its file now, if `current_line` is set.")
+    current_line: int | None = Field(
+        default=None, description="Its line now. `null` for a general comment, or if that line is no longer there."
+    )
+
+
 CommentList = listing("comments", CommentSchema)
 
 
@@ -116,9 +125,16 @@ def mark_viewed(request: Request, task_id: str, body: Viewed) -> Any:
     return body.named()
 
 
-@router.get("/tasks/{task_id}/comments", response=CommentList)
+@router.get("/tasks/{task_id}/comments", response=listing("comments", LocatedComment, "LocatedComments"))
 def list_comments(request: Request, task_id: str, page: Query[Page]) -> Any:
-    return page.of("comments", visible(request, Task, task_id).comments.select_related("author"))
+    task = visible(request, Task, task_id)
+    found = page.of("comments", task.comments.select_related("author"))
+    if on_lines := [comment for comment in found["comments"] if comment.line]:
+        with suppress(Refusal):  # comments stay readable when the changes are not
+            places = comments.locate(task.checkout, changes_of(task.checkout), on_lines)
+            for comment in on_lines:
+                comment.current_path, comment.current_line = places.get(comment.pk, (None, None))
+    return found
 
 
 @router.post("/tasks/{task_id}/comments", response=CommentSchema)
