@@ -67,6 +67,12 @@ class MergePreviewSchema(Schema):
         description="What the task has from its base, which has since dropped them. A merge leaves their changes out."
     )
     inner_repositories: list[str] = Field(description="Submodules and inner repositories with work of their own.")
+    update_commits_files: list[str] = Field(
+        description="The files that merge cleanly only with their uncommitted edits, which an update then commits."
+    )
+    other_branch: str = Field(
+        description="The branch that the task's folder is on, if that is not its own. `HEAD` if it is on none."
+    )
 
 
 @router.get("/tasks/{task_id}/outlook", response=MergePreviewSchema)
@@ -99,7 +105,7 @@ def merge(request: Request, task_id: str, body: Merge | None = None) -> Merged:
 
 @router.post("/tasks/{task_id}/resolve", response=MessageSchema)
 def ask_to_resolve(request: Request, task_id: str) -> Message:
-    """Asks the agent to merge the base branch and resolve the conflicts."""
+    """Asks the agent to resolve what stands in the way of a merge, such as a conflict with the base branch."""
     return merging.ask_to_resolve(request.auth, visible(request, Task, task_id).checkout)
 
 

@@ -1,5 +1,6 @@
 """Previews the merge of a task's work. This runs git, and changes no branch, index or file."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from kandev.checkouts import folders
@@ -7,6 +8,9 @@ from kandev.checkouts.models import Checkout
 from kandev.git.changes import commit_subjects
 from kandev.git.command import git
 from kandev.git.commits import unfinished_operation, unresolved_files
+from kandev.git.comparing import merge_onto
+from kandev.git.merging import GitTooOld
+from kandev.git.repository import current_branch
 from kandev.git.saving import inner_work
 from kandev.review.changes import Work, work_of
 from kandev.review.shown import conflict_markers
@@ -27,6 +31,8 @@ class MergePreview:
     reconciles: bool = False
     dropped_commits: list[str] = field(default_factory=list)  # which the task has from its base, which dropped them
     inner_repositories: list[str] = field(default_factory=list)  # with work of their own, which the diff omits
+    update_commits_files: list[str] = field(default_factory=list)  # whose uncommitted edits an update would commit
+    other_branch: str = ""  # which the task's folder is on in place of its own, or “HEAD” if that is detached
 
 
 def preview_merge(checkout: Checkout) -> MergePreview:
@@ -38,9 +44,14 @@ def preview_merge(checkout: Checkout) -> MergePreview:
     unfinished, unresolved = (unfinished_operation(folder), unresolved_files(folder)) if folder else ("", [])
     if unresolved or unfinished not in ("", "merge"):
         return MergePreview(work.target, unfinished=unfinished, unresolved=unresolved)
+    behind = int(git(work.folder, "rev-list", "--count", work.base.tip, "--not", *work.proposal.heads, "--"))
+    branch = (current_branch(folder) or "HEAD") if folder else checkout.branch
+    can_update = behind and not (unfinished or work.comparison.conflicts)
     return MergePreview(
         lands_on=work.target,
-        behind=int(git(work.folder, "rev-list", "--count", work.base.tip, "--not", *work.proposal.heads, "--")),
+        behind=behind,
+        update_commits_files=_conflicts_without_edits(work) if can_update else [],
+        other_branch="" if branch == checkout.branch else branch,
         conflicts=work.comparison.conflicts,
         unfinished=unfinished,
         conflict_markers=conflict_markers(work),
@@ -51,6 +62,13 @@ def preview_merge(checkout: Checkout) -> MergePreview:
         dropped_commits=dropped_commits(work),
         inner_repositories=inner_work(folder) if folder and work.may_have_inner_work else [],
     )
+
+
+def _conflicts_without_edits(work: Work) -> list[str]:
+    """Return the files that merge cleanly only with their uncommitted edits."""
+    with suppress(GitTooOld):
+        return merge_onto(work.folder, work.base.onto, work.base.settled, work.proposal.heads[0])[1]
+    return []
 
 
 def remote_commits(work: Work) -> list[str]:

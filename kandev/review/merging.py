@@ -115,7 +115,7 @@ def _require_mergeable(work: Proposal, comparison: Comparison, *, squash: bool) 
     if base.diverged and not comparison.reconciles:
         raise Conflict(
             f"This work has commits from {base.remote_branch} that “{work.target}” lacks, and the two have diverged. "
-            f"Nothing was merged. Choose “Bring it up to date” for “{work.target}”, then merge.",
+            f"Nothing was merged. Merge {base.remote_branch} into “{work.target}” first.",
             code="base_diverged",
         )
     if comparison.conflicts:
@@ -164,6 +164,17 @@ def ask_to_resolve(user: User, checkout: Checkout) -> Message:
         text = f"Finish the {preview.unfinished} that is under way in your folder: {resolve}, and conclude it."
     elif preview.unresolved:
         text = f"Some files in your folder hold conflicts. Please {resolve}, and commit."
+    elif preview.other_branch:
+        text = (
+            f"Your folder is not on this task's branch, {checkout.branch}. Bring all of your work to that branch, "
+            "and leave it checked out."
+        )
+    elif preview.inner_repositories and not (preview.conflicts or preview.conflict_markers):
+        text = (
+            f"A commit would leave out the work in {named(preview.inner_repositories)}, since each is a git "
+            "repository of its own. If you created it and its files belong to this project, remove its .git folder. "
+            "Otherwise commit the work there, and ask me before you push it."
+        )
     elif preview.conflict_markers and not preview.conflicts:
         text = f"There are conflict markers in {named(preview.conflict_markers)}. Please {resolve}, and commit."
     elif preview.dropped_commits and (work := work_of(checkout)):

@@ -76,3 +76,33 @@ def test_a_subtask_of_a_finished_parent_is_judged_where_it_would_land(owner, beg
     home.commit({"a.txt": "theirs\n"})
     assert (preview(child)["lands_on"], preview(child)["conflicts"]) == ("main", ["a.txt"])
     assert "merge main into your branch" in merging.ask_to_resolve(owner, child.checkout).text
+
+
+def test_an_update_that_must_commit_edits_names_them_first(begin, home, notice, preview):
+    task, work = begin()
+    work.commit({"a.txt": "ours\n"})
+    home.commit({"a.txt": "theirs\n"})
+    work.put({"a.txt": "theirs\n", "b.txt": "ours\n"})
+    assert preview(task)["update_commits_files"] == ["a.txt"]
+    assert "updating also commits those edits" in notice(task)
+    assert notice(task).count('form="update-branch"') == 1
+    merging.update_from_base(task.checkout)
+    assert work.git("status", "--porcelain") == " M b.txt"
+    assert "notice" not in notice(task)
+
+
+def test_another_branch_and_an_inner_repository_have_a_way_out(begin, owner, notice, preview, make_profile):
+    profile = make_profile("Careful")
+    task, work = begin(agent_profile_id=profile.pk)
+    work.git("checkout", "-b", "feature")
+    work.commit({"a.txt": "ours\n"})
+    assert preview(task)["other_branch"] == "feature"
+    assert "is on the branch feature" in notice(task)
+    assert task.checkout.branch in merging.ask_to_resolve(owner, task.checkout).text
+    work.git("checkout", "--detach")
+    assert "is on no branch" in notice(task)
+
+    task, work = begin(agent_profile_id=profile.pk)
+    work.put({"app/main.py": "x\n"}).git("init", "app")
+    assert "Ask the agent to resolve it" in notice(task)
+    assert "the work in app/" in merging.ask_to_resolve(owner, task.checkout).text

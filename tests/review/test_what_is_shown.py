@@ -71,7 +71,7 @@ def test_a_base_that_has_diverged_from_what_the_task_took_is_refused(begin, home
     work.put({"a.txt": "ours\n", "theirs.txt": "theirs\nand ours\n"})
     assert [(file.path, file.added) for file in changes_of(task.checkout).files] == [("a.txt", 1), ("theirs.txt", 1)]
     assert preview_merge(task.checkout).diverged
-    with pytest.raises(Conflict, match="Bring it up to date"):
+    with pytest.raises(Conflict, match="Merge origin/main into “main” first"):
         merging.merge(task.checkout)
     assert home.git("rev-parse", "main") == before
 
