@@ -7,7 +7,7 @@ from kandev.api.auth import Request, visible
 from kandev.api.messages import MessageSchema
 from kandev.api.schemas import Body
 from kandev.errors import NotFound
-from kandev.review import base_branch, drafting, merging
+from kandev.review import base_branch, drafting, merging, missing_base
 from kandev.review.merge_preview import MergePreview, preview_merge
 from kandev.sessions.models import Message
 from kandev.tasks.models import Task
@@ -34,6 +34,10 @@ class Commit(LandsWork):
 
 class Merge(Commit):
     strategy: Literal["squash", "merge"] = "squash"
+
+
+class NewBase(Body):
+    branch: str
 
 
 class Committed(BaseModel):
@@ -101,6 +105,14 @@ def merge(request: Request, task_id: str, body: Merge | None = None) -> Merged:
     fields = body.model_dump(exclude={"strategy"})
     task = merging.merge(visible(request, Task, task_id).checkout, squash=body.strategy == "squash", **fields)
     return Merged.model_validate(task).model_copy(update={"note": base_branch.merge_note(task.checkout)})
+
+
+@router.post("/tasks/{task_id}/base/replace", response=TaskSchema)
+def replace_base(request: Request, task_id: str, body: NewBase) -> Task:
+    """Gives the task another base branch, if its own was renamed or deleted. Otherwise it is a 409."""
+    task = visible(request, Task, task_id)
+    missing_base.replace_base(task.checkout, body.branch)
+    return task
 
 
 @router.post("/tasks/{task_id}/resolve", response=MessageSchema)

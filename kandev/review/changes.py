@@ -22,6 +22,7 @@ from kandev.git.comparing import Base, Comparison, Proposal, branch_tips, compar
 from kandev.git.merging import try_merge
 from kandev.git.repository import existing_refs
 from kandev.git.snapshots import Snapshots, cache_folder
+from kandev.review.missing_base import MissingBase
 from kandev.review.targets import proposal
 
 LAST_COMPARISON = "comparison.json"
@@ -148,7 +149,9 @@ def _read_work(checkout: Checkout, snapshots: Snapshots, *, has_files: bool) -> 
     work = _in_folder(checkout, snapshots) if has_files else _in_commits(checkout, folder)
     if work is None:
         return None
-    key = version_of(asdict(work), branch_tips(folder, work.target), snapshots.objects_version())
+    if not (tips := branch_tips(folder, work.target)):
+        raise MissingBase(work.target)
+    key = version_of(asdict(work), tips, snapshots.objects_version())
     last = snapshots.read(LAST_COMPARISON)
     if last.get("key") == key:
         comparison = Comparison(**last["comparison"] | {"base": Base(**last["comparison"]["base"])})

@@ -61,6 +61,7 @@ urlpatterns = [
     path("tasks/<str:task_id>/base/", base_branch.notice, name="base-notice"),
     path("tasks/<str:task_id>/base/update/", base_branch.update, name="update-base"),
     path("tasks/<str:task_id>/base/push/", base_branch.publish, name="publish-base"),
+    path("tasks/<str:task_id>/base/replace/", merging.replace_base, name="replace-base"),
     path("tasks/<str:task_id>/update/", merging.update, name="update-branch"),
     path("tasks/<str:task_id>/resolve/", merging.resolve, name="resolve-conflict"),
     path("attachments/<str:attachment_id>/", conversation.attachment, name="attachment"),

@@ -118,6 +118,7 @@ TABLE = {
         /tasks/{task_id}/base/
         /tasks/{task_id}/base/update/
         /tasks/{task_id}/base/push/
+        /tasks/{task_id}/base/replace/
         /tasks/{task_id}/update/
         /tasks/{task_id}/resolve/
         /attachments/{attachment_id}/
@@ -203,6 +204,7 @@ TABLE = {
         /api/v1/tasks/{task_id}/base
         /api/v1/tasks/{task_id}/base/update
         /api/v1/tasks/{task_id}/base/push
+        /api/v1/tasks/{task_id}/base/replace
         /api/v1/tasks/{task_id}/suggest/{purpose}
         /api/v1/user/notification-targets/{target_id}
         /api/v1/user/notification-targets/{target_id}/test

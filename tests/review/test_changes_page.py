@@ -100,7 +100,10 @@ def test_an_empty_page_says_why(owner, workspace, home, begin, look):
     task, _ = begin()
     assert "No changes" in look(task).text
     home.git("branch", "--move", task.checkout.base_branch, "elsewhere")
-    assert 'id="problem"' in look(task).text
+    assert 'id="missing-base"' in look(task).text
+    home.git("checkout", "--orphan", task.checkout.base_branch)
+    home.commit({})
+    assert "no history in common" in look(task).text
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

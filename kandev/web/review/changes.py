@@ -16,6 +16,7 @@ from kandev.git.command import GitError
 from kandev.review import viewed
 from kandev.review.changes import changes_of, git_folder, work_of
 from kandev.review.merge_preview import preview_merge
+from kandev.review.missing_base import MissingBase, possible_bases
 from kandev.review.models import Comment
 from kandev.tasks.models import Task
 from kandev.web.board.moving import destinations
@@ -46,6 +47,8 @@ def changes_page(request: Request, task_id: str) -> HttpResponse:
     try:
         if task.checkout.repository_id and (work := work_of(task.checkout)):
             context |= {"work": work} | _listing(request, task, work.changes, comments)
+    except MissingBase as missing:
+        context |= {"missing_base": missing.branch, "possible_bases": possible_bases(task.checkout)}
     except Refusal as refusal:
         context["problem"] = refusal.message
     return page(request, "changes/page.html", context, "changes")

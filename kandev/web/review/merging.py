@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from kandev.git.failures import Failure
 from kandev.git.merging import MergeConflict
-from kandev.review import base_branch, drafting, merging
+from kandev.review import base_branch, drafting, merging, missing_base
 from kandev.review.changes import Work
 from kandev.review.merge_preview import preview_merge
 from kandev.review.merge_records import MergeNotRecorded
@@ -86,6 +86,13 @@ def update(request: Request, task_id: str) -> HttpResponse:
         return failure_dialog(request, task, failure)
     news = f"Updated from {task.checkout.base_branch}." if updated else "It is up to date already."
     return finished(request, task, news)
+
+
+@require_POST
+def replace_base(request: Request, task_id: str) -> HttpResponse:
+    task = visible_task(request, task_id)
+    missing_base.replace_base(task.checkout, request.POST.get("branch", ""))
+    return finished(request, task, f"The base branch is now {task.checkout.base_branch}.")
 
 
 @require_POST
