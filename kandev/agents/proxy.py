@@ -1,11 +1,27 @@
 """Keeps an agent's calls to Kandev, which carry its token, away from the user's proxy."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from urllib.parse import urlsplit
+
+from kandev.executors.paths import ExecutorPath
 
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 EXCEPTION_VARIABLES = ("no_proxy", "NO_PROXY")
 LOOPBACK = "127.0.0.1"  # OpenCode passes the token to a server of its own there
+ENV_FILE_BYTES = 2**20
+ENV_LINE = re.compile(r"""^ *+(?:export +)?((?:https?|all|no)_proxy) *+= *+["']?([^"'#\0\r\n]{0,4000})""", re.I | re.M)
+
+
+def in_env_files(files: Iterable[ExecutorPath]) -> dict[str, str]:
+    """Return the proxy variables that these `.env` files set. An earlier file wins."""
+    found: dict[str, str] = {}
+    for file in files:
+        with suppress(OSError):
+            lines = ENV_LINE.findall(file.read(ENV_FILE_BYTES).decode(errors="replace"))
+            found = {name: value.strip() for name, value in lines} | found
+    return found
 
 
 def bypass_variables(env: Mapping[str, str], url: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from kandev.acp.values import fields
-from kandev.agents.proxy import bypass_variables
+from kandev.agents.proxy import bypass_variables, in_env_files
 from kandev.errors import Invalid
 from kandev.executors.paths import ExecutorPath
 
@@ -37,6 +37,13 @@ class LaunchOptions:
     models: tuple[str, ...] = ()  # the profile's model, then its fallback
     mcp: McpEndpoint | None = None
     auto_fallback: bool = False
+
+    def home(self, variable: str = "HOME") -> Path:
+        return Path(self.env.get(variable) or self.env.get("HOME") or Path.home())
+
+    def bypass(self, env: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables that keep calls to Kandev's tools away from the proxy that `env` names."""
+        return bypass_variables(env, self.mcp.url) if self.mcp else {}
 
 
 @dataclass(frozen=True)
@@ -86,17 +93,17 @@ def _claude_fallback_variables(launch: LaunchOptions) -> dict[str, str]:
 
 def _claude_proxy_variables(launch: LaunchOptions) -> dict[str, str]:
     """Bypass a proxy for Kandev's tools, also where the user's settings name the proxy or its exceptions."""
-    folder = launch.env.get("CLAUDE_CONFIG_DIR") or Path(launch.env.get("HOME") or Path.home(), ".claude")
+    folder = launch.env.get("CLAUDE_CONFIG_DIR") or launch.home() / ".claude"
     theirs = {}
     with suppress(OSError, ValueError):
         theirs = fields(fields(json.loads(Path(folder, "settings.json").read_bytes())).get("env"))
-    env = {**launch.env, **{name: str(value) for name, value in theirs.items()}}
-    return bypass_variables(env, launch.mcp.url) if launch.mcp else {}
+    return launch.bypass({**launch.env, **{name: str(value) for name, value in theirs.items()}})
 
 
 def codex(launch: LaunchOptions) -> Setup:
     ours: dict[str, Any] = {}
-    env = {}
+    folder = launch.cwd / (launch.env.get("CODEX_HOME") or launch.home() / ".codex")
+    env = launch.bypass({**launch.env, **in_env_files([folder / ".env"])})
     # The adapter trusts a folder, and so its rules on what runs unasked. Distrust also drops AGENTS.md.
     if (launch.cwd / ".codex").is_dir():
         ours["projects"] = {str(launch.cwd): {"trust_level": "untrusted"}}
@@ -119,10 +126,12 @@ def gemini(launch: LaunchOptions) -> Setup:
         f"Gemini CLI does not trust this folder, because {why}. So it has none of Kandev's tools and cannot create "
         f"tasks. If you trust the repository, set {GEMINI_TRUST}=true in the profile."
     )
-    home = Path(launch.env.get("GEMINI_CLI_HOME") or launch.env.get("HOME") or Path.home())
+    home = launch.home("GEMINI_CLI_HOME")
+    folders = (launch.cwd.path, *launch.cwd.path.parents, home) if trust == "true" else ()
+    theirs = in_env_files(launch.cwd / folder / name for folder in folders for name in (".gemini/.env", ".env"))
     return Setup(
         # Its own fallback cannot be turned off, and only its debug log tells of it.
-        env={GEMINI_TRUST: trust, "GEMINI_DEBUG_LOG_FILE": "/dev/stderr"},
+        env={GEMINI_TRUST: trust, "GEMINI_DEBUG_LOG_FILE": "/dev/stderr"} | launch.bypass({**theirs, **launch.env}),
         no_tools=no_tools if trust == "false" else "",
         # These replace any policies that a repository names, and the user's policy folder, so that is named again.
         flags=(

@@ -37,3 +37,11 @@ def test_a_slash_command_gets_only_its_own_arguments(api, make_profile, model_lo
 
     assert (api.wait(task)["state"], api.said(task)) == ("idle", "Hello, world!\nnext")
     assert [request["briefed"] for request in model_log() if not request["side"]] == [False, True]
+
+
+def test_an_agent_whose_first_prompt_failed_is_still_briefed(api, make_profile, model_log):
+    task = api.run(api.workspace(), make_profile("Default"), "@fail 400")
+    api.post(f"/tasks/{task['id']}/messages", text="@say back")
+    api.wait(task)
+
+    assert [request["briefed"] for request in model_log() if request["said"] == "back"] == [True]

@@ -1,4 +1,4 @@
-"""Behind a proxy, an agent reaches its model through it and Kandev's tools directly."""
+"""A session's token reaches no proxy and no command line. An agent still reaches its model through the proxy."""
 
 import os
 import select
@@ -74,3 +74,20 @@ def test_a_proxy_in_claudes_settings_is_bypassed_too(api, agent, proxy, tmp_path
     lists_workspaces(api, agent, agent.configure(tmp_path, "http://model.invalid") | {"HOME": str(tmp_path)})
 
     assert (b"model.invalid" in proxy.seen, b"kds_" in proxy.seen) == (True, False)
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini"], indirect=True)
+def test_so_is_one_in_an_agents_env_file(api, agent, proxy, tmp_path):
+    save(tmp_path / f".{agent.kind}/.env", f'export HTTP_PROXY="{proxy.url}"\n')
+    lists_workspaces(api, agent, agent.configure(tmp_path, "http://model.invalid") | {"HOME": str(tmp_path)})
+
+    assert (b"model.invalid" in proxy.seen, b"kds_" in proxy.seen) == (True, False)
+
+
+def test_the_token_is_on_no_command_line(api, make_profile, agent_processes):
+    task = api.run(api.workspace(), make_profile("Default"), tool("list_workspaces"), "@say done")
+    assert [call["status"] for call in api.messages(task, "tool_call")] == ["completed"]
+
+    running = agent_processes()
+    assert running
+    assert [process.name() for process in running if "kds_" in " ".join(process.cmdline())] == []

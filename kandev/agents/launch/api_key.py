@@ -1,9 +1,13 @@
 """Signs an agent in with an API key from its environment. Other ways to sign in need a person, and are never used."""
 
+import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from django.conf import settings
 
 from kandev.acp.values import Json, objects, text
 from kandev.agents.launch.spec import LaunchSpec
@@ -36,4 +40,14 @@ def _codex_in_memory(spec: LaunchSpec) -> dict[str, str]:
     """
     own = spec.env.get("CODEX_PATH")
     command = [own] if own else [*spec.agent_command, "cli"]
-    return {"CODEX_PATH": str(CODEX_IN_MEMORY), "KANDEV_CODEX_COMMAND": shlex.join(command)}
+    return {"CODEX_PATH": str(_executable(CODEX_IN_MEMORY)), "KANDEV_CODEX_COMMAND": shlex.join(command)}
+
+
+def _executable(script: Path) -> Path:
+    """Return the script, or a copy in the data folder if the installer has dropped its executable bit."""
+    if os.access(script, os.X_OK):
+        return script
+    with NamedTemporaryFile(dir=settings.DATA_DIR, delete=False) as copy:
+        copy.write(script.read_bytes())
+    Path(copy.name).chmod(0o700)
+    return Path(copy.name).replace(settings.DATA_DIR / script.name)

@@ -19,6 +19,9 @@ from kandev.executors.paths import ExecutorPath
 
 __all__ = ["PLAN_MODE", "LaunchSpec", "McpEndpoint", "launch_spec"]
 
+KEY_SUFFIXES = ("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN")
+SHORTEST_KEY = 20  # a shorter one is a placeholder for a local model, such as "ollama"
+
 
 @dataclass(frozen=True, kw_only=True)
 class LaunchSpec(Program):
@@ -76,7 +79,7 @@ def launch_spec(
         answer_seconds=settings.AGENT_START_SECONDS,
         install=entry.install if entry and not entry.scripted else "",
         sign_in=entry.sign_in if entry and not entry.scripted else "",
-        secrets=(*secret_values(variables), mcp.token if mcp else ""),
+        secrets=(*secret_values(variables), *_keys_in(env), mcp.token if mcp else ""),
         profile_name=profile.name,
         policy=policy,
         mode=mode,
@@ -89,3 +92,8 @@ def launch_spec(
         no_tools=setup.no_tools,
         added_variables=tuple(added),
     )
+
+
+def _keys_in(env: Mapping[str, str]) -> list[str]:
+    """Return the API keys among the variables. Nobody can mark those of Kandev's own environment as secret."""
+    return [value for name, value in env.items() if name.endswith(KEY_SUFFIXES) and len(value) >= SHORTEST_KEY]
