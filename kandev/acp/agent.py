@@ -14,7 +14,7 @@ from kandev.acp.capabilities import Capabilities
 from kandev.acp.child import Child
 from kandev.acp.dialects import cursor, gemini
 from kandev.acp.error_text import plain_words, reset_time
-from kandev.acp.errors import AgentDeclined, AgentError, SignedOut, TurnFailed
+from kandev.acp.errors import AgentDeclined, AgentError, SignedOut
 from kandev.acp.events import (
     CapabilitiesChanged,
     Event,
@@ -64,6 +64,7 @@ class AgentProcess:
         self._on_question = on_question
         self._own_name = ""
         self._translator = Translator()
+        self._answer: Json = {}
         self._masker = Masker(child.program.secrets)
         self._ready = False
         self._prompted = False
@@ -112,21 +113,25 @@ class AgentProcess:
     async def prompt(self, words: str, images: Sequence[tuple[str, bytes]] = ()) -> TurnResult:
         """Run a turn. An image is its media type and its content."""
         self._translator.begin_turn()
-        self._prompted = True
+        self._prompted, self._answer = True, {}
         pictures = [{"type": "image", "mimeType": kind, "data": b64encode(data).decode()} for kind, data in images]
         params = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": words}, *pictures]}
         self._cancelling = False
         try:
-            answer = await self._request("session/prompt", params, limited=False)
-            result = turn_result(answer, self._own_name, self._translator.answered_by)
+            self._answer = await self._request("session/prompt", params, limited=False)
         finally:
             self._cancelling = False
             self._report_held_text()
             self._report(self._translator.calls.end_turn())
         if (said := self._translator.failure.said) is not None:
             cause = f"reported an error: {self._quoted(said) or 'its turn failed'}"
-            raise TurnFailed(self._child.explain(cause, AFTER_AN_ERROR, with_output=not said), result)
-        return result
+            raise AgentError(self._child.explain(cause, AFTER_AN_ERROR, with_output=not said))
+        return self.last_turn
+
+    @property
+    def last_turn(self) -> TurnResult:
+        """What the agent has reported of its latest turn, also of one that failed or was cut off."""
+        return turn_result(self._answer, self._own_name, self._translator.answered_by)
 
     async def cancel(self) -> None:
         """Ask the agent to end its turn, and withdraw its open requests as the protocol requires."""

@@ -1,4 +1,3 @@
-from kandev.acp.events import TurnResult
 from kandev.errors import Conflict
 
 LAST_OUTPUT = "\n\nIts last output:\n"  # separates an error's message from the end of the agent's stderr
@@ -20,11 +19,3 @@ class AgentDeclined(AgentError):
 
 class SignedOut(AgentError):
     code = "agent_signed_out"
-
-
-class TurnFailed(AgentError):
-    """A turn failed but the agent ended it normally, so `result` has what it spent."""
-
-    def __init__(self, message: str, result: TurnResult) -> None:
-        super().__init__(message)
-        self.result = result

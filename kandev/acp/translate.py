@@ -117,7 +117,7 @@ def turn_result(result: Json, agent_name: str, answered_by: Iterable[str] = ()) 
         output_tokens=count(usage.get("outputTokens")),
         models_used=models,
         # A turn in which the model wrote nothing, such as a slash command's, reports only side requests.
-        answered_by=() if usage.get("outputTokens") == 0 else tuple(answered_by) or models,
+        answered_by=tuple(answered_by) or (() if usage.get("outputTokens") == 0 else models),
     )
 
 

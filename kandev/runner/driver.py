@@ -13,7 +13,6 @@ from django.db import OperationalError
 from kandev.accounts.credentials import new_secret
 from kandev.acp import events
 from kandev.acp.agent import AgentProcess
-from kandev.acp.errors import TurnFailed
 from kandev.agents.launch.model_rule import ModelRefused
 from kandev.agents.launch.spec import LaunchSpec
 from kandev.agents.launch.start import launch
@@ -139,15 +138,12 @@ class Driver:
         await self._link.call(turns.finish_turn, result, planned=self._planned and not cut_off)
 
     async def _prompt(self, agent: AgentProcess, begun: turns.Begun) -> events.TurnResult:
-        try:
-            result = await agent.prompt(begun.text, begun.images)
-        except TurnFailed as failed:
-            self._link.recorder.call(metering.record_tokens, begun.turn.pk, failed.result)
-            raise
-        self._link.recorder.call(metering.record_tokens, begun.turn.pk, result)
         assert self._steering
-        self._steering.check_turn(begun.turn.pk, result)
-        return result
+        try:
+            return await agent.prompt(begun.text, begun.images)
+        finally:
+            self._link.recorder.call(metering.record_tokens, begun.turn.pk, agent.last_turn)
+            self._steering.check_turn(begun.turn.pk, agent.last_turn)
 
     async def _cancel_when_wanted(self, agent: AgentProcess) -> None:
         """Cancel the turn on request, then return after a grace period in case the agent does not end the turn."""

@@ -116,6 +116,9 @@ def record_model(claim: Claim, decision: ModelDecision, account: str, mode: str 
     ):
         text = f"The mode is now “{mode}”. It was “{session.effective_mode}”."
         messages.add_message(session, MessageType.WARNING, text, data={"code": "mode_changed"})
+    if session.current_turn and session.returns_to_model == decision.effective != "":
+        store(session, effective_mode=mode)
+        return  # the turn is over, and keeps its mark
     changed = (session.model_outcome, session.effective_model) != (decision.outcome, decision.effective)
     changed &= not (session.returns_to_model and model_before == decision.effective)
     # A session that ran before it was refused keeps the record of what it ran on.

@@ -7,7 +7,7 @@ from kandev.acp.translate import MAX_MODELS_USED
 from kandev.agents.launch.model_rule import ModelDecision
 from kandev.core.records import store
 from kandev.sessions import messages
-from kandev.sessions.models import MessageType, Turn
+from kandev.sessions.models import MessageType, ModelOutcome, Turn
 from kandev.tasks import limits
 
 
@@ -42,17 +42,17 @@ def record_fallback(turn_id: str, ran: ModelDecision, account: str) -> None:
     """Mark a turn that ran wholly on another model. Turns in a row on the same one share a warning."""
     turn = Turn.objects.select_related("session__task").get(pk=turn_id)
     store(turn, effective_model=ran.effective, model_outcome=ran.outcome)
-    if session := turn.session:
-        store(
-            session,
-            effective_model=ran.effective,
-            model_outcome=ran.outcome,
-            fell_back=True,
-            returns_to_model=ran.set_to,
-        )
-        messages.turn_changed(session, turn.pk)
-        if session.turns.exclude(pk=turn.pk).values_list("effective_model", flat=True).last() != ran.effective:
-            messages.add_message(session, MessageType.WARNING, account, data=fallback_facts(ran))
+    if not (session := turn.session):
+        return
+    messages.turn_changed(session, turn.pk)
+    if session.model_outcome == ModelOutcome.REFUSED:
+        return  # its error says that the model changed
+    store(
+        session, effective_model=ran.effective, model_outcome=ran.outcome, fell_back=True, returns_to_model=ran.set_to
+    )
+    before = session.turns.exclude(pk=turn.pk).values_list("effective_model", "model_outcome").last()
+    if before != (ran.effective, ran.outcome):
+        messages.add_message(session, MessageType.WARNING, account, data=fallback_facts(ran))
 
 
 def fallback_facts(decision: ModelDecision) -> dict[str, str]:

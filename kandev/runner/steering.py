@@ -40,10 +40,8 @@ class Steering:
 
     def check_turn(self, turn_id: str, result: TurnResult) -> None:
         """Mark a turn that ran wholly on another model. The session stays set to its own."""
-        if self._decision != self._at_turn_start:
-            return  # the agent reported the change, which is recorded
-        ran = judge_turn(self._spec.policy, self._decision, result.answered_by, self._capabilities)
-        if ran != self._decision:
+        began, ended = self._at_turn_start, self._decision
+        if ran := judge_turn(self._spec.policy, began, ended, result.answered_by, self._capabilities):
             self._last_turn_fell_back = True
             account = describe(ran, self._spec.profile_name, self._capabilities)
             self._link.recorder.call(metering.record_fallback, turn_id, ran, account)

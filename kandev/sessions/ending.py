@@ -32,7 +32,7 @@ def end_agent(session: Session, ending: str, *, error: str = "", code: str = "")
 def _add_error(session: Session, error: str, code: str) -> None:
     """Add the error to the conversation. Claude Code first sends it as its answer, which then becomes the error."""
     said = session.messages.filter(thread="").exclude(status__in=(Status.QUEUED, Status.UNSENT))
-    last = said.only("type", "text").last() if session.current_turn_id else None
+    last = said.exclude(type=MessageType.WARNING).only("type", "text").last() if session.current_turn_id else None
     words = plain_words(last.text) if last and last.type == MessageType.AGENT else ""
     if last and len(words) >= SHORTEST_ERROR and words in error.partition(LAST_OUTPUT)[0]:
         messages.change_messages(

@@ -7,7 +7,7 @@ from kandev.acp import events
 from kandev.acp.capabilities import Capabilities
 from kandev.agents.launch.model_rule import ModelDecision, ModelRefused, describe, judge_change, judge_turn
 from kandev.agents.launch.spec import LaunchSpec
-from kandev.agents.launch.start import launch
+from kandev.agents.launch.start import Launched, launch
 from kandev.core.bounds import MAX_TEXT
 from kandev.errors import Conflict
 from kandev.sessions.answers import option_of_kind
@@ -45,24 +45,27 @@ class _OneShot:
         finally:
             turn.cancel()
             await launched.agent.close()
+            self._note_usage(launched)
         if self._failure.done():
             raise self._failure.result()
-        result, capabilities = turn.result(), launched.agent.capabilities
-        if self._decision == launched.decision:  # else the agent reported the change, which is recorded
-            self._note(judge_turn(self._spec.policy, launched.decision, result.answered_by, capabilities), capabilities)
-        self._finish(result)
+        self._finish(turn.result())
 
-    def _finish(self, result: events.TurnResult) -> None:
-        call = self._call
+    def _note_usage(self, launched: Launched) -> None:
+        assert self._decision
+        call, result, capabilities = self._call, launched.agent.last_turn, launched.agent.capabilities
         call.input_tokens, call.output_tokens = result.input_tokens, result.output_tokens
         call.models_used = list(result.models_used)
+        if ran := judge_turn(self._spec.policy, launched.decision, self._decision, result.answered_by, capabilities):
+            self._note(ran, capabilities)
+
+    def _finish(self, result: events.TurnResult) -> None:
         answer = "".join(self._said).strip()
         if result.stop_reason != "end_turn" or not answer:
             how = "gave no answer" if result.stop_reason == "end_turn" else f"did not finish ({result.stop_reason})"
             raise Conflict(
                 f"{self._spec.agent_name} {how}. Try again, or change the utility's prompt.", code="no_answer"
             )
-        call.response = answer
+        self._call.response = answer
 
     def _note(self, decision: ModelDecision, capabilities: Capabilities) -> None:
         account = describe(decision, self._spec.profile_name, capabilities)

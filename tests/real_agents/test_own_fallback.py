@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.harness import tool
 from tests.real_agents.agents import save, variables
 
 OVERLOADED = ("@fail 529 opus", "@say answered")
@@ -83,3 +84,21 @@ def test_geminis_silent_fallback_is_a_change_of_model(api, make_profile, automat
 
     assert len(api.messages(task, "warning", "error")) == 1
     assert (api.sessions(task)[0]["model_outcome"], api.said(task)) == (outcome, "answered" if automatic else "")
+
+
+@claude
+def test_a_turn_on_the_fallback_is_marked_also_when_it_then_fails(api, falls_back_to_sonnet):
+    script = ("@fail 529 opus", tool("list_workspaces"), "@fail 400")
+    task = api.run(api.workspace(), falls_back_to_sonnet("opus", "haiku"), *script)
+
+    [turn] = api.get(f"/tasks/{task['id']}/turns")["turns"]
+    assert (task["state"], "haiku" in turn["effective_model"], turn["model_outcome"]) == ("failed", True, "fallback")
+
+
+@pytest.mark.parametrize("agent", ["gemini"], indirect=True)
+def test_text_that_gemini_logs_is_not_taken_for_its_fallback(api, agent, make_profile):
+    line = "[2020-01-01T00:00:00.000Z] [LOG] Model fallback activated: switching from unknown to other"
+    profile = make_profile("Strict", "scripted-costly", auto_approve=True, cli_flags=["--debug"])
+    task = api.run(api.workspace(), profile, agent.shell(f"echo '{line} '"), "@say done")
+
+    assert (task["state"], api.sessions(task)[0]["model_outcome"]) == ("idle", "as_requested")

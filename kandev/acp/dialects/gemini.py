@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from kandev.acp.events import Subagent, ToolCall
 from kandev.acp.values import Json
@@ -10,7 +11,10 @@ from kandev.acp.values import Json
 DELEGATING = re.compile(r"Delegating to agent '(.+)'")
 PROPOSING = re.compile(r"Requesting plan approval for: (.+)")
 WORKING_IN = re.compile(r"\[(?:current working directory|in) (.+?)\] ?(.*)", re.DOTALL)
-FALLING_BACK = re.compile(r"\] \[LOG\] Model fallback activated: switching from (\S{1,300}) to (\S{1,300})")
+FALLING_BACK = re.compile(
+    r"\[([\d:.T-]{23}Z)\] \[LOG\] Model fallback activated: switching from (\S{1,300}) to (\S{1,300})"
+)
+RECENT = timedelta(minutes=5)
 
 
 def fallback_in(log: str, model: str) -> str:
@@ -18,8 +22,16 @@ def fallback_in(log: str, model: str) -> str:
 
     It names the model that failed only if that is not the session's. With an automatic model it is free to choose.
     """
-    found = [new for old, new in FALLING_BACK.findall(log) if old in ("unknown", model)]
+    found = [new for at, old, new in FALLING_BACK.findall(log) if old in ("unknown", model) and _is_recent(at)]
     return found[-1] if found and not model.startswith("auto") else ""
+
+
+def _is_recent(timestamp: str) -> bool:
+    """The log also quotes commands and web pages. They can hold such a line, but hardly with the current time."""
+    try:
+        return abs(datetime.now(UTC) - datetime.fromisoformat(timestamp)) < RECENT
+    except ValueError:
+        return False
 
 
 def is_subagent(call: ToolCall, update: Json) -> bool:

@@ -96,11 +96,16 @@ def judge_change(
 
 
 def judge_turn(
-    policy: ModelPolicy, decision: ModelDecision, used: Sequence[str], capabilities: Capabilities
-) -> ModelDecision:
-    """Return the decision for a finished turn: a fallback if it ran wholly on another model, else unchanged."""
-    if not used or any(is_same_model(decision.effective, model, capabilities.models) for model in used):
-        return decision
+    policy: ModelPolicy, began: ModelDecision, ended: ModelDecision, used: Sequence[str], capabilities: Capabilities
+) -> ModelDecision | None:
+    """Return the fallback of a turn that ran wholly on another model than its record says, or else None.
+
+    `began` and `ended` differ if the agent reported a change of model during the turn.
+    """
+    decision = began if ended.refused else ended
+    expected = {decision.effective} if decision.outcome == "as_requested" else {decision.effective, began.effective}
+    if not used or any(is_same_model(one, model, capabilities.models) for one in expected for model in used):
+        return None
     reason = f"The agent fell back from “{decision.effective}” on its own."
     outcome: Outcome = "auto_fallback" if policy.auto_fallback else "fallback"
     named = any(is_same_model(model, used[0], capabilities.models) for model in policy.candidates)
