@@ -42,7 +42,7 @@ def review_with_agent(user: User, task: Task) -> tuple[UtilityCall, list[Comment
     with transaction.atomic():
         for comment in comments:
             comment.author = user
-            comment.reviewer = f"{call.profile_name} · {call.effective_model or 'model not reported'}"
+            comment.reviewer = call.ran_with
             records.create(comment)
     return call, comments
 

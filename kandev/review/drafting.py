@@ -81,6 +81,6 @@ def _line(answer: str) -> str:
 
 def _draft(calls: dict[str, UtilityCall], **values: str) -> Draft:
     worked = [call for call in calls.values() if call.success]
-    by = [f"{call.profile_name} · {call.effective_model}{' (a fallback)' if call.warning else ''}" for call in worked]
+    by = [call.ran_with for call in worked]
     problem = next((call.error for call in calls.values() if call.error), "")
     return Draft({name: text for name, text in values.items() if text and worked}, list(dict.fromkeys(by)), problem)

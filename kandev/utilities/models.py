@@ -115,5 +115,11 @@ class UtilityCall(Record):
         publish("utility_call.updated", {"id": self.pk, "utility_id": self.utility_id}, user_id=self.user_id)
 
     @property
+    def ran_with(self) -> str:
+        """The profile and the model, to show beside what the call wrote."""
+        model = self.effective_model or "model not reported"
+        return f"{self.profile_name} · {model}{' (a fallback)' if self.warning else ''}"
+
+    @property
     def success(self) -> bool:
         return self.duration_ms is not None and not self.error
