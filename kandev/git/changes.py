@@ -141,7 +141,7 @@ def uncommitted_names(folder: ExecutorPath) -> list[bytes]:
 def _count_lines(differ: Differ, entries: list[Entry]) -> list[FileChange]:
     # A file that is only renamed is compared with nothing, to learn whether it is binary.
     compared = [one._replace(old_blob="") if one.old_blob == one.new_blob else one for one in entries]
-    rows = (line.split("\t") for line in differ.diff_entries(compared, "--numstat"))
+    rows = (line.split("\t") for line in differ.diff_entries(compared, "--numstat").splitlines())
     counts = {int(number): (added, removed) for added, removed, number in rows}
     return [_file(entry, *counts[number]) for number, entry in enumerate(entries)]
 

@@ -36,11 +36,11 @@ class Differ(NamedTuple):
         command = ("-c", "core.attributesFile=/dev/null", "diff-tree", "-r", "--ignore-submodules=none")
         return git_bytes(self.git_dir, *command, *options, since, tree, "--", env=env)
 
-    def diff_entries(self, entries: Sequence[Entry], *options: str) -> list[str]:
-        """Compare only these files, each named by its position in the list. Return the lines of the output."""
+    def diff_entries(self, entries: Sequence[Entry], *options: str) -> str:
+        """Compare only these files, each named by its position in the list."""
         sides = [(one.old_mode, one.old_blob) for one in entries], [(one.new_mode, one.new_blob) for one in entries]
         old, new = (git(self.folder, "hash-object", "-t", "tree", "-w", "--stdin", stdin=_tree(one)) for one in sides)
-        return self.diff(old, new, "--no-renames", *options).decode().splitlines()
+        return self.diff(old, new, "--no-renames", *options).decode(errors="replace")
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def _marked(folder: ExecutorPath, since: str, tree: str) -> list[str]:
 
 def _paths_if_marked(differ: Differ, entries: list[Entry]) -> list[str]:
     paths = [""] * len(entries)
-    for number in map(int, differ.diff_entries(entries, "--name-only", r"-G^(<{7}|>{7}|\|{7})")):
+    for number in map(int, differ.diff_entries(entries, "--name-only", r"-G^(<{7}|>{7}|\|{7})").split()):
         entry = entries[number]
         if _are_from_a_conflict(_markers(differ.folder, entry.new_blob) - _markers(differ.folder, entry.old_blob)):
             paths[number] = entry.path

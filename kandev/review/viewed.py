@@ -12,6 +12,8 @@ from kandev.tasks.models import Task
 
 def viewed_paths(user: User, task: Task, changes: Changes) -> set[str]:
     marks = dict(task.viewed_files.filter(user=user).values_list("path", "version"))
+    if not marks:
+        return set()
     return {file.path for file in changes.files if file.path in marks and marks[file.path] == file.version}
 
 

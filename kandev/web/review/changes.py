@@ -113,7 +113,7 @@ def address_of(task: Task) -> str:
 
 def _listing(request: Request, task: Task, changes: Changes, comments: list[Comment]) -> dict[str, Any]:
     wanted = request.GET.get("q", "").strip()
-    matching = [file for file in changes.files if wanted.casefold() in file.path.casefold()]
+    matching = [one for one in changes.files if wanted.casefold() in one.path.casefold()] if wanted else changes.files
     sheet = Paginator(matching, FILES_ON_A_PAGE).get_page(request.GET.get("page"))
     files = files_of(sheet, comments)
     seen = viewed.viewed_paths(request.user, task, changes)
