@@ -8,9 +8,11 @@ from kandev.control_characters import show_controls
 from kandev.executors.paths import ExecutorPath
 from kandev.git.changes import PLAIN, FileChange
 from kandev.git.command import git
+from kandev.git.diffs import Entry, differ_for
 
 CONTEXT = 3
 MAX_LINE = 2000
+PLAIN_FILE = "100644"
 HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 KINDS = {" ": "context", "+": "added", "-": "removed"}
 
@@ -24,19 +26,14 @@ class Line(NamedTuple):
 
 
 def read_patches(folder: ExecutorPath, files: Sequence[FileChange], context: int = CONTEXT) -> list[list[Line]]:
-    """The lines of each file's diff, in two calls of git for any number of files."""
+    """The lines of each file's diff, in the same few calls of git for any number of files."""
     patches: list[list[Line]] = [[] for _ in files]
-    wanted = {number: file for number, file in enumerate(files) if file.has_lines}
-    if not wanted:
+    if not any(file.has_lines for file in files):
         return patches
-    # Two trees of only these files, each named by its number.
-    listings = (
-        "".join(f"100644 blob {blob}\t{number}\n" for number, file in wanted.items() if (blob := file.blob(side)))
-        for side in ("old", "new")
-    )
-    trees = git(folder, "mktree", "--batch", stdin="".join(f"{listing}\n" for listing in listings).encode()).split()
-    options = (f"--unified={context}", "--text", *PLAIN)
-    patch = git(folder, "-c", "diff.suppressBlankEmpty=false", "diff-tree", *options, *trees, "--")
+    sides = ((file.blob("old"), file.blob("new")) if file.has_lines else ("", "") for file in files)
+    entries = [Entry("", "", PLAIN_FILE, PLAIN_FILE, old, new, "M") for old, new in sides]
+    with differ_for(folder) as differ:
+        patch = differ.diff_entries(entries, f"--unified={context}", "--text", *PLAIN).removesuffix("\n")
     for part in f"\n{patch}".split("\ndiff --git a/")[1:]:
         patches[int(part[: part.index(" ")])] = _parse(iter(part.split("\n")))
     return patches
