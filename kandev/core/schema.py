@@ -1,6 +1,5 @@
 """Gives a database the tables of today's models."""
 
-from django.apps import apps
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -9,7 +8,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 
 def apply_migrations(alias: str = DEFAULT_DB_ALIAS) -> None:
-    """Migrate the database. An empty one gets its tables from the models, as replaying migrations takes seconds."""
+    """Migrate the database. An empty one gets its final tables at once, as replaying each step takes seconds."""
     recorder = MigrationRecorder(connections[alias])
     if not recorder.applied_migrations():
         _create_tables(connections[alias], recorder)
@@ -22,10 +21,11 @@ def known_migrations(loader: MigrationLoader) -> set[tuple[str, str]]:
 
 
 def _create_tables(connection: BaseDatabaseWrapper, recorder: MigrationRecorder) -> None:
+    loader = MigrationLoader(None)
     recorder.ensure_schema()
     with connection.schema_editor() as editor:  # one transaction, so a crash leaves the database empty
-        for model in apps.get_models():
+        for model in loader.project_state().apps.get_models():
             if not model._meta.proxy:
                 editor.create_model(model)
-        for app, name in known_migrations(MigrationLoader(None)):
+        for app, name in known_migrations(loader):
             recorder.record_applied(app, name)
