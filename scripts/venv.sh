@@ -8,6 +8,14 @@ fail() { say "$*"; exit 1; }
 have() { command -v "$1" >/dev/null 2>&1; }
 recent_enough() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' >/dev/null 2>&1; }
 
+# Install a Debian package. Fails where that cannot be done.
+apt_install() {
+    [ "$(id -u)" = 0 ] && have apt-get || return 1
+    say "Installing Debian's $1."
+    apt-get update -qq >&2 || say "Some package lists could not be updated. Trying with those that are here."
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$1" >&2
+}
+
 # Make a virtual environment in the folder $1, replacing what is there.
 make_venv() {
     chosen=
