@@ -41,9 +41,13 @@ def test_bytes_that_are_no_text_are_replaced():
     assert run(r"printf 'caf\303\251 \377'").output == "café \N{REPLACEMENT CHARACTER}"
 
 
-def test_long_output_is_kept_whole():
+def test_long_output_is_kept_whole_and_long_errors_lose_their_middle():
     finished = run("seq 200000; seq 200000 >&2")
-    assert finished.output.split() == finished.errors.split() == [str(number) for number in range(1, 200_001)]
+    numbers = [str(number) for number in range(1, 200_001)]
+    assert finished.output.split() == numbers
+    start, end = (part.split() for part in finished.errors.split("…"))
+    assert (start, end) == (numbers[: len(start)], numbers[-len(end) :])
+    assert min(len(start), len(end)) > 70_000
 
 
 def test_the_time_limit_ends_the_children_too_and_keeps_the_output():

@@ -135,6 +135,8 @@ def expected_answers(old):
         if path.endswith(("/approval", "/changes")):
             del answer["fingerprint"]  # it only has to last from a look to a press
     del expected["/usage?period=all"]["until"], expected["/usage?period=all"]["today"]  # they follow the date
+    for target in expected["/user/notification-targets"]["targets"]:
+        del target["last_sent_at"]  # it is told of the interrupted turns just now
     del expected["/inbox"]  # it has a test of its own
     return {path: answer for path, answer in expected.items() if old.keeps(path)}
 
