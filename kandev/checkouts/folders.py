@@ -1,27 +1,24 @@
 """The folder in which a task's agent works. These functions run git, so call them outside a transaction."""
 
 import hashlib
-import logging
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from threading import Thread
 from typing import TYPE_CHECKING
 
 from django.conf import settings
-from django.db import DatabaseError, connections
 from filelock import FileLock
 
 from kandev.agents.models import ExecutorType
-from kandev.checkouts.bases import Base, find_base
 from kandev.checkouts.models import Checkout
+from kandev.checkouts.stale_base import refresh_base
 from kandev.checkouts.unmerged import bases_of
-from kandev.core.records import find, store
-from kandev.errors import Conflict, Invalid, Refusal
+from kandev.checkouts.warnings import warn
+from kandev.core.records import store
+from kandev.errors import Conflict, Invalid
 from kandev.executors.backends import BACKENDS
 from kandev.executors.base import Backend
 from kandev.executors.ending import MARKER
 from kandev.executors.paths import ExecutorPath, on_this_machine
-from kandev.git import fetching
 from kandev.git.command import GitError, named, try_git
 from kandev.git.completing import copy_husky, init_submodules, missing_filters
 from kandev.git.copying import copy_ignored
@@ -31,13 +28,9 @@ from kandev.git.restoring import SET_ASIDE, is_restored, restore_work
 from kandev.git.saving import remove_archive
 from kandev.git.waiting import Check, always_wanted, holding
 from kandev.git.worktrees import add_worktree, branch_name, is_half_made, remove_worktree, run_checkout_hook
-from kandev.sessions.messages import add_message
-from kandev.sessions.models import MessageType
 
 if TYPE_CHECKING:
     from kandev.tasks.models import Task
-
-logger = logging.getLogger(__name__)
 
 
 def backend_of(task: "Task") -> Backend:
@@ -105,43 +98,12 @@ def ensure_folder(checkout: Checkout, check: Check = always_wanted) -> ExecutorP
         elif checkout.task.executor_id == ExecutorType.LOCAL:
             folder /= repository_root(checkout)
             if not checkout.path:
-                refresh_base(checkout, check)
+                refresh_base(checkout, repository_lock(checkout), check)
         else:
             _ensure_worktree(checkout, folder, check)
         if checkout.path != str(folder):
             store(checkout, path=str(folder))
         return folder
-
-
-def refresh_base(checkout: Checkout, check: Check = always_wanted) -> None:
-    """Warn if the base branch may be behind its remote. A clone's branch is brought up to date instead."""
-    base = find_base(checkout, checkout.base_branch, lock=repository_lock(checkout))
-    if base is None:
-        return
-    if base.decides_start():
-        _warn_of_base(checkout, base.refresh(check))
-        return
-    fetch = base.fetch()
-    fetch.wait(fetching.WARNING_SECONDS, check)
-    if not fetch.running:
-        _warn_of_base(checkout, base.status(fetch).warning)
-    elif checkout.task.latest_session:
-        Thread(target=_warn_after_fetch, args=(checkout.pk, base, fetch), name="base-warning", daemon=True).start()
-
-
-def _warn_after_fetch(checkout_id: str, base: Base, fetch: fetching.Fetch) -> None:
-    fetch.wait(fetching.WAIT_SECONDS)
-    try:
-        if warning := base.status(fetch).warning:
-            _warn_of_base(find(Checkout.objects.all(), checkout_id), warning)
-    except (Refusal, DatabaseError) as error:  # the task may be gone by now
-        logger.info("Gave no warning about %s: %s", base.branch, error)
-    finally:
-        connections.close_all()
-
-
-def _warn_of_base(checkout: Checkout, warning: str) -> None:
-    _warn(checkout, "base_not_updated", [warning] if warning else [])
 
 
 def _discard_half_made(checkout: Checkout) -> None:
@@ -170,18 +132,16 @@ def _ensure_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> 
         return
 
     def fetch_submodules() -> None:
-        _warn(checkout, "submodule_missing", init_submodules(folder, lock=repository_lock(checkout), check=check))
+        warn(checkout, "submodule_missing", init_submodules(folder, lock=repository_lock(checkout), check=check))
 
     if not checkout.saved_work:
         fetch_submodules()
     elif not is_restored(folder):
         _restore(checkout, folder, fetch_submodules)
     assert checkout.repository
-    _warn(
-        checkout, "not_copied", copy_ignored(on_this_machine(_root(checkout)), folder, checkout.repository.copy_files)
-    )
+    warn(checkout, "not_copied", copy_ignored(on_this_machine(_root(checkout)), folder, checkout.repository.copy_files))
     copy_husky(on_this_machine(_root(checkout)), folder)
-    _warn(checkout, "filter_missing", missing_filters(folder))
+    warn(checkout, "filter_missing", missing_filters(folder))
     if not checkout.repository.setup_script.strip():
         retry_checkout_hook(checkout, check)
     store(checkout, path=str(folder), freed_at=None, kept_reason="", kept_at=None)
@@ -204,13 +164,13 @@ def retry_checkout_hook(checkout: Checkout, check: Check = always_wanted) -> Non
 
 
 def _warn_of_hook(checkout: Checkout, said: str) -> None:
-    _warn(checkout, "hook_failed", [f"The repository's post-checkout hook failed. The task goes on.\n\n{said}"])
+    warn(checkout, "hook_failed", [f"The repository's post-checkout hook failed. The task goes on.\n\n{said}"])
 
 
 def _add_worktree(checkout: Checkout, folder: ExecutorPath, check: Check) -> None:
     if not checkout.branch:
         _follow_parent(checkout, check)
-        refresh_base(checkout, check)
+        refresh_base(checkout, repository_lock(checkout), check)
     store(checkout, path="", prepared=False)  # it has a path again once it is complete
     for base in bases_of(checkout):
         bring_back_branch(base, check)
@@ -264,10 +224,10 @@ def _restore(checkout: Checkout, folder: ExecutorPath, fetch_submodules: Callabl
     moved = "The branch moved on while this task had no folder"
     if restored.conflicts:
         text = f"{moved}, so these hold conflict markers: {named(restored.conflicts)}."
-        _warn(checkout, "restored_with_conflicts", [text])
+        warn(checkout, "restored_with_conflicts", [text])
     if restored.set_aside:
         text = f"{moved}, so the task's own copies of these are in {SET_ASIDE}/: {named(restored.set_aside)}."
-        _warn(checkout, "restored_aside", [text])
+        warn(checkout, "restored_aside", [text])
 
 
 def forget_saved_work(checkout: Checkout) -> None:
@@ -275,12 +235,6 @@ def forget_saved_work(checkout: Checkout) -> None:
     if checkout.saved_work:
         store(checkout, saved_work="", left_out=[])
     remove_archive(archive_folder(checkout))
-
-
-def _warn(checkout: Checkout, code: str, warnings: list[str]) -> None:
-    if warnings and (session := checkout.task.latest_session):
-        for text in warnings:
-            add_message(session, MessageType.WARNING, text, data={"code": code})
 
 
 def _root(checkout: Checkout) -> Path:
