@@ -1,5 +1,6 @@
 import json
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -82,7 +83,8 @@ def test_an_error_that_is_first_sent_as_the_answer_is_only_an_error(api, place):
 def test_a_fallback_that_gemini_only_logs_cancels_the_turn_of_a_strict_profile(api, place):
     workspace, loud = place
     strict = api.post(f"/agents/{loud['agent_id']}/profiles", name="Strict and loud", model="demo-costly")
-    logged = "@log [2027-01-04T15:06:15.935Z] [LOG] Model fallback activated: switching from {} to {}"
+    now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}.000Z"
+    logged = f"@log [{now}] [LOG] Model fallback activated: switching from {{}} to {{}}"
     lines = [logged.format("helper", "other"), "@sleep 0.1", logged.format("unknown", "flash"), "@sleep 20"]
     [session] = api.sessions(api.run(workspace, strict, *lines))
     assert (session["model_outcome"], "switched to “flash”" in session["error"]) == ("refused", True)
