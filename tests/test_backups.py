@@ -8,6 +8,8 @@ from kandev.core import backups
 from kandev.errors import Invalid
 from tests.harness import Client, Kandev
 
+pytestmark = pytest.mark.slow
+
 SQLITE = {"KANDEV_DATABASE_URL": ""}
 
 

@@ -9,6 +9,8 @@ import pytest
 
 from tests.harness import POSTGRES, Client, Kandev
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def kandev(tmp_path):

@@ -1,7 +1,11 @@
+import pytest
+
 from kandev.accounts.models import User
 from kandev.cli import doctor
 from kandev.preferences.services import update_settings
 from tests.harness import DEMO, Kandev
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_empty_data_folder_is_well_and_a_broken_database_is_not(tmp_path):

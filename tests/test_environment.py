@@ -6,6 +6,8 @@ import pytest
 
 from tests.harness import DEMO, Kandev
 
+pytestmark = pytest.mark.slow
+
 # Those of the shell and of git, which the user's own commit has too, and the mark by which a stop finds a process.
 EXPECTED = {"_", "PWD", "OLDPWD", "SHLVL", "KANDEV_LAUNCH"}
 OF_GIT = ("GIT_AUTHOR_", "GIT_EDITOR", "GIT_EXEC_PATH", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_DIR")

@@ -12,6 +12,8 @@ from kandev.core import disk
 from kandev.errors import DiskFull
 from tests.harness import POSTGRES, Kandev, eventually
 
+pytestmark = pytest.mark.slow
+
 FULL = "The disk that holds Kandev's data is full"
 
 TRUNCATE_LOG = "import sqlite3, sys; assert not sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchone()[0]"

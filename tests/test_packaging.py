@@ -16,6 +16,8 @@ from packaging.utils import canonicalize_name
 
 from tests.harness import Kandev
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).resolve().parents[1]
 SIGN_IN = """
 import json, kandev

@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.harness import Kandev
+
+pytestmark = pytest.mark.slow
 
 OLD_DATABASE = """
 from django.db import connection

@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.harness import Kandev
+
+pytestmark = pytest.mark.slow
 
 FIELDS = {
     "branch": "kandev/old",

@@ -14,6 +14,8 @@ from kandev.git.command import git
 from tests.executors import hidden
 from tests.harness import Kandev, eventually, living
 
+pytestmark = pytest.mark.slow
+
 HOOK = '#!/bin/sh\necho "$IN_BACKEND" >> "$(git rev-parse --git-common-dir)/hook.log"\n'
 
 

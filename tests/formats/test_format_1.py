@@ -17,6 +17,8 @@ from tests.formats import release_1
 from tests.formats.peers import Browser, notification_receiver, prompts_received
 from tests.harness import Client, eventually, tool
 
+pytestmark = pytest.mark.slow
+
 CONTINUE = "Continue where you left off."
 INTERRUPTED = ("Mid-turn", "Permission")
 INTERRUPTION = (

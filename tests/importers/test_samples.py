@@ -18,6 +18,8 @@ from tests.harness import Kandev
 from tests.importers import sample
 from tests.importers.sample import CHEAP, CHILD, COSTLY, DOING, GONE, PARENT, SPACE, TODO, TWIN
 
+pytestmark = pytest.mark.slow
+
 
 def everything():
     return {model: list(model._base_manager.values()) for model in apps.get_models(include_auto_created=True)}

@@ -12,6 +12,8 @@ import pytest
 from kandev.tasks.opening import CONTINUE
 from tests.harness import DEMO, Client, Kandev, eventually, living, script
 
+pytestmark = pytest.mark.slow
+
 WRAPPER = """sh -c '"$@"; true' sh"""  # stays as the agent's parent, as npx does
 
 

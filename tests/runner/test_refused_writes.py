@@ -10,7 +10,10 @@ import pytest
 
 from tests.harness import POSTGRES, Kandev, eventually
 
-pytestmark = pytest.mark.skipif(bool(POSTGRES) or sys.platform != "linux", reason="for SQLite's file, on Linux")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(bool(POSTGRES) or sys.platform != "linux", reason="for SQLite's file, on Linux"),
+]
 
 IMPATIENT = "from kandev.core import database; database.BUSY_SECONDS = 0.3; from kandev.cli.main import main; main()"
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 
+import pytest
 from django.db import transaction
 from django.db.models import Sum
 from hypothesis import HealthCheck, Phase, settings
@@ -36,6 +37,8 @@ from kandev.tasks.caller import Caller
 from kandev.tasks.inbox import waiting_tasks
 from kandev.tasks.models import Task
 from tests.tasks.machine.runner import Runner
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = int(os.environ.get("KANDEV_TEST_EXAMPLES", 20))
 MAX_TASKS = 5
