@@ -5,9 +5,12 @@ It runs as a file, on the standard library alone, and obeys the last line of a p
 
 import fcntl
 import json
+import socket
 import sys
+import threading
 import time
 from pathlib import Path
+from typing import Any
 
 CHUNKS_IN_A_PARAGRAPH = 25
 # A file in the home folder. It is locked until it holds the time at which all streams begin.
@@ -68,6 +71,24 @@ def obey(prompt: str) -> None:
     COMMANDS[name](*map(float, numbers))
 
 
+def connect_to_tools(servers: list[dict[str, Any]]) -> None:
+    """Make one request, as Kandev warns of an agent that makes none."""
+    for server in servers:
+        _, _, address, path = server["url"].split("/", 3)
+        host, _, port = address.rpartition(":")
+        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"})
+        headers = {header["name"]: header["value"] for header in server["headers"]} | {
+            "Host": address,
+            "Accept": "application/json, text/event-stream",
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+        }
+        lines = [f"POST /{path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", body]
+        with socket.create_connection((host, int(port))) as connection:  # urllib would double the start-up time
+            connection.sendall("\r\n".join(lines).encode())
+            connection.recv(4096)
+
+
 ANSWERS = {
     "initialize": {"protocolVersion": 1, "agentCapabilities": {"mcpCapabilities": {"http": True}}},
     "session/new": {"sessionId": "bench"},
@@ -75,8 +96,12 @@ ANSWERS = {
 }
 
 if __name__ == "__main__":
+    servers = []
     for request in map(json.loads, sys.stdin):
+        if request["method"] == "session/new":
+            servers = request.get("params", {}).get("mcpServers", [])
         if request["method"] == "session/prompt":
+            threading.Thread(target=connect_to_tools, args=[servers]).start()
             obey("\n".join(block.get("text", "") for block in request["params"]["prompt"]))
         if "id" in request:
             send({"id": request["id"], "result": ANSWERS.get(request["method"], {})})
