@@ -7,7 +7,8 @@ from tests.harness import Client
 PASSWORD = "tall green kettle"
 
 
-@pytest.mark.allow_console_errors(r"\b410\b")
+# Until the next page has loaded, the one that signed out may try its event stream again.
+@pytest.mark.allow_console_errors(r"\b410\b", "401 .*/api/v1/events")
 @pytest.mark.parametrize("javascript", [True, False])
 def test_from_a_link_to_a_password_and_a_token(server, open_page, javascript):
     page = open_page("/sign-in/", signed_in=False, javascript=javascript)
