@@ -2,8 +2,8 @@
 
 from django.core.exceptions import ValidationError
 
-from kandev.core.arguments import split_arguments
 from kandev.core.records import text_problem
+from kandev.executors.arguments import split_arguments
 
 
 def validate_arguments(value: object) -> None:

@@ -1,9 +1,9 @@
 """Turns the text of a script into a command for any backend."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from kandev.executors.arguments import split_arguments
 from kandev.executors.base import Backend
 from kandev.executors.paths import temporary_folder
 
@@ -28,7 +28,7 @@ def _interpreter(script: str) -> list[str]:
     """Split the line into words, as macOS and `env -S` do. Linux would pass all its arguments as one."""
     line = script.partition("\n")[0][2:] if script.startswith("#!") else ""
     try:
-        words = shlex.split(line)
+        words = split_arguments(line)
     except ValueError:  # an unclosed quote
         words = line.split()
     if words[1:2] == ["-S"] and words[0].endswith("env"):

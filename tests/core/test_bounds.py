@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kandev.core import bounds
-from kandev.core.arguments import split_arguments
 from kandev.core.bounds import MAX_ITEMS, MAX_TEXT
 from kandev.core.records import Record
 from kandev.errors import Invalid
+from kandev.executors.arguments import split_arguments
 from kandev.mcp.server import TOOLS
 
 LONG, MANY = "x" * (MAX_TEXT + 1), ["x"] * (MAX_ITEMS + 1)

@@ -12,9 +12,9 @@ from kandev.acp.capabilities import Capabilities
 from kandev.agents import env_vars
 from kandev.agents.launch.model_rule import ModelDecision, ModelPolicy, decide
 from kandev.agents.models import Agent, AgentProfile
-from kandev.core.arguments import split_arguments
 from kandev.core.records import update
 from kandev.errors import Refusal
+from kandev.executors.arguments import split_arguments
 
 SIGNED_OUT_CODE = "agent_signed_out"
 

@@ -13,8 +13,8 @@ from kandev.agents.launch.model_rule import ModelPolicy
 from kandev.agents.models import AgentProfile
 from kandev.agents.proxy import bypass_variables
 from kandev.agents.setups import LaunchOptions, McpEndpoint, Setup
-from kandev.core.arguments import split_arguments
 from kandev.environment import user_environment
+from kandev.executors.arguments import split_arguments
 from kandev.executors.paths import ExecutorPath
 
 __all__ = ["PLAN_MODE", "LaunchSpec", "McpEndpoint", "launch_spec"]

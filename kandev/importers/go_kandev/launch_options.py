@@ -7,9 +7,9 @@ from django.core.exceptions import ValidationError
 
 from kandev.agents import env_vars
 from kandev.agents.models import AgentProfile
-from kandev.core.arguments import split_arguments
 from kandev.core.bounds import size_problem
 from kandev.errors import Invalid
+from kandev.executors.arguments import split_arguments
 from kandev.importers.go_kandev.rows import Row, as_text
 
 

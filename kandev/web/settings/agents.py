@@ -23,7 +23,7 @@ from kandev.agents.launch.probe import probe_agent
 from kandev.agents.models import Agent, AgentProfile
 from kandev.agents.validators import validate_command_line
 from kandev.core import records
-from kandev.core.arguments import split_arguments
+from kandev.executors.arguments import split_arguments
 from kandev.web.http import Request, refusals_on
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.confirming import confirm

@@ -22,9 +22,9 @@ from django.utils.text import capfirst
 
 from kandev.accounts.models import User
 from kandev.agents.validators import validate_command_line
-from kandev.core.arguments import split_arguments
 from kandev.core.configurable import Configurable
 from kandev.core.numbers import number_options
+from kandev.executors.arguments import split_arguments
 from kandev.web.choices import NO_LONGER_OFFERED
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.saving import DraftForm

@@ -12,7 +12,7 @@ from kandev.agents import services
 from kandev.agents.launch.health import Status, agent_status
 from kandev.agents.launch.preview import Preview, preview
 from kandev.agents.models import AgentProfile
-from kandev.core.arguments import split_arguments
+from kandev.executors.arguments import split_arguments
 from kandev.web.rendering import EXACT_TEXT
 from kandev.web.settings.fallback import LISTED_DEFAULT, FallbackFields, model_choices
 from kandev.web.settings.saving import REDRAW
